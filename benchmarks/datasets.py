@@ -11,6 +11,14 @@ from ldlcc_ref.formats import read_classes, read_features, read_gold, read_votes
 from ldlcc_ref.votes import Votes
 
 PAPER_SETS = ("music", "labelme", "income")
+# Sets of one study or one crowd, which a fit must leave out together.
+_RELATED = (
+    ("butterflies", "retina", "characters"),
+    ("objects_sketch", "objects_stylized"),
+    ("trec", "trec_adaptive"),
+    ("rte", "valence", "word_sense"),
+    ("weather_amt", "weather_cf"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +31,15 @@ class DataSet:
 
 def set_names(data: Path) -> list[str]:
     return sorted(path.parent.name for path in data.glob("*/votes.csv"))
+
+
+def family(name: str) -> str:
+    return next((related[0] for related in _RELATED if name in related), name)
+
+
+def load_all(folders: list[Path]) -> list[DataSet]:
+    sets = [load(folder, name) for folder in folders for name in set_names(folder)]
+    return sorted(sets, key=lambda data: data.name)
 
 
 def load(

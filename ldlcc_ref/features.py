@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.names import NUMBER, as_text, is_missing
 
 NOMINAL_ENCODINGS = ("one-hot", "codes")

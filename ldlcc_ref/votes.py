@@ -18,6 +18,9 @@ class Votes:
     Vote v is `workers[worker[v]]` saying that `items[item[v]]` is `classes[label[v]]`. Votes are
     sorted by item, then worker, with at most one per pair. `items` gives the row order of P and X,
     and `classes` the column order of P. An item, a worker or a class may have no votes.
+
+    Votes whose workers are unknown are `anonymous`: they all belong to one worker with an empty
+    name, who may vote on an item many times.
     """
 
     item: Ints  # (V,)
@@ -37,22 +40,24 @@ class Votes:
     def from_columns(
         cls,
         items: Iterable[Any],
-        workers: Iterable[Any],
+        workers: Iterable[Any] | None,
         labels: Iterable[Any],
         classes: Iterable[Any] | None = None,
     ) -> "Votes":
         """Votes from three columns of equal length. Every name is kept as text.
 
         Items and workers are put in natural order, and so are the classes unless `classes` gives
-        their order. A worker's last answer on an item is the one that counts.
+        their order. A worker's last answer on an item is the one that counts. With `workers=None`
+        the votes are anonymous, and all of them count.
         """
         item, item_names = code_names("items", items)
-        worker, worker_names = code_names("workers", workers)
+        worker, worker_names = (None, []) if workers is None else code_names("workers", workers)
         label, label_names = code_names("labels", labels)
-        if not len(item) == len(worker) == len(label):
+        n_workers = len(item if worker is None else worker)
+        if not len(item) == n_workers == len(label):
             raise ValueError(
                 "items, workers and labels must have the same length, "
-                f"not {len(item)}, {len(worker)} and {len(label)}"
+                f"not {len(item)}, {n_workers} and {len(label)}"
             )
         declared = None
         if classes is not None:
@@ -74,6 +79,10 @@ class Votes:
     def n_classes(self) -> int:
         return len(self.classes)
 
+    @property
+    def anonymous(self) -> bool:
+        return self.workers == ("",)
+
     def __len__(self) -> int:
         return len(self.item)
 
@@ -91,7 +100,7 @@ class Votes:
 
 def votes_from_codes(
     item: Ints,
-    worker: Ints,
+    worker: Ints | None,
     label: Ints,
     items: Sequence[str],
     workers: Sequence[str],
@@ -102,12 +111,16 @@ def votes_from_codes(
     if len(item) == 0:
         raise ValueError("there are no votes: items, workers and labels are empty")
     item, item_names = _in_natural_order(item, items)
-    worker, worker_names = _in_natural_order(worker, workers)
     if classes is None:
         label, class_names = _in_natural_order(label, labels)
     else:
         label, class_names = _in_declared_order(label, labels, classes)
+    if worker is None:
+        order = np.lexsort((label, item))
+        nobody = np.zeros(len(item), np.int32)
+        return Votes(item[order], nobody, label[order], item_names, ("",), class_names)
 
+    worker, worker_names = _in_natural_order(worker, workers)
     pair = item.astype(np.int64) * len(workers) + worker
     order = np.argsort(pair, kind="stable")
     pair, sorted_label = pair[order], label[order]

@@ -29,5 +29,10 @@ def data_folder():
 
 
 @pytest.fixture(scope="session")
+def more_data_folder():
+    return folder_named_by("LDLCC_MORE_DATA", "further real crowd data sets")
+
+
+@pytest.fixture(scope="session")
 def samples_folder():
     return folder_named_by("LDLCC_SAMPLES", "sample exports")

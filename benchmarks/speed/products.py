@@ -3,8 +3,8 @@
 import numpy as np
 
 from ldlcc_ref.checks import Floats
-from ldlcc_ref.core.threads import row_blocks, thread_map
-from ldlcc_ref.core.tiles import TILE
+from ldlcc_ref.fast.threads import row_blocks, thread_map
+from ldlcc_ref.fast.tiles import TILE
 
 
 def tile_products(X: Floats, threads: int = 1) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.jit import kernel
+from ldlcc_ref.fast.jit import kernel
 
 _RUN = 16  # this many factors, each above 1e-18, can be multiplied without underflow
 

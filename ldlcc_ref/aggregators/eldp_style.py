@@ -14,7 +14,7 @@ from ldlcc_ref.aggregators.rows import margins, normalize_rows, weighted_counts
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.core.labels import winning_labels
 from ldlcc_ref.core.refine import class_means, high_confidence
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.features import min_max_scale
 from ldlcc_ref.votes import Votes
 

@@ -13,7 +13,7 @@ from ldlcc_ref.aggregators.overlap import Overlap
 from ldlcc_ref.aggregators.rows import margins, normalize_rows
 from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.core.labels import TOLERANCE, winning_labels
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.votes import Votes
 
 MAX_ITEMS = 10_000  # every pair of items is measured once per class

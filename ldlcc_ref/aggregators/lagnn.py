@@ -11,7 +11,7 @@ from ldlcc_ref.aggregators.needs import within_limit
 from ldlcc_ref.aggregators.overlap import Overlap
 from ldlcc_ref.aggregators.rows import weighted_counts
 from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.votes import Votes, only_items
 
 MAX_WORKERS = 5_000  # the graph is a dense workers x workers matrix

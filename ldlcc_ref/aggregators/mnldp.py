@@ -12,7 +12,7 @@ from ldlcc_ref.aggregators.needs import required_features
 from ldlcc_ref.aggregators.rows import normalize_rows
 from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.core.neighbors import nearest_neighbors
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.features import min_max_scale
 from ldlcc_ref.votes import Votes
 

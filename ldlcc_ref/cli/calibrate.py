@@ -19,7 +19,7 @@ from ldlcc_ref.downstream.agreement import krippendorff_alpha
 from ldlcc_ref.downstream.review import review_queue
 from ldlcc_ref.downstream.workers import WorkerTable, worker_table
 from ldlcc_ref.extras import import_extra
-from ldlcc_ref.formats.targets import check_outputs, replacing
+from ldlcc_ref.formats.outputs import check_outputs, replacing
 from ldlcc_ref.formats.writing import write_table
 from ldlcc_ref.report.contents import Report
 from ldlcc_ref.report.page import render_page

@@ -7,7 +7,7 @@ import numpy as np
 from ldlcc_ref.cli.inputs import declared_classes, read_vote_file
 from ldlcc_ref.cli.summary import rows_line
 from ldlcc_ref.cli.terminal import say, say_each
-from ldlcc_ref.formats.targets import check_outputs
+from ldlcc_ref.formats.outputs import check_outputs
 from ldlcc_ref.formats.writing import write_table
 from ldlcc_ref.votes import Votes
 

@@ -10,7 +10,7 @@ from ldlcc_ref.cli.summary import decision_line
 from ldlcc_ref.cli.terminal import say
 from ldlcc_ref.downstream.review import ReviewQueue, review_queue
 from ldlcc_ref.formats import read_result
-from ldlcc_ref.formats.targets import check_outputs
+from ldlcc_ref.formats.outputs import check_outputs
 from ldlcc_ref.formats.writing import write_table
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 
 HIDDEN_UNITS = (64, 128)
 BLOCK_ROWS = 1024  # rows passed through at once, so that activations stay in the cache
@@ -77,7 +77,7 @@ def initial_network(sizes: Sequence[int], rng: np.random.Generator, dtype: DType
 
 def forward(network: Network, X: Floats, work: Workspace) -> list[Floats]:
     """a_0 = X (n, M); a_l = relu(a_{l-1} W_l + b_l); the last layer has no ReLU. Returns all a."""
-    from ldlcc_ref.core import kernels
+    from ldlcc_ref.fast import kernels
 
     a = [X]
     for (weights, biases), buffer in zip(network.layers, work.activations, strict=True):
@@ -94,7 +94,7 @@ def backward(network: Network, a: list[Floats], delta: Floats, work: Workspace) 
 
     dW_l = a_{l-1}^T delta_l;  db_l = 1^T delta_l;  delta_{l-1} = (delta_l W_l^T) * [a_{l-1} > 0].
     """
-    from ldlcc_ref.core import kernels
+    from ldlcc_ref.fast import kernels
 
     n = len(delta)
     for layer in reversed(range(len(network.layers))):

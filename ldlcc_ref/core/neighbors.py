@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Ints, Progress, no_progress
-from ldlcc_ref.core.kdtree import search_tree
-from ldlcc_ref.core.tiles import search_tiles
+from ldlcc_ref.fast.kdtree import search_tree
+from ldlcc_ref.fast.tiles import search_tiles
 
 _LARGEST_VALUE = 1e145  # squared distances stay finite
 
@@ -28,7 +28,7 @@ def nearest_neighbors(
     A row is not its own neighbour, and equal distances go to the lower index. With the mask
     `among` (N,), only those rows can be neighbours; every row still gets k of them.
     """
-    from ldlcc_ref.core import kernels
+    from ldlcc_ref.fast import kernels
 
     X = np.ascontiguousarray(checks.feature_matrix(X))
     k, threads = checks.whole_number("k", k, 1), checks.whole_number("threads", threads, 1)

@@ -71,7 +71,7 @@ def neighbors_within(X: Floats, high: Mask, k: int, threads: int, progress: Prog
 
 def neighbor_filter(labels: Ints, high: Mask, neighbors: Ints) -> Mask:
     """Eq. 7 and 8: the high items whose neighbours all share their label. -> (N,)."""
-    from ldlcc_ref.core import kernels
+    from ldlcc_ref.fast import kernels
 
     kept = np.zeros_like(high)
     if neighbors.size:  # a lone item has nobody to vouch for it

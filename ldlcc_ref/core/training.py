@@ -9,7 +9,7 @@ import numpy as np
 from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.core.adam import Adam
 from ldlcc_ref.core.mlp import BLOCK_ROWS, Network, Workspace, backward, forward
-from ldlcc_ref.core.threads import row_blocks, thread_map
+from ldlcc_ref.fast.threads import row_blocks, thread_map
 
 Rows = slice | Ints
 Loss = Callable[[Floats, Rows], tuple[float, Floats]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.votes import Votes
 
 SMOOTHING = 0.5  # in votes, spread over the classes by their frequency

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Mask, Progress
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 
 MAX_TRAINING_ITEMS = 10_000
 MAX_LANDMARKS = 1000

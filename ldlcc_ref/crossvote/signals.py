@@ -6,7 +6,6 @@ import numpy as np
 
 from ldlcc_ref.aggregators.rows import normalize_rows
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress
-from ldlcc_ref.core.threads import row_blocks
 from ldlcc_ref.crossvote.evidence import (
     BLOCK_CELLS,
     Pairs,
@@ -19,6 +18,7 @@ from ldlcc_ref.crossvote.evidence import (
 from ldlcc_ref.crossvote.hidden import HiddenVotes, fit_evidence_weights, hidden_losses
 from ldlcc_ref.crossvote.ridge import predict_unseen
 from ldlcc_ref.crossvote.skill import Skills, judge_workers
+from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.features import standardize
 from ldlcc_ref.votes import Votes
 

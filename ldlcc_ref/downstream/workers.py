@@ -18,7 +18,7 @@ from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.aggregators.rows import normalize_rows
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.core.labels import label_entries, leading_classes
-from ldlcc_ref.core.threads import row_blocks
+from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.votes import Votes, only_items
 
 _ROUNDS = 5

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ldlcc_ref.checks import Ints
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.labels import label_key
+from ldlcc_ref.formats.spellings import label_key
 from ldlcc_ref.formats.table import Table
 
 

@@ -14,11 +14,11 @@ from ldlcc_ref.formats.columns import Column, respelled
 from ldlcc_ref.formats.content import NPY_SIGNATURE, as_table, read_content
 from ldlcc_ref.formats.headers import GOLD, ITEM_NAMES, REMARKS, TOTALS, header_key
 from ldlcc_ref.formats.joins import check_row_numbers, id_column, one_row_per_item, require_overlap
-from ldlcc_ref.formats.labels import STRUCTURE, check_names, merged_spellings, spelling_note
 from ldlcc_ref.formats.limits import MAX_COLUMNS
 from ldlcc_ref.formats.messages import counted, first_line, listing, show
 from ldlcc_ref.formats.numbers import read_numbers, require_numbers
 from ldlcc_ref.formats.sources import BLOCK, PathLike, Source, opened_file
+from ldlcc_ref.formats.spellings import STRUCTURE, check_names, merged_spellings, spelling_note
 from ldlcc_ref.formats.table import Table
 from ldlcc_ref.formats.text import Text
 

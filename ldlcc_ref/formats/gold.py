@@ -9,10 +9,14 @@ from ldlcc_ref.formats.arff import read_arff
 from ldlcc_ref.formats.columns import Column, respelled
 from ldlcc_ref.formats.content import as_table, read_content
 from ldlcc_ref.formats.delimited import split_cells
-from ldlcc_ref.formats.guard import unguard
+from ldlcc_ref.formats.formulas import unguard
 from ldlcc_ref.formats.headers import GOLD, ROLES, all_numbers, candidates, header_key, known_names
 from ldlcc_ref.formats.joins import id_column, one_row_per_item, require_overlap
-from ldlcc_ref.formats.labels import (
+from ldlcc_ref.formats.limits import MAX_CLASSES
+from ldlcc_ref.formats.messages import counted, listing, show
+from ldlcc_ref.formats.records import Records, cell_text, parse_json
+from ldlcc_ref.formats.sources import PathLike, opened_file
+from ldlcc_ref.formats.spellings import (
     MISSING_WORDS,
     check_classes,
     check_names,
@@ -24,10 +28,6 @@ from ldlcc_ref.formats.labels import (
     numbered_classes,
     spelling_note,
 )
-from ldlcc_ref.formats.limits import MAX_CLASSES
-from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.records import Records, cell_text, parse_json
-from ldlcc_ref.formats.sources import PathLike, opened_file
 from ldlcc_ref.formats.table import Table, too_many_classes
 from ldlcc_ref.formats.text import Text, decode, filled_lines
 

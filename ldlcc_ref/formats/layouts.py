@@ -16,10 +16,10 @@ from ldlcc_ref.formats.headers import (
     header_key,
     known_names,
 )
-from ldlcc_ref.formats.labels import MISSING_WORDS, is_whole, label_key
 from ldlcc_ref.formats.messages import listing, show
 from ldlcc_ref.formats.records import Records
 from ldlcc_ref.formats.sources import PathLike, Source, opened, reading, unpacked
+from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
 from ldlcc_ref.formats.table import Table
 
 _TABLE_READERS: dict[str, Callable[..., Answers]] = {

@@ -6,8 +6,8 @@ from functools import partial
 from ldlcc_ref.formats.answers import Answers, Choices, void_reason
 from ldlcc_ref.formats.columns import first_rows
 from ldlcc_ref.formats.headers import ITEM_NAMES, ROLES, all_numbers, candidates, header_key
-from ldlcc_ref.formats.labels import label_key
 from ldlcc_ref.formats.messages import listing, show
+from ldlcc_ref.formats.spellings import label_key
 from ldlcc_ref.formats.table import Table
 
 _VOID = ("rejected", "cancelled", "canceled", "discarded", "skipped", "ignored", "draft", "expired")

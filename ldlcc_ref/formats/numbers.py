@@ -11,8 +11,8 @@ import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.formats.columns import Coder, Column
-from ldlcc_ref.formats.labels import MISSING_WORDS
 from ldlcc_ref.formats.messages import show
+from ldlcc_ref.formats.spellings import MISSING_WORDS
 from ldlcc_ref.formats.table import Table, line_numbers
 from ldlcc_ref.names import NUMBER
 

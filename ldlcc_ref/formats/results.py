@@ -10,17 +10,17 @@ from ldlcc_ref.formats.columns import Column, first_rows, respelled
 from ldlcc_ref.formats.content import as_table, read_content
 from ldlcc_ref.formats.headers import GOLD, header_key
 from ldlcc_ref.formats.joins import id_column, one_row_per_item
-from ldlcc_ref.formats.labels import (
+from ldlcc_ref.formats.messages import counted, listing, show
+from ldlcc_ref.formats.numbers import read_numbers, require_numbers
+from ldlcc_ref.formats.records import Records
+from ldlcc_ref.formats.sources import PathLike, opened_file
+from ldlcc_ref.formats.spellings import (
     check_classes,
     label_key,
     matched_spellings,
     numbered_classes,
     spelling_note,
 )
-from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.numbers import read_numbers, require_numbers
-from ldlcc_ref.formats.records import Records
-from ldlcc_ref.formats.sources import PathLike, opened_file
 from ldlcc_ref.formats.table import Table
 from ldlcc_ref.names import natural_order
 

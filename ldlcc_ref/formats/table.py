@@ -10,7 +10,7 @@ import numpy as np
 
 from ldlcc_ref.checks import Ints
 from ldlcc_ref.formats.columns import Coder, Column
-from ldlcc_ref.formats.guard import unguard
+from ldlcc_ref.formats.formulas import unguard
 from ldlcc_ref.formats.headers import ROLES, candidates, header_key, header_position
 from ldlcc_ref.formats.limits import MAX_CELL, MAX_CLASSES, MAX_COLUMNS
 from ldlcc_ref.formats.messages import counted, listing, show

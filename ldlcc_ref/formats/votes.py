@@ -12,7 +12,11 @@ import numpy as np
 from ldlcc_ref import checks
 from ldlcc_ref.formats.answers import Answers, Choices
 from ldlcc_ref.formats.columns import Column, concatenate, respelled
-from ldlcc_ref.formats.labels import (
+from ldlcc_ref.formats.layouts import VOTE_FORMATS, WITH_CLASS_NUMBERS, WITHOUT_IDS, read_answers
+from ldlcc_ref.formats.limits import MAX_CLASSES
+from ldlcc_ref.formats.messages import counted, listing, show
+from ldlcc_ref.formats.sources import PathLike, reading
+from ldlcc_ref.formats.spellings import (
     MISSING_WORDS,
     check_classes,
     check_names,
@@ -24,10 +28,6 @@ from ldlcc_ref.formats.labels import (
     numbered_classes,
     spelling_note,
 )
-from ldlcc_ref.formats.layouts import VOTE_FORMATS, WITH_CLASS_NUMBERS, WITHOUT_IDS, read_answers
-from ldlcc_ref.formats.limits import MAX_CLASSES
-from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.sources import PathLike, reading
 from ldlcc_ref.formats.table import too_many_classes
 from ldlcc_ref.votes import Votes, votes_from_codes
 

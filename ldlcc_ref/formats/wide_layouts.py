@@ -12,8 +12,8 @@ from ldlcc_ref.formats.answers import Answers, Choices
 from ldlcc_ref.formats.columns import Coder, Column, first_rows
 from ldlcc_ref.formats.delimited import split_cells
 from ldlcc_ref.formats.headers import GOLD, ITEM_NAMES, REMARKS, ROLES, TOTALS, header_key
-from ldlcc_ref.formats.labels import MISSING_WORDS, is_whole, label_key
 from ldlcc_ref.formats.messages import listing, show
+from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
 from ldlcc_ref.formats.table import Table
 
 _NOT_WORKERS = GOLD.union(

@@ -14,10 +14,10 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ldlcc_ref.formats.guard import FORMULA_STARTS, guard
+from ldlcc_ref.formats.formulas import FORMULA_STARTS, guard
+from ldlcc_ref.formats.outputs import check_suffix, replacing
 from ldlcc_ref.formats.sources import PathLike
 from ldlcc_ref.formats.table import NOT_TEXT
-from ldlcc_ref.formats.targets import check_suffix, replacing
 
 Cells = Sequence[Any] | NDArray[Any]
 _BLOCK_CELLS = 200_000

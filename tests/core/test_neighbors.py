@@ -6,7 +6,8 @@ from hypothesis.extra.numpy import arrays
 
 import naive
 from ldlcc_ref import nearest_neighbors
-from ldlcc_ref.core import kdtree, neighbors, tiles
+from ldlcc_ref.core import neighbors
+from ldlcc_ref.fast import kdtree, tiles
 
 N = 1100  # three tiles, the last one ragged
 AWKWARD = {

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ldlcc_ref.formats import read_votes
-from ldlcc_ref.formats.targets import check_outputs, replacing
+from ldlcc_ref.formats.outputs import check_outputs, replacing
 from ldlcc_ref.formats.writing import write_table
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
@@ -82,7 +82,7 @@ def test_an_open_file_takes_its_format_from_the_target(tmp_path):
 
 def run(code, path):
     start = (
-        "import os, resource, sys; from ldlcc_ref.formats.targets import replacing\n"
+        "import os, resource, sys; from ldlcc_ref.formats.outputs import replacing\n"
         "from ldlcc_ref.formats.writing import write_table; path = sys.argv[1]\n"
     )
     return subprocess.run(

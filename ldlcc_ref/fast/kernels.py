@@ -3,7 +3,7 @@
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.core.jit import kernel
+from ldlcc_ref.fast.jit import kernel
 
 
 @kernel
