@@ -20,14 +20,14 @@ def run() -> NoReturn:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command. Returns 0, or 2 for bad input or usage, or 130 after Ctrl-C."""
+    """Run one command. Returns its exit status: 2 for bad input or usage, 130 after Ctrl-C."""
     from ldlcc_ref.cli.terminal import say
 
     try:
         from ldlcc_ref.cli.arguments import parse
 
         options = parse(argv)
-        options.command(options)
+        return options.command(options) or 0
     except KeyboardInterrupt:
         say("ldlcc: interrupted")
         return 130
@@ -39,4 +39,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, ImportError, OSError) as error:
         say(f"ldlcc: error: {error}")
         return 2
-    return 0

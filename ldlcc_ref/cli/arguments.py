@@ -1,12 +1,13 @@
 """The commands and their flags."""
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
-from collections.abc import Callable, Sequence
+from argparse import ArgumentParser, Namespace, _ActionsContainer
+from collections.abc import Sequence
 from typing import NoReturn
 
 from ldlcc_ref.aggregators.registry import AGGREGATORS
 from ldlcc_ref.cli import calibrate, convert, demo, evaluate, review
+from ldlcc_ref.cli.flags import at_least, share
 from ldlcc_ref.core.algorithm import READINGS
 from ldlcc_ref.features import NOMINAL_ENCODINGS
 from ldlcc_ref.formats.layouts import VOTE_FORMATS
@@ -67,12 +68,12 @@ def _calibrate_flags(parser: ArgumentParser) -> None:
     flag("--correct", action="store_true", help="CLNC-style noise correction, a reconstruction")
     _seed_flag(group)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    flag("--threads", type=_at_least(1), metavar="N", default=cores or 1, help="default: all cores")
+    flag("--threads", type=at_least(1), metavar="N", default=cores or 1, help="default: all cores")
 
     flag = parser.add_argument_group("LDLCC").add_argument
-    flag("--k", type=_at_least(1), metavar="N", help="neighbours (default: 3)")
-    flag("--epochs", type=_at_least(1), metavar="N", help="default: 1000")
-    flag("--batch-size", type=_at_least(1), metavar="N", help="default: the full batch")
+    flag("--k", type=at_least(1), metavar="N", help="neighbours (default: 3)")
+    flag("--epochs", type=at_least(1), metavar="N", help="default: 1000")
+    flag("--batch-size", type=at_least(1), metavar="N", help="default: the full batch")
     flag("--reading", choices=READINGS, help="of Eq. 14 (default: max, as the paper has it)")
     flag("--no-refinement", dest="refinement", action="store_false", default=None, help="LDLCC-1")
     flag("--no-learning", dest="learning", action="store_false", default=None, help="LDLCC-2")
@@ -136,27 +137,9 @@ def _output_flag(parser: ArgumentParser) -> _ActionsContainer:
 
 def _goal_flags(group: _ActionsContainer) -> None:
     flag = group.add_mutually_exclusive_group().add_argument
-    flag("--target-accuracy", type=_share, metavar="A", help="of accepted labels (default: 0.95)")
-    flag("--budget", type=_at_least(0), metavar="N", help="how many items can be reviewed")
+    flag("--target-accuracy", type=share, metavar="A", help="of accepted labels (default: 0.95)")
+    flag("--budget", type=at_least(0), metavar="N", help="how many items can be reviewed")
 
 
 def _seed_flag(group: _ActionsContainer) -> None:
-    group.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="default: 0")
-
-
-def _at_least(minimum: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not text.isdecimal() or int(text) < minimum:
-            raise ArgumentTypeError(f"{text!r} is not a whole number of at least {minimum}")
-        return int(text)
-
-    return whole_number
-
-
-def _share(text: str) -> float:
-    try:
-        if 0 < (share := float(text[:-1]) / 100 if text.endswith("%") else float(text)) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"{text!r} is not a share such as 0.95 or 95%")
+    group.add_argument("--seed", type=at_least(0), default=0, metavar="N", help="default: 0")

@@ -1,5 +1,6 @@
 """Which labels to accept, and which to send back to a person."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.core.labels import TOLERANCE
 
 DEFAULT_TARGET = 0.95
+DOUBTED = frozenset({"assumed", "network_disagrees"})  # statuses that void a confidence
 _TARGET_SLACK = 1e-9  # a long sum of 0.95s must still reach 0.95
 
 
@@ -78,6 +80,12 @@ def review_queue(
         target_accuracy=target_accuracy,
         budget=budget,
     )
+
+
+def trusted_confidence(confidence: Floats, status: Sequence[str]) -> Floats:
+    """The confidences (N,), with NaN where the status says that nothing supports them."""
+    doubted = {words: not DOUBTED.isdisjoint(words.split("+")) for words in set(status)}
+    return np.where([doubted[words] for words in status], np.nan, confidence)
 
 
 def acceptance_curve(descending: Floats) -> tuple[Ints, Floats]:
