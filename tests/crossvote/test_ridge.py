@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-import naive
+import naive_crossvote
 from ldlcc_ref.checks import no_progress
 from ldlcc_ref.crossvote import ridge
 
@@ -27,7 +27,9 @@ def test_it_equals_refitting_without_each_item_at_the_best_settings():
         others = ([j for j in known if j != i] for i in range(15))
         return np.array(
             [
-                naive.kernel_ridge_prediction(X, targets, training, i, rate / scale, penalty)
+                naive_crossvote.kernel_ridge_prediction(
+                    X, targets, training, i, rate / scale, penalty
+                )
                 for i, training in enumerate(others)
             ]
         )

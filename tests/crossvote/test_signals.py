@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import naive
+import naive_crossvote
 from jobs import coded_rows, from_rows, from_words, independent_crowd
 from ldlcc_ref.checks import no_progress
 from ldlcc_ref.crossvote import evidence, signals
@@ -32,9 +33,11 @@ def hidden_evidence(votes, prior, skill):
 @given(vote_rows())
 def test_workers_are_judged_as_by_the_naive_twin(rows):
     votes = from_rows(rows)
-    prior = naive.label_frequencies(coded_rows(votes), votes.n_classes)
+    prior = naive_crossvote.label_frequencies(coded_rows(votes), votes.n_classes)
     skills, truth = judge_workers(votes, prior, no_progress)
-    traits, expected = naive.judged_workers(coded_rows(votes), votes.n_items, votes.n_classes)
+    traits, expected = naive_crossvote.judged_workers(
+        coded_rows(votes), votes.n_items, votes.n_classes
+    )
     np.testing.assert_allclose(np.column_stack([skills.skill, skills.habit]), traits, atol=1e-8)
     np.testing.assert_allclose(truth, expected, atol=1e-8)
 
@@ -54,9 +57,9 @@ def test_evidence_matches_the_naive_twin(rows):
     summary = evidence.summarize(votes, evidence.count_pairs(votes), prior, skill)
     whole, hidden = evidence.evidence(summary, prior, None), hidden_evidence(votes, prior, skill)
     for v, item in enumerate(votes.item):
-        expected = naive.vote_evidence(coded, skill, prior, item)
+        expected = naive_crossvote.vote_evidence(coded, skill, prior, item)
         np.testing.assert_allclose(whole[:, item], expected, atol=1e-10)
-        expected = naive.vote_evidence(coded, skill, prior, item, hidden=v)
+        expected = naive_crossvote.vote_evidence(coded, skill, prior, item, hidden=v)
         np.testing.assert_allclose(hidden[:, v], expected, atol=1e-10)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-import naive
+import naive_crossvote
 from ldlcc_ref.downstream.agreement import krippendorff_alpha
 from ldlcc_ref.votes import Votes, with_items
 from strategies import vote_rows
@@ -28,7 +28,7 @@ def test_wikipedias_example_with_three_coders():
 @given(vote_rows())
 def test_it_equals_the_count_over_pairs(rows):
     votes = with_items(Votes.from_columns(*zip(*rows, strict=True)), ["unseen"])
-    expected = naive.alpha_from_pairs(rows)
+    expected = naive_crossvote.alpha_from_pairs(rows)
     assert krippendorff_alpha(votes) == pytest.approx(
         np.nan if expected is None else expected, nan_ok=True
     )
