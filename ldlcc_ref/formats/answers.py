@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from ldlcc_ref.checks import Ints
-from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.spellings import label_key
-from ldlcc_ref.formats.table import Table
+from ldlcc_ref.formats.tables.columns import Column
+from ldlcc_ref.formats.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,22 @@ import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.features import MAX_CATEGORIES, FeatureTable
-from ldlcc_ref.formats.arff import Arff, read_arff
-from ldlcc_ref.formats.columns import Column, respelled
-from ldlcc_ref.formats.content import NPY_SIGNATURE, as_table, read_content
-from ldlcc_ref.formats.headers import GOLD, ITEM_NAMES, REMARKS, TOTALS, header_key
-from ldlcc_ref.formats.joins import check_row_numbers, id_column, one_row_per_item, require_overlap
-from ldlcc_ref.formats.limits import MAX_COLUMNS
-from ldlcc_ref.formats.messages import counted, first_line, listing, show
-from ldlcc_ref.formats.numbers import read_numbers, require_numbers
-from ldlcc_ref.formats.sources import BLOCK, PathLike, Source, opened_file
+from ldlcc_ref.formats.joins import (
+    as_items,
+    check_row_numbers,
+    id_column,
+    one_row_per_item,
+)
+from ldlcc_ref.formats.messages import MAX_COLUMNS, counted, first_line, listing, show
 from ldlcc_ref.formats.spellings import STRUCTURE, check_names, merged_spellings, spelling_note
-from ldlcc_ref.formats.table import Table
-from ldlcc_ref.formats.text import Text
+from ldlcc_ref.formats.tables.arff import Arff, read_arff
+from ldlcc_ref.formats.tables.columns import Column
+from ldlcc_ref.formats.tables.content import NPY_SIGNATURE, as_table, read_content
+from ldlcc_ref.formats.tables.headers import GOLD, ITEM_NAMES, REMARKS, TOTALS, header_key
+from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
+from ldlcc_ref.formats.tables.sources import BLOCK, PathLike, Source, opened_file
+from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.tables.text import Text
 
 _LABEL_NAMES = GOLD | {"label", "labels", "class", "labelid", "classid", "classlabel", "ytrue"}
 _ID_NAMES = {"item", "index", "unnamed0", "", *(key for key in ITEM_NAMES if key.endswith("id"))}
@@ -174,8 +178,7 @@ def _joined(
             f"{table.name} has no features among {listing(table.header)}, only ids, labels, lists, "
             "free text or empty cells; give one number or category per column, or use .npy"
         )
-    ids, order = respelled(ids, items), sorted(values)
-    require_overlap(table.name, ids.names, items)
+    ids, order = as_items(table, ids, items), sorted(values)
     by_column = np.empty((len(order), len(lines)))
     for position, index in enumerate(order):
         by_column[position] = values.pop(index)

@@ -1,21 +1,14 @@
 """Gold labels, and lists of classes."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 
-from ldlcc_ref.formats.arff import read_arff
-from ldlcc_ref.formats.columns import Column, respelled
-from ldlcc_ref.formats.content import as_table, read_content
-from ldlcc_ref.formats.delimited import split_cells
-from ldlcc_ref.formats.formulas import unguard
-from ldlcc_ref.formats.headers import GOLD, ROLES, all_numbers, candidates, header_key, known_names
-from ldlcc_ref.formats.joins import id_column, one_row_per_item, require_overlap
-from ldlcc_ref.formats.limits import MAX_CLASSES
-from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.records import Records, cell_text, parse_json
-from ldlcc_ref.formats.sources import PathLike, opened_file
+from ldlcc_ref.formats.joins import as_items, id_column, one_row_per_item
+from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
 from ldlcc_ref.formats.spellings import (
     MISSING_WORDS,
     check_classes,
@@ -27,9 +20,30 @@ from ldlcc_ref.formats.spellings import (
     multi_label,
     numbered_classes,
     spelling_note,
+    unguard,
 )
-from ldlcc_ref.formats.table import Table, too_many_classes
-from ldlcc_ref.formats.text import Text, decode, filled_lines
+from ldlcc_ref.formats.tables.arff import read_arff
+from ldlcc_ref.formats.tables.columns import Column
+from ldlcc_ref.formats.tables.content import as_table, read_content
+from ldlcc_ref.formats.tables.delimited import split_cells
+from ldlcc_ref.formats.tables.headers import (
+    GOLD,
+    ROLES,
+    all_numbers,
+    candidates,
+    header_key,
+    known_names,
+)
+from ldlcc_ref.formats.tables.records import Records, cell_text, parse_json
+from ldlcc_ref.formats.tables.sources import PathLike, opened_file
+from ldlcc_ref.formats.tables.table import Table, too_many_classes
+from ldlcc_ref.formats.tables.text import Text, decode, filled_lines
+
+_EXPERT = re.compile("expert|answer|correct|truth|gold|adjudic|verified|^(final|new|true|my)")
+_NO_ANSWER = re.compile(
+    r"(unsure|not sure|uncertain|unclear|unknown|undecided|ambiguous|skip(ped)?|maybe|idk|tbd|todo"
+    r"|(i )?(don.?t|do not) know|(can.?t|cannot) (tell|say)|no (answer|idea))?[?!]*"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +59,25 @@ def read_gold(
     *,
     encoding: str | None = None,
     declared: bool = False,
+    column: str | None = None,
+    missing: Iterable[str] = (),
+    strict: bool = False,
 ) -> GoldFile:
     """Read true labels for some of `items` from a table, CEKA's gold text or an ARFF `class`.
 
     Labels are spelled as in `classes`; any other label is kept as a new class. Pass `declared`
     when `classes` is the user's own ordered list: only then can a class number stand for a name.
+    `column` names the labels' column, and `missing` lists labels that mean no answer. `strict`
+    refuses a new class that looks like a slip, and any new class if the classes are `declared`.
     """
-    items, classes, notes = (
-        check_names("items", items),
-        check_names("classes", classes),
-        list[str](),
-    )
+    items, classes = check_names("items", items), check_names("classes", classes)
+    known, notes = set(map(label_key, classes)), list[str]()
+    no_answer = {"", *map(label_key, check_names("missing", missing))} | (MISSING_WORDS - known)
     with opened_file(path) as source:
-        table, item, label = _gold_columns(read_content(source, encoding, notes), items, notes)
+        content = read_content(source, encoding, notes)
+        table, item, label = _gold_columns(content, items, known, column, notes)
         lines, (ids, labels) = table.columns([item, label], label)
-    known = set(map(label_key, classes))
-    filled = labels.where(lambda name: name and label_key(name) not in MISSING_WORDS - known)
+    filled = labels.where(lambda name: label_key(name) not in no_answer)
     if not filled.any():
         raise ValueError(f"{table.name} has no labels under its header; export it again")
     if not filled.all():
@@ -68,8 +85,7 @@ def read_gold(
             f"{counted(int((~filled).sum()), 'row')} without a label left out, "
             f"the first on {table.unit} {lines[~filled][0]}"
         )
-    lines, ids = lines[filled], respelled(ids.take(filled).compact(), items)
-    require_overlap(table.name, ids.names, items)
+    lines, ids = lines[filled], as_items(table, ids.take(filled).compact(), items)
     in_job = ids.where({"", *items}.__contains__)
     if unmatched := ids.take(~in_job).compact().names:
         table.note(
@@ -83,18 +99,26 @@ def read_gold(
             "or structured answer; keep one class"
         )
     labels = _as_classes(table, labels, classes, declared)
+    for name in sorted({*labels.names} - {*classes}) if strict else ():
+        near = [] if is_whole(name) else get_close_matches(label_key(name), known, 1, 0.65)
+        if declared or near or _NO_ANSWER.fullmatch(label_key(name)):
+            raise ValueError(
+                f"{table.place(lines[labels.first_row(name)])}: {show(name)} is not one of the "
+                f"classes {listing(classes)}; correct it, list it in --missing if it means no "
+                "answer, or list every class in --classes if it is one"
+            )
     rows = one_row_per_item(table, lines, ids, labels.codes[:, None])
     pairs = zip(ids.take(rows).cells(), labels.take(rows).cells(), strict=True)
     return GoldFile(dict(pairs), tuple(notes))
 
 
-def read_classes(file_or_comma_list: str) -> list[str]:
+def read_classes(file_or_comma_list: str, *, encoding: str | None = None) -> list[str]:
     """Class names in order, from `cat,dog,bird`, or a file with one on each line or a JSON list."""
     given = os.fspath(file_or_comma_list)
     if not (os.path.exists(given) or given.lower().endswith((".txt", ".csv", ".tsv", ".json"))):
         return check_classes(f"the list {show(given)}", map(str.strip, split_cells(given)))
     with opened_file(given) as source:
-        numbered = filled_lines(decode(source, None, []))
+        numbered = filled_lines(decode(source, encoding, []))
         lines = [line for _, line in islice(numbered, MAX_CLASSES + 3)]
     if source.suffix == ".json":
         names = parse_json("\n".join(lines), given)
@@ -110,25 +134,45 @@ def read_classes(file_or_comma_list: str) -> list[str]:
 
 
 def _gold_columns(
-    content: Table | Records | Text, items: Sequence[str], notes: list[str]
+    content: Table | Records | Text,
+    items: Sequence[str],
+    classes: set[str],
+    column: str | None,
+    notes: list[str],
 ) -> tuple[Table, int, int]:
     if isinstance(content, Text):
         arff = read_arff(content, items, notes)
-        if arff.gold is None:
-            raise ValueError(f"{arff.table.name} has no gold attribute; call the right one class")
-        return arff.table, arff.item, arff.gold
+        gold = arff.gold if column is None else arff.table.find("gold label", column)
+        if gold is None:
+            raise ValueError(f"{arff.table.name} has no gold attribute; name it with --gold-column")
+        return arff.table, arff.item, gold
     table = as_table(content)
     used = [index for index, name in enumerate(table.header) if name]
     is_data = len(used) == 2 and (all_numbers(table.header) or table.header[used[0]] in items)
     if is_data and table.header_line and not known_names(table.header):
         table.note("there is no header, so the columns were read as item and label")
         return table.headless(), used[0], used[1]
-    item = id_column(table, items)
+    item, keys = id_column(table, items), list(map(header_key, table.header))
     others = [index for index in used if index != item]
-    found = candidates(table.header, [GOLD, *ROLES["label"]]) or others
-    label = table.only("label", [index for index in found if index != item], flag=False)
-    if len(others) > 1:
-        table.note(f"the gold labels are from column {show(table.header[label])}")
+    label = None if column is None else table.find("gold label", column)
+    if {"label", "rawconfidence"} <= {*keys} and (label is None or keys[label] == "label"):
+        raise ValueError(
+            f"{table.name} is a result or a queue, whose labels are ours and not the truth; put "
+            "the expert's answers in a column of their own, and name it with --gold-column"
+        )
+    if label is not None:
+        return table, item, label
+    found = [i for i in others if keys[i] in GOLD or keys[i].startswith("golden")]
+    if not found:  # then any column of class names, or with an expert's name, is as likely
+        found = [i for i in candidates(table.header, ROLES["label"]) if i != item] or others
+        rest = sorted({*others} - {*found})
+        for index, cells in zip(rest, table.columns(rest)[1], strict=True):
+            words = {*map(label_key, cells.names)} - {""}
+            named = 2 * sum(word in classes and not is_whole(word) for word in words) > len(words)
+            found += [index] * bool(named or (words and _EXPERT.search(keys[index])))
+    label = table.only("label", found, "name the right one with --gold-column")
+    if unread := [table.header[index] for index in others if index != label]:
+        table.note(f"the gold labels are from {show(table.header[label])}, not {listing(unread)}")
     return table, item, label
 
 

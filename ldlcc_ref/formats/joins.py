@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.formats.columns import Column, first_rows
-from ldlcc_ref.formats.headers import ITEM_NAMES, ROLES, candidates
 from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.table import Table
+from ldlcc_ref.formats.spellings import match_ids, spelling_note
+from ldlcc_ref.formats.tables.columns import Column, first_rows, respelled
+from ldlcc_ref.formats.tables.headers import ITEM_NAMES, ROLES, candidates
+from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import natural_order
 
 
@@ -23,7 +24,7 @@ def id_column(table: Table, items: Sequence[str] = ()) -> int:
     if not items and not named and not table.header[0]:
         matching = [0]  # pandas leaves its index unnamed
     found = [index for index in named if index in matching] or matching or named
-    index = table.only("item", found, flag=False)
+    index = table.only("item", found, "call the right one 'item'")
     if not named and table.header[index] in known:
         raise ValueError(f"{table.name} has no header; add one, and call the id column 'item'")
     if [index] != named:
@@ -52,12 +53,20 @@ def one_row_per_item(table: Table, lines: Ints, ids: Column, values: Floats | In
     return rows[natural_order(ids.take(rows).cells())]
 
 
-def require_overlap(name: str, ids: Sequence[str], items: Sequence[str]) -> None:
-    if set(ids).isdisjoint(items):
+def as_items(table: Table, ids: Column, items: Sequence[str]) -> Column:
+    """The ids as the job spells them, since a spreadsheet may have made `7` of `007`."""
+    try:
+        item_of = match_ids(ids.names, items)
+    except ValueError as error:
+        raise ValueError(f"{table.name}: {error}") from None
+    if not item_of:
         raise ValueError(
-            f"{name}: none of its items ({listing(ids, 3)}) is in the job ({listing(items, 3)}); "
-            "spell the ids the same way in both"
+            f"{table.name}: none of its items ({listing(ids.names, 3)}) is in the job "
+            f"({listing(items, 3)}); spell the ids the same way in both"
         )
+    if note := spelling_note(item_of):
+        table.note(f"among the ids, {note}")
+    return respelled(ids.replaced(item_of), items)
 
 
 def check_row_numbers(name: str, n_rows: int, items: Sequence[str], notes: list[str]) -> None:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from ldlcc_ref.formats.answers import Answers, Choices, void_reason
 from ldlcc_ref.formats.messages import listing, show
-from ldlcc_ref.formats.records import Record, Records, cell_text, cell_texts, read_records
-from ldlcc_ref.formats.sources import STANDARD_INPUT, Source, reading, unpacked
-from ldlcc_ref.formats.table import Row, Table, in_chunks
-from ldlcc_ref.formats.text import decode
+from ldlcc_ref.formats.tables.records import Record, Records, cell_text, cell_texts, read_records
+from ldlcc_ref.formats.tables.sources import STANDARD_INPUT, Source, reading, unpacked
+from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
+from ldlcc_ref.formats.tables.text import decode
 
 
 class Answer(NamedTuple):

@@ -7,8 +7,10 @@ from itertools import chain
 
 from ldlcc_ref.formats import json_layouts, long_layouts, wide_layouts
 from ldlcc_ref.formats.answers import Answers, Choices
-from ldlcc_ref.formats.content import as_table, read_content
-from ldlcc_ref.formats.headers import (
+from ldlcc_ref.formats.messages import listing, show
+from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
+from ldlcc_ref.formats.tables.content import as_table, read_content
+from ldlcc_ref.formats.tables.headers import (
     REMARKS,
     ROLES,
     all_numbers,
@@ -16,11 +18,9 @@ from ldlcc_ref.formats.headers import (
     header_key,
     known_names,
 )
-from ldlcc_ref.formats.messages import listing, show
-from ldlcc_ref.formats.records import Records
-from ldlcc_ref.formats.sources import PathLike, Source, opened, reading, unpacked
-from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
-from ldlcc_ref.formats.table import Table
+from ldlcc_ref.formats.tables.records import Records
+from ldlcc_ref.formats.tables.sources import PathLike, Source, opened, reading, unpacked
+from ldlcc_ref.formats.tables.table import Table
 
 _TABLE_READERS: dict[str, Callable[..., Answers]] = {
     "long": long_layouts.long,

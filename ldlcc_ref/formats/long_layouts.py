@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 from ldlcc_ref.formats.answers import Answers, Choices, void_reason
-from ldlcc_ref.formats.columns import first_rows
-from ldlcc_ref.formats.headers import ITEM_NAMES, ROLES, all_numbers, candidates, header_key
 from ldlcc_ref.formats.messages import listing, show
 from ldlcc_ref.formats.spellings import label_key
-from ldlcc_ref.formats.table import Table
+from ldlcc_ref.formats.tables.columns import first_rows
+from ldlcc_ref.formats.tables.headers import ITEM_NAMES, ROLES, all_numbers, candidates, header_key
+from ldlcc_ref.formats.tables.table import Table
 
 _VOID = ("rejected", "cancelled", "canceled", "discarded", "skipped", "ignored", "draft", "expired")
 _LABEL_STUDIO_OWN = ("id", "annotator", "annotationid", "createdat", "updatedat", "leadtime")

@@ -1,7 +1,13 @@
-"""Users' text inside one-line messages."""
+"""The stated limits, and users' text inside one-line messages."""
 
 from collections.abc import Collection
 from itertools import islice
+
+MAX_CLASSES = 10_000
+MAX_COLUMNS = 100_000
+MAX_CELL = 1_000_000  # characters
+MAX_LINE = 8_000_000  # characters, in a table or JSON Lines
+MAX_UNPACKED = 2**30  # bytes from one gzip file, zip file, workbook or pipe
 
 
 def show(text: str) -> str:
@@ -21,3 +27,8 @@ def counted(number: int, noun: str) -> str:
 def first_line(error: BaseException) -> str:
     """What another library has to say, cut to fit in our message."""
     return (str(error).splitlines() or [type(error).__name__])[0][:100]
+
+
+def printable(text: str) -> str:
+    """Text for a terminal: control characters are spelled out, not obeyed."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

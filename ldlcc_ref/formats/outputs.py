@@ -1,67 +1,72 @@
 """Output files that appear whole or not at all, and never in place of an input."""
 
 import os
-import secrets
-import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
-from ldlcc_ref.formats.sources import PathLike
+from ldlcc_ref.formats.tables.sources import PathLike
 
 _OTHER_FORMATS = frozenset(
-    ".xlsx .xlsm .xls .ods .json .xml .gz .zip .bz2 .xz .zst .tar .7z .parquet .feather .arrow "  # noqa: SIM905
+    ".xlsx .xlsm .xls .ods .json .xml .gz .zip .bz2 .xz .zst .tar .7z .feather .arrow "  # noqa: SIM905
     ".npy .npz .pkl .h5 .arff .db .sqlite .pdf .png .docx".split()
 )
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[TextIO]:
-    """A UTF-8 text file that takes the place of `path` when the block ends without an error.
-
-    Nest the blocks to write several outputs or none. A link is followed, a file keeps its
-    permissions, and a device or pipe is written directly. The file's name has the target's suffix.
-    """
-    _check_writable(path)
-    temporary = None
+def writing(name: object) -> Iterator[None]:
+    """Turn a failed write into a ValueError that names the output."""
     try:
-        if _is_stream(path):
-            with open(path, "a", encoding="utf-8", newline="") as file:
-                yield file
-            return
-        target = Path(os.path.realpath(path))
-        temporary = target.with_name(f".ldlcc-{secrets.token_hex(6)}{Path(path).suffix[:20]}")
-        with open(temporary, "x", encoding="utf-8", newline="") as file:
-            with suppress(OSError):  # the target is new, or its file system has no permissions
-                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(target)
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
         raise ValueError(
-            f"{path} cannot be written: {error.strerror or error}; make room, or use another path"
+            f"{name} cannot be written: {error.strerror or error}; make room, or use another path"
         ) from None
-    finally:
-        if temporary is not None:
-            with suppress(OSError):
-                temporary.unlink()
 
 
-def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
+@contextmanager
+def replacing(path: PathLike, binary: bool = False) -> Iterator[IO[Any]]:
+    """A file that takes the place of `path` when the block ends without an error.
+
+    A link is followed, a file keeps its permissions, and a device or pipe is written directly.
+    """
+    _check_writable(path)
+    options: dict[str, Any] = {} if binary else {"encoding": "utf-8", "newline": ""}
+    target = Path(os.path.realpath(path))
+    with writing(path), ExitStack() as stack:
+        if _is_stream(path):
+            yield stack.enter_context(open(path, "ab" if binary else "a", **options))
+            return
+        folder = stack.enter_context(TemporaryDirectory(prefix=".ldlcc-", dir=target.parent))
+        temporary = Path(folder, Path(path).name)
+        with open(temporary, "wb" if binary else "w", **options) as file:
+            with suppress(OSError):  # the target is new, or its file system has no permissions
+                temporary.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+
+
+def check_outputs(
+    outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None], allow: Iterable[str] = ()
+) -> None:
     """Refuse, before any work, an output that cannot be written or would overwrite other files.
 
-    None stands for standard output, or for an input that was not given.
+    None stands for standard output, or for an input that was not given. `allow` lists
+    suffixes that are otherwise refused, such as ".npz".
     """
     sources = [path for path in inputs if path is not None]
     earlier: list[PathLike] = []
     for path in outputs:
         if path is None:
             continue
-        check_suffix(path)
+        if Path(path).suffix.lower() not in allow:
+            check_suffix(path)
         _check_writable(path)
         if os.path.exists(path) and not os.path.isfile(path):
             continue  # a device or a pipe
@@ -79,7 +84,7 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
 def check_suffix(path: PathLike) -> None:
     if (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
         raise ValueError(
-            f"{path}: {suffix} files are not written; a table can be .csv, .tsv or .jsonl"
+            f"{path}: {suffix} files are not written; a table can be .csv, .tsv, .jsonl or .parquet"
         )
 
 

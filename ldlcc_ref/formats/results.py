@@ -6,14 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.formats.columns import Column, first_rows, respelled
-from ldlcc_ref.formats.content import as_table, read_content
-from ldlcc_ref.formats.headers import GOLD, header_key
 from ldlcc_ref.formats.joins import id_column, one_row_per_item
 from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.numbers import read_numbers, require_numbers
-from ldlcc_ref.formats.records import Records
-from ldlcc_ref.formats.sources import PathLike, opened_file
 from ldlcc_ref.formats.spellings import (
     check_classes,
     label_key,
@@ -21,7 +15,13 @@ from ldlcc_ref.formats.spellings import (
     numbered_classes,
     spelling_note,
 )
-from ldlcc_ref.formats.table import Table
+from ldlcc_ref.formats.tables.columns import Column, first_rows, respelled
+from ldlcc_ref.formats.tables.content import as_table, read_content
+from ldlcc_ref.formats.tables.headers import GOLD, header_key
+from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
+from ldlcc_ref.formats.tables.records import Records
+from ldlcc_ref.formats.tables.sources import PathLike, opened_file
+from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import natural_order
 
 _RESULT_COLUMNS = ("item", "label", "confidence", "raw_confidence", "votes", "status")

@@ -4,16 +4,17 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Context, Decimal
 
-from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.limits import MAX_CLASSES
-from ldlcc_ref.formats.messages import listing, show
+from ldlcc_ref.formats.messages import MAX_CLASSES, listing, show
+from ldlcc_ref.formats.tables.columns import Column
 from ldlcc_ref.names import NUMBER
 
 MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "none", "null", "?", "-", "\\n"})
 WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _FLOAT = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]*(e[+-]?[0-9]+)?|e[+-][0-9]+|,00?)")
 STRUCTURE = re.compile(r"""\{\s*["']|\[\s*["'\[{\]]|\[ *+[-0-9.e+]++[,\s][-0-9.e+,\s]++\]$""")
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
@@ -47,6 +48,26 @@ def matched_spellings(labels: Iterable[str], classes: Sequence[str]) -> dict[str
         alike[label_key(name)].append(name)
     matches = {label: [label] if label in exact else alike[label_key(label)] for label in labels}
     return {label: found[0] for label, found in matches.items() if len(found) == 1}
+
+
+def id_key(name: str) -> str:
+    """Equal for ids that a spreadsheet does not tell apart: `007`, `7` and `7.0`, or `TRUE`."""
+    if NUMBER.fullmatch(name) and len(name.lower().partition("e")[2]) < 5:
+        return str(Decimal(name).normalize(Context(prec=len(name))))
+    return name.lower() if name.lower() in ("true", "false") else unicodedata.normalize("NFC", name)
+
+
+def match_ids(ids: Iterable[str], items: Iterable[str]) -> dict[str, str]:
+    """The item that each id names, if any. An id that could be several items is an error."""
+    given, known = set(ids), set(items)
+    matches, alike = {name: name for name in given & known}, defaultdict(list)
+    for item in sorted(known - given) if given - known else ():
+        alike[id_key(item)].append(item)
+    for name in sorted(given - known) if alike else ():
+        if len(found := alike[id_key(name)]) > 1:
+            raise ValueError(f"the id {show(name)} could be {listing(found)}; write it in full")
+        matches.update(dict.fromkeys([name], found[0]) if found else {})
+    return matches
 
 
 def numbered_classes(labels: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
@@ -116,3 +137,26 @@ def check_classes(argument: str, names: Iterable[object]) -> list[str]:
     if twice := [name for name, uses in Counter(classes).items() if uses > 1]:
         raise ValueError(f"{argument} names {listing(twice)} more than once; keep one of each")
     return classes
+
+
+def guard(text: str) -> str:
+    """Put `'` before what could be a formula, and around text with white space at either end.
+
+    Text that looks guarded already is guarded again, so that `unguard` is an exact inverse.
+    """
+    core = text.strip("'")
+    if core != core.strip():
+        return f"'{text}'"
+    if core.startswith(FORMULA_STARTS) and not NUMBER.fullmatch(core):
+        return f"'{text}"
+    return text
+
+
+def unguard(cell: str) -> str:
+    """The text of a cell, without stray spaces and without our guard."""
+    cell = cell.strip()
+    if cell[:1] == "'":
+        for text in (cell[1:], cell[1:-1]):
+            if guard(text) == cell:
+                return text
+    return cell

@@ -11,11 +11,8 @@ import numpy as np
 
 from ldlcc_ref import checks
 from ldlcc_ref.formats.answers import Answers, Choices
-from ldlcc_ref.formats.columns import Column, concatenate, respelled
 from ldlcc_ref.formats.layouts import VOTE_FORMATS, WITH_CLASS_NUMBERS, WITHOUT_IDS, read_answers
-from ldlcc_ref.formats.limits import MAX_CLASSES
-from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.sources import PathLike, reading
+from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
 from ldlcc_ref.formats.spellings import (
     MISSING_WORDS,
     check_classes,
@@ -28,7 +25,9 @@ from ldlcc_ref.formats.spellings import (
     numbered_classes,
     spelling_note,
 )
-from ldlcc_ref.formats.table import too_many_classes
+from ldlcc_ref.formats.tables.columns import Column, concatenate, respelled
+from ldlcc_ref.formats.tables.sources import PathLike, reading
+from ldlcc_ref.formats.tables.table import too_many_classes
 from ldlcc_ref.votes import Votes, votes_from_codes
 
 REPEAT = "repeat of the same answer"

@@ -9,12 +9,12 @@ import numpy as np
 
 from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.formats.answers import Answers, Choices
-from ldlcc_ref.formats.columns import Coder, Column, first_rows
-from ldlcc_ref.formats.delimited import split_cells
-from ldlcc_ref.formats.headers import GOLD, ITEM_NAMES, REMARKS, ROLES, TOTALS, header_key
 from ldlcc_ref.formats.messages import listing, show
 from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
-from ldlcc_ref.formats.table import Table
+from ldlcc_ref.formats.tables.columns import Coder, Column, first_rows
+from ldlcc_ref.formats.tables.delimited import split_cells
+from ldlcc_ref.formats.tables.headers import GOLD, ITEM_NAMES, REMARKS, ROLES, TOTALS, header_key
+from ldlcc_ref.formats.tables.table import Table
 
 _NOT_WORKERS = GOLD.union(
     ITEM_NAMES,

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from statistics import median_high
 
 from ldlcc_ref.names import NUMBER
@@ -55,6 +55,12 @@ def candidates(header: Sequence[str], groups: Sequence[Collection[str]]) -> list
         if found := [index for index, key in enumerate(keys) if key in group]:
             return found
     return []
+
+
+def find_columns(names: Iterable[object]) -> dict[str, list[int]]:
+    """For the item, the worker and the label, the positions of the likeliest column names."""
+    header = list(map(str, names))
+    return {role: candidates(header, groups) for role, groups in ROLES.items()}
 
 
 def known_names(row: Sequence[str]) -> int:

@@ -14,8 +14,7 @@ from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from ldlcc_ref.formats.limits import MAX_UNPACKED
-from ldlcc_ref.formats.messages import first_line
+from ldlcc_ref.formats.messages import MAX_UNPACKED, first_line
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "standard input"
@@ -23,7 +22,6 @@ BLOCK = 2**20
 
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook",
-    b"PAR1": "a Parquet file",
     b"ARROW1": "an Arrow file",
     b"%PDF-": "a PDF document",
     b"SQLite format": "an SQLite database",

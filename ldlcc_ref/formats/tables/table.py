@@ -9,11 +9,10 @@ from operator import itemgetter
 import numpy as np
 
 from ldlcc_ref.checks import Ints
-from ldlcc_ref.formats.columns import Coder, Column
-from ldlcc_ref.formats.formulas import unguard
-from ldlcc_ref.formats.headers import ROLES, candidates, header_key, header_position
-from ldlcc_ref.formats.limits import MAX_CELL, MAX_CLASSES, MAX_COLUMNS
-from ldlcc_ref.formats.messages import counted, listing, show
+from ldlcc_ref.formats.messages import MAX_CELL, MAX_CLASSES, MAX_COLUMNS, counted, listing, show
+from ldlcc_ref.formats.spellings import unguard
+from ldlcc_ref.formats.tables.columns import Coder, Column
+from ldlcc_ref.formats.tables.headers import ROLES, candidates, header_key, header_position
 
 Row = list[str]
 Chunk = tuple[Sequence[int], list[Row]]  # line numbers, and the rows that start on them
@@ -48,7 +47,7 @@ class Table:
         names = [str(index) if name else "" for index, name in enumerate(self.header)]
         return replace(self, header=names, raw_header=[], header_line=max(self.header_line - 1, 0))
 
-    def find(self, role: str, given: str | None = None, *, flag: bool = True) -> int | None:
+    def find(self, role: str, given: str | None = None) -> int | None:
         """The column that is called `given`, or else by one of the usual names for `role`."""
         if given is None:
             found = candidates(self.header, ROLES[role])
@@ -60,14 +59,14 @@ class Table:
                     f"{self.name} has no column {show(given)} for the {role}; "
                     f"choose from {listing(self.header, 12)}"
                 )
-        return self.only(role, found, flag=flag) if found else None
+        return self.only(role, found) if found else None
 
-    def only(self, role: str, found: Sequence[int], *, flag: bool = True) -> int:
+    def only(self, role: str, found: Sequence[int], remedy: str = "") -> int:
         """The one column in `found`; none or several are an error."""
         if len(found) == 1:
             return found[0]
         names = [self.header[index] for index in found]
-        remedy = f"name one with --{role}" if flag else f"call the right one {role!r}"
+        remedy = remedy or f"name one with --{role}"
         if len(set(names)) < len(names):
             remedy = "give them different names"
         if found:

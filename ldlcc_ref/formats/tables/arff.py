@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ldlcc_ref.formats.headers import GOLD, candidates
 from ldlcc_ref.formats.joins import check_row_numbers
 from ldlcc_ref.formats.messages import counted, show
-from ldlcc_ref.formats.table import Row, Table, in_chunks
-from ldlcc_ref.formats.text import Text, filled_lines
+from ldlcc_ref.formats.tables.headers import GOLD, candidates
+from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
+from ldlcc_ref.formats.tables.text import Text, filled_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

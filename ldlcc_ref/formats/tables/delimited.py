@@ -10,9 +10,9 @@ from importlib.util import find_spec, module_from_spec
 from itertools import accumulate, chain, islice
 from typing import Any
 
-from ldlcc_ref.formats.headers import known_names
-from ldlcc_ref.formats.limits import MAX_CELL, MAX_COLUMNS
-from ldlcc_ref.formats.table import (
+from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS
+from ldlcc_ref.formats.tables.headers import known_names
+from ldlcc_ref.formats.tables.table import (
     CHUNK_ROWS,
     HEAD_ROWS,
     Chunk,
@@ -21,7 +21,7 @@ from ldlcc_ref.formats.table import (
     is_empty,
     table_under_titles,
 )
-from ldlcc_ref.formats.text import Text
+from ldlcc_ref.formats.tables.text import Text
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as a comma may be a decimal comma
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)

@@ -10,10 +10,10 @@ from contextlib import suppress
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.formats.columns import Coder, Column
 from ldlcc_ref.formats.messages import show
 from ldlcc_ref.formats.spellings import MISSING_WORDS
-from ldlcc_ref.formats.table import Table, line_numbers
+from ldlcc_ref.formats.tables.columns import Coder, Column
+from ldlcc_ref.formats.tables.table import Table, line_numbers
 from ldlcc_ref.names import NUMBER
 
 _COMMA_NUMBER = re.compile(r"[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?")

@@ -10,11 +10,10 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from ldlcc_ref.formats.limits import MAX_COLUMNS
-from ldlcc_ref.formats.messages import listing, show
-from ldlcc_ref.formats.sources import Source
-from ldlcc_ref.formats.table import Row, Table, in_chunks
-from ldlcc_ref.formats.text import Text, filled_lines
+from ldlcc_ref.formats.messages import MAX_COLUMNS, listing, show
+from ldlcc_ref.formats.tables.sources import Source
+from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
+from ldlcc_ref.formats.tables.text import Text, filled_lines
 
 Record = dict[str, Any]
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from ldlcc_ref.extras import import_extra
-from ldlcc_ref.formats.headers import known_names
 from ldlcc_ref.formats.messages import first_line, listing, show
-from ldlcc_ref.formats.sources import Source, open_zip
-from ldlcc_ref.formats.table import Row, Table, in_chunks, table_under_titles
+from ldlcc_ref.formats.tables.headers import known_names
+from ldlcc_ref.formats.tables.sources import Source, open_zip
+from ldlcc_ref.formats.tables.table import Row, Table, in_chunks, table_under_titles
 from ldlcc_ref.names import as_text
 
 _MAX_ROWS = 2**20  # the format's own

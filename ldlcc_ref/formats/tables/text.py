@@ -8,9 +8,8 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from typing import TextIO
 
-from ldlcc_ref.formats.limits import MAX_LINE
-from ldlcc_ref.formats.messages import show
-from ldlcc_ref.formats.sources import BLOCK, Source
+from ldlcc_ref.formats.messages import MAX_LINE, show
+from ldlcc_ref.formats.tables.sources import BLOCK, Source
 
 _MARKS = {  # UTF-32's marks come first, as one of them starts with UTF-16's
     codecs.BOM_UTF32_LE: "utf-32",
