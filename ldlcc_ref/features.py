@@ -1,9 +1,9 @@
 """From a table of numeric and nominal columns to the matrix X that Eq. 6 needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats
 from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.frames import cells, frame_columns
 from ldlcc_ref.names import NUMBER, as_text, is_missing
 
-NOMINAL_ENCODINGS = ("one-hot", "codes")
+Nominal = Literal["one-hot", "codes"]
+NOMINAL_ENCODINGS = get_args(Nominal)
 MAX_CATEGORIES = 1000
 _BLOCK_ROWS = 4096
 
@@ -27,28 +29,96 @@ class FeatureTable:
     categories: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # by column index
 
 
-def encode_features(table: Any, *, nominal: str = "one-hot") -> Floats:
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """How one table was encoded, so that others can be encoded like it."""
+
+    names: tuple[str, ...]
+    medians: Floats  # (columns,) what stands in for a missing number or an unknown code
+    categories: Mapping[int, tuple[str, ...]]  # by column index; "" is the missing category
+    nominal: Nominal
+
+    def encode(self, table: FeatureTable) -> Floats:
+        """(N, M). Columns are found by name, and an absent one counts as missing."""
+        if table.names == self.names and not (self.categories or table.categories):
+            return checks.feature_matrix(_filled(table.values, self.medians))
+        position = {name: index for index, name in enumerate(table.names)}
+        if position.keys().isdisjoint(self.names):
+            raise ValueError(
+                f"the features have none of the fitted columns, such as {self.names[0]!r}"
+            )
+        encoded = []
+        for index, name in enumerate(self.names):
+            at = index if table.names == self.names else position.get(name)  # names may repeat
+            column = np.full(len(table.values), np.nan) if at is None else table.values[:, at]
+            kinds = None if at is None else table.categories.get(at)
+            if index in self.categories:
+                column = _recoded(column, kinds, self.categories[index])
+            elif kinds:
+                raise ValueError(f"feature {name!r} held numbers, but now holds {kinds[-1]!r}")
+            if index in self.categories and self.nominal == "one-hot":
+                encoded.append(column[:, None] == np.arange(len(self.categories[index])))
+            else:
+                encoded.append(_filled(column, self.medians[index]))
+        return checks.feature_matrix(np.column_stack(encoded))
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """x -> ((x / 2 - low) / span - mean) / deviation, by column (M,). No step can overflow."""
+
+    low: Floats
+    span: Floats  # infinite for a constant column
+    mean: Floats
+    deviation: Floats
+
+    def apply(self, X: Floats) -> Floats:
+        scaled = _onto_unit_range(X, self.low, self.span)
+        scaled -= self.mean
+        scaled /= self.deviation
+        return scaled
+
+
+def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = None) -> Floats:
     """A finite matrix (N, M) from a data frame or a mapping of column names to columns.
 
     A column of text is nominal. It becomes one 0/1 column per category (section 4.1), or with
     `nominal="codes"` one column of positions in alphabetical order (section 5.1). A missing number
     becomes its column's median, and a missing category is a category of its own.
+
+    Encode new rows with `like`, the first table, so that each column keeps its meaning.
+
+    >>> old = {"kg": [4, None, 30], "coat": ["long", "short", "long"]}
+    >>> encode_features(old).tolist()
+    [[4.0, 1.0, 0.0], [17.0, 0.0, 1.0], [30.0, 1.0, 0.0]]
+    >>> encode_features({"coat": ["short"], "kg": [5]}, like=old).tolist()
+    [[5.0, 0.0, 1.0]]
     """
     checks.one_of("nominal", nominal, NOMINAL_ENCODINGS)
-    if not isinstance(table, FeatureTable):
-        table = _from_columns(table)
-    if not table.categories and not np.isnan(table.values.min()):
+    table = feature_table("table", table)
+    if like is None and not table.categories and not np.isnan(table.values.min()):
         return checks.feature_matrix(table.values)
-    encoded = []
+    return fit_encoder(table if like is None else feature_table("like", like), nominal).encode(
+        table
+    )
+
+
+def fit_encoder(table: FeatureTable, nominal: Nominal) -> Encoder:
+    medians, categories = np.zeros(len(table.names), table.values.dtype), {}
     for index, column in enumerate(table.values.T):
-        missing = np.isnan(column)
-        if index not in table.categories:
-            median = 0.0 if missing.all() else np.median(column[~missing])
-            encoded.append(np.where(missing, median, column))
-            continue
-        codes = np.where(missing, len(table.categories[index]), column)
-        encoded.append(codes if nominal == "codes" else _one_hot(table.names[index], codes))
-    return checks.feature_matrix(np.column_stack(encoded))
+        if index in table.categories:
+            kinds = (*table.categories[index], "")
+            column = _filled(column, len(kinds) - 1)
+            used = np.unique(column).astype(int) if nominal == "one-hot" else range(len(kinds))
+            if nominal == "one-hot" and len(used) > MAX_CATEGORIES:
+                raise ValueError(
+                    f"feature {table.names[index]!r} has {len(used)} categories, above the limit "
+                    f"of {MAX_CATEGORIES}; if it is an id or free text, leave it out"
+                )
+            categories[index] = tuple(kinds[code] for code in used)
+        if (present := ~np.isnan(column)).any():
+            medians[index] = np.median(column[present])
+    return Encoder(table.names, medians, categories, nominal)
 
 
 def standardize(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
@@ -56,74 +126,103 @@ def standardize(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
 
     With `like`, the means and deviations are that matrix's: this is how new items are scaled for a
     trained network. float32 stays float32.
+
+    >>> standardize([[1, 7], [5, 7]]).tolist()
+    [[-1.0, 0.0], [1.0, 0.0]]
     """
-    reference = min_max_scale(X if like is None else like)  # so that no square overflows
-    mean = reference.mean(axis=0, dtype=np.float64)
-    reference -= mean
-    variance = np.einsum("im,im->m", reference, reference, dtype=np.float64) / len(reference)
-    scaled = reference
-    if like is not None:
-        scaled = min_max_scale(X, like=like)
-        scaled -= mean
-    scaled /= np.sqrt(np.where(variance > 0, variance, 1))
-    return scaled
+    features, reference = _with_reference(X, like)
+    return fit_scaling(reference).apply(features)
+
+
+def fit_scaling(X: Floats) -> Scaling:
+    low, span = _half_range(X)
+    centred = _onto_unit_range(X, low, span)
+    mean = centred.mean(axis=0, dtype=np.float64)
+    centred -= mean
+    variance = np.einsum("im,im->m", centred, centred, dtype=np.float64) / len(X)
+    return Scaling(low, span, mean, np.sqrt(np.where(variance > 0, variance, 1)))
 
 
 def min_max_scale(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
     """Map each column of X (N, M), or the range of `like`, onto [0, 1]; a constant becomes 0."""
+    features, reference = _with_reference(X, like)
+    return _onto_unit_range(features, *_half_range(reference))
+
+
+def feature_table(argument: str, frame: Any) -> FeatureTable:
+    """The table that a data frame holds. A column of vectors becomes one column per entry."""
+    if isinstance(frame, FeatureTable):
+        return frame
+    names, columns, categories = list[str](), list[Floats](), {}
+    for name, column in _scalar_columns(frame_columns(argument, frame)):
+        if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf":
+            columns.append(checks.real_array(argument, np.asarray(column, np.float64), 1))
+        else:
+            numbers, kinds = _numbers_or_codes(f"{argument}: column {name!r}", column)
+            categories |= {len(columns): kinds} if kinds else {}
+            columns.append(numbers)
+        names.append(name)
+    values = checks.real_array(argument, np.array(columns).T, 2)
+    return FeatureTable(values, tuple(names), categories)
+
+
+def _scalar_columns(columns: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
+    for name, column in columns.items():
+        first = cells(column[:1])
+        if first and isinstance(first[0], list | tuple | np.ndarray):
+            rows = column if isinstance(column, np.ndarray) and column.ndim > 1 else cells(column)
+            matrix = checks.real_array(f"column {name!r}", rows, 2)
+            yield from ((f"{name}{m}", entries) for m, entries in enumerate(matrix.T))
+        else:
+            yield str(name), column
+
+
+def _numbers_or_codes(where: str, column: Any) -> tuple[Floats, tuple[str, ...]]:
+    values = [None if is_missing(cell) else cell for cell in cells(column)]
+    present = [cell for cell in values if cell is not None]
+    kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
+    declared_nominal = kind.startswith(("categor", "enum", "dictionary"))
+    if not declared_nominal and all(isinstance(cell, Real | np.bool_) for cell in present):
+        return np.array(values, np.float64), ()
+    kinds = tuple(sorted({as_text(cell) for cell in present}))
+    # One stray `?` turns a column of numbers into text, which must not pass for categories.
+    if not declared_nominal and 2 * sum(bool(NUMBER.fullmatch(k)) for k in kinds) > len(kinds):
+        raise ValueError(
+            f"{where} holds numbers as text or mixed with text; convert it to "
+            "numbers, or to a category type if it is nominal"
+        )
+    code = {kind: index for index, kind in enumerate(kinds)}
+    return np.array([None if c is None else code[as_text(c)] for c in values], np.float64), kinds
+
+
+def _recoded(column: Floats, kinds: tuple[str, ...] | None, known: tuple[str, ...]) -> Floats:
+    """Each cell's position in `known`, or NaN. Without `kinds`, a number is its own name."""
+    code = {kind: index for index, kind in enumerate(known)}
+    values, inverse = np.unique(column, return_inverse=True)
+    names = ("" if np.isnan(v) else as_text(v) if kinds is None else kinds[int(v)] for v in values)
+    return np.array([code.get(name, np.nan) for name in names], column.dtype)[inverse]
+
+
+def _filled(values: Floats, fill: Floats | float) -> Floats:
+    return np.where(np.isnan(values), fill, values)
+
+
+def _with_reference(X: ArrayLike, like: ArrayLike | None) -> tuple[Floats, Floats]:
     features = checks.feature_matrix(X)
     reference = features if like is None else checks.finite_array("like", like, 2)
     if reference.shape[1] != features.shape[1]:
         raise ValueError(f"X has {features.shape[1]} columns, but like has {reference.shape[1]}")
-    low = reference.min(axis=0) / 2  # halves, since a whole range can overflow
-    span = reference.max(axis=0) / 2 - low
-    span[span == 0] = np.inf
-    scaled = np.empty(features.shape, features.dtype)
-    for rows in row_blocks(len(features), _BLOCK_ROWS):
-        scaled[rows] = (features[rows] / 2 - low) / span
+    return features, reference
+
+
+def _half_range(X: Floats) -> tuple[Floats, Floats]:
+    low = X.min(axis=0) / 2  # halves, since a whole range can overflow
+    span = X.max(axis=0) / 2 - low
+    return low, np.where(span == 0, np.inf, span)
+
+
+def _onto_unit_range(X: Floats, low: Floats, span: Floats) -> Floats:
+    scaled = np.empty(X.shape, X.dtype)
+    for rows in row_blocks(len(X), _BLOCK_ROWS):
+        scaled[rows] = (X[rows] / 2 - low) / span
     return scaled
-
-
-def _one_hot(name: str, codes: Floats) -> Floats:
-    present = np.unique(codes)
-    if len(present) > MAX_CATEGORIES:
-        raise ValueError(
-            f"feature {name!r} has {len(present)} categories, above the limit of {MAX_CATEGORIES}; "
-            "if it is an id or free text, leave it out"
-        )
-    return (codes[:, None] == present).astype(codes.dtype)
-
-
-def _from_columns(table: Any) -> FeatureTable:
-    if not hasattr(table, "items"):
-        raise ValueError("table must be a data frame or a mapping of column names to columns")
-    names: list[str] = []
-    columns: list[list[float]] = []
-    categories = {}
-    for name, column in table.items():
-        cells = [None if is_missing(cell) else cell for cell in column]
-        present = [cell for cell in cells if cell is not None]
-        if columns and len(cells) != len(columns[0]):
-            raise ValueError(f"table: columns {names[0]!r} and {name!r} differ in length")
-        declared_nominal = str(getattr(column, "dtype", "")) == "category"
-        if not declared_nominal and all(isinstance(cell, Real | np.bool_) for cell in present):
-            columns.append([np.nan if cell is None else float(cell) for cell in cells])
-        else:
-            kinds = tuple(sorted({as_text(cell) for cell in present}))
-            if not declared_nominal:
-                _refuse_numbers_as_text(name, kinds)
-            code = {kind: index for index, kind in enumerate(kinds)}
-            categories[len(columns)] = kinds
-            columns.append([np.nan if cell is None else code[as_text(cell)] for cell in cells])
-        names.append(str(name))
-    values = checks.real_array("table", np.array(columns, np.float64).T, 2)
-    return FeatureTable(values, tuple(names), categories)
-
-
-def _refuse_numbers_as_text(name: object, kinds: tuple[str, ...]) -> None:
-    """One stray `?` turns a column of numbers into text, which must not pass for categories."""
-    if 2 * sum(bool(NUMBER.fullmatch(k)) for k in kinds) > len(kinds):
-        raise ValueError(
-            f"table: column {name!r} holds numbers as text or mixed with text; convert it to "
-            "numbers, or to a pandas category if it is nominal"
-        )

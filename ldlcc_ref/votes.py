@@ -49,6 +49,9 @@ class Votes:
         Items and workers are put in natural order, and so are the classes unless `classes` gives
         their order. A worker's last answer on an item is the one that counts. With `workers=None`
         the votes are anonymous, and all of them count.
+
+        >>> Votes.from_columns(["a", "a", "b"], ["w1", "w2", "w1"], ["cat", "dog", "cat"])
+        Votes(3 votes, 2 items, 2 workers, 2 classes)
         """
         item, item_names = code_names("items", items)
         worker, worker_names = (None, []) if workers is None else code_names("workers", workers)
@@ -96,6 +99,43 @@ class Votes:
         """n_iq, the votes for each class on each item. (N, Q)."""
         cell = self.item.astype(np.intp) * self.n_classes + self.label
         return np.bincount(cell, minlength=self.n_items * self.n_classes).reshape(self.n_items, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The cells (C,) of `Votes.counts` that are not 0: by item, then most votes first."""
+
+    item: Ints
+    label: Ints
+    count: Ints
+    starts: Ints  # (N + 1,) item i has the cells from starts[i] up to starts[i + 1]
+
+    def of(self, labels: Ints) -> Ints:
+        """How many votes each item's label (N,) got."""
+        counts, cells = np.zeros(len(labels), np.intp), self.label == labels[self.item]
+        counts[self.item[cells]] = self.count[cells]
+        return counts
+
+    def majority(self) -> Ints:
+        """The label (N,) with most votes: the first class in a tie, and -1 without votes."""
+        return np.where(
+            np.diff(self.starts) > 0, self.label.take(self.starts[:-1], mode="clip"), -1
+        )
+
+    def leaders(self) -> Ints:
+        """How many classes (N,) share the most votes."""
+        leading = self.count == self.count[self.starts[self.item]]
+        return np.bincount(self.item[leading], minlength=len(self.starts) - 1)
+
+
+def tally(votes: Votes) -> Tally:
+    cell, count = np.unique(
+        votes.item * np.int64(votes.n_classes) + votes.label, return_counts=True
+    )
+    item, label = (codes.astype(np.int32) for codes in np.divmod(cell, votes.n_classes))
+    order = np.argsort(item * np.int64(count.max() + 1) - count, kind="stable")
+    starts = np.append(0, np.cumsum(np.bincount(item, minlength=votes.n_items)))
+    return Tally(item, label[order], count[order], starts)
 
 
 def votes_from_codes(
@@ -165,6 +205,12 @@ def only_items(votes: Votes, chosen: Mask) -> Votes:
         label=votes.label[rows],
         items=tuple(votes.items[i] for i in np.flatnonzero(chosen)),
     )
+
+
+def without_workers(votes: Votes, excluded: Mask) -> Votes:
+    """The votes of all but the `excluded` (R,) workers. Everything keeps its code."""
+    rows = ~excluded[votes.worker]
+    return replace(votes, item=votes.item[rows], worker=votes.worker[rows], label=votes.label[rows])
 
 
 def _in_natural_order(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:

@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,3 +52,34 @@ def test_new_items_are_scaled_like_the_old():
     assert standardize(old).dtype == np.float32
     assert standardize(old).tolist() == [[-1, 0], [1, 0]]
     assert standardize([[9, 4]], like=old).tolist() == [[3, 0]]
+
+
+@pytest.mark.parametrize("container", [pl.DataFrame, pa.table])
+def test_other_frame_libraries_give_the_same_matrix(container):
+    assert encode_features(container(TABLE)).tolist() == encode_features(TABLE).tolist()
+
+
+@pytest.mark.parametrize("container", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_column_of_vectors_is_spread(container):
+    table = container({"v": [[1.0, 2.0], [3.0, 4.0]], "n": [5, 6]})
+    assert encode_features(table).tolist() == [[1, 2, 5], [3, 4, 6]]
+
+
+def test_new_rows_keep_each_columns_meaning():
+    new = {"job": ["vet", "pilot", None], "age": [None, 20, 21]}
+    assert encode_features(new, like=TABLE).tolist() == [
+        [31, 0, 1, 0],
+        [20, 0, 0, 0],
+        [21, 0, 0, 1],
+    ]
+    assert encode_features(new, like=TABLE, nominal="codes")[:, 1].tolist() == [1, 1, 2]
+    assert encode_features({"job": ["cook"]}, like=TABLE).tolist() == [[31, 1, 0, 0]]
+    assert encode_features({"z": [2]}, like={"z": ["2", "a", "b"]}).tolist() == [[1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("new", "message"), [({"age": ["old"]}, "now holds 'old'"), ({"x": [1]}, "none of the fitted")]
+)
+def test_new_rows_that_do_not_fit(new, message):
+    with pytest.raises(ValueError, match=message):
+        encode_features(new, like=TABLE)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ldlcc_ref import Votes, majority_vote
-from ldlcc_ref.votes import only_items, with_classes, with_items
+from ldlcc_ref.votes import only_items, tally, with_classes, with_items
 from strategies import vote_rows
 
 
@@ -71,3 +71,20 @@ def test_adding_and_dropping_items_and_classes_keeps_each_vote():
 def test_bad_input(columns, message):
     with pytest.raises(ValueError, match=message):
         Votes.from_columns(*columns)
+
+
+def test_anonymous_votes_all_count():
+    votes = Votes.from_columns(["a", "b", "a", "a"], None, ["x", "y", "y", "x"])
+    assert votes.anonymous
+    assert votes.counts().tolist() == [[2, 1], [0, 1]]
+
+
+@given(vote_rows())
+def test_the_tally_agrees_with_the_table_of_counts(rows):
+    votes = with_items(Votes.from_columns(*zip(*rows, strict=True)), ["i3", "z"])
+    counts, cells = votes.counts(), tally(votes)
+    top = counts.max(axis=1)
+    assert cells.majority().tolist() == np.where(top > 0, counts.argmax(axis=1), -1).tolist()
+    assert cells.leaders().tolist() == ((counts == top[:, None]) & (counts > 0)).sum(1).tolist()
+    for label in range(votes.n_classes):
+        assert cells.of(np.full(votes.n_items, label)).tolist() == counts[:, label].tolist()

@@ -44,7 +44,11 @@ class ReviewQueue:
 
 
 def review_queue(
-    confidence: ArrayLike, *, target_accuracy: float | None = None, budget: int | None = None
+    confidence: ArrayLike,
+    *,
+    target_accuracy: float | None = None,
+    budget: int | None = None,
+    doubted: ArrayLike | None = None,
 ) -> ReviewQueue:
     """Split items by their confidence (N,), in which NaN marks an item without a label.
 
@@ -53,19 +57,24 @@ def review_queue(
     that no label reaches sends everything to review.
 
     With `budget`, review that many items, taking equal confidences in row order. An item without a
-    label comes first and is never accepted, even when that exceeds the budget.
+    label comes first and is never accepted, even when that exceeds the budget. So do the labels
+    in the mask `doubted` (N,), whatever their confidence.
+
+    >>> review_queue([0.99, 0.6, 0.97]).review.tolist()
+    [False, True, False]
     """
     target_accuracy, budget = _checked_goal(target_accuracy, budget)
     values = checks.real_array("confidence", confidence, 1)
     missing = np.isnan(values)
     claimed = checks.probabilities("confidence", np.where(missing, 0, values))
-    order = np.argsort(np.where(missing, -1, claimed), kind="stable")
-    ranked, unlabelled = claimed[order], int(missing.sum())
+    held = missing if doubted is None else missing | checks.mask("doubted", doubted, len(values))
+    order = np.lexsort((np.where(missing, -1, claimed), ~held))
+    ranked, n_held = claimed[order], int(held.sum())
 
     if target_accuracy is not None:
-        cut = len(ranked) - _most_acceptable(ranked[unlabelled:][::-1], target_accuracy)
+        cut = len(ranked) - _most_acceptable(ranked[n_held:][::-1], target_accuracy)
     else:
-        cut = min(max(budget or 0, unlabelled), len(ranked))
+        cut = min(max(budget or 0, n_held), len(ranked))
 
     review = np.zeros(len(ranked), bool)
     review[order[:cut]] = True
@@ -74,18 +83,23 @@ def review_queue(
         review=review,
         accepted=_part(ranked[cut:]),
         reviewed=_part(ranked[:cut]),
-        unlabelled=unlabelled,
+        unlabelled=int(missing.sum()),
         threshold=float(ranked[cut]) if cut < len(ranked) else float("nan"),
-        tied=int(np.sum(ranked[cut:] <= ranked[cut - 1] + TOLERANCE)) if cut > unlabelled else 0,
+        tied=int(np.sum(ranked[cut:] <= ranked[cut - 1] + TOLERANCE)) if cut > n_held else 0,
         target_accuracy=target_accuracy,
         budget=budget,
     )
 
 
-def trusted_confidence(confidence: Floats, status: Sequence[str]) -> Floats:
-    """The confidences (N,), with NaN where the status says that nothing supports them."""
+def doubted_statuses(status: Sequence[str]) -> Mask:
+    """Which statuses (N,) say that nothing supports the label's confidence."""
     doubted = {words: not DOUBTED.isdisjoint(words.split("+")) for words in set(status)}
-    return np.where([doubted[words] for words in status], np.nan, confidence)
+    return np.array([doubted[words] for words in status], bool)
+
+
+def trusted_confidence(confidence: Floats, status: Sequence[str]) -> Floats:
+    """The confidences (N,), with NaN for the doubted ones."""
+    return np.where(doubted_statuses(status), np.nan, confidence)
 
 
 def acceptance_curve(descending: Floats) -> tuple[Ints, Floats]:
