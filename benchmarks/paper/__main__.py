@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from benchmarks.paper.fits import Fit, data_set
+from benchmarks.paper.fits import Fit, data_set, features_file
 from benchmarks.paper.pictures import all_pictures
 from benchmarks.paper.plan import SETS, all_fits
 from benchmarks.paper.published import published_ece
@@ -24,7 +24,7 @@ def main() -> int:
     options = parse_arguments()
     n_seeds, epochs = (2, 10) if options.quick else (10, 1000)
     out = options.out or Path("results", "paper-quick" if options.quick else "paper")
-    store, fits = open_store(options.data, epochs, out), all_fits(options.data, n_seeds)
+    store, fits = open_store(options.data, epochs, out), all_fits(n_seeds)
     done = len(fits) - len(store.missing(fits))
     print(f"{done} of {len(fits)} fits are already in {store.folder}", file=sys.stderr)
     with tqdm(total=len(fits), initial=done, unit="fit", mininterval=1) as bar:
@@ -55,7 +55,7 @@ def parse_arguments() -> argparse.Namespace:
     if options.processes is not None and options.processes < 1:
         parser.error("--processes must be at least 1")
     for name in SETS:
-        for file in ("votes.csv", "gold.csv", "features.csv"):
+        for file in ("votes.csv", "gold.csv", features_file(name)):
             if not (path := options.data / name / file).is_file():
                 parser.error(f"{path} is missing; docs/reproduction.md has the layout")
         try:

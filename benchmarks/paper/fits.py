@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.datasets import DataSet, load
+from benchmarks.paper.components import principal_components
 from benchmarks.paper.rivals import RIVALS, rival_confidence
 from ldlcc_ref.aggregators import aggregate, crowd_layer
 from ldlcc_ref.checks import Floats, Ints
@@ -26,7 +27,7 @@ class Fit:
     k: int = 3
     batch_size: int | None = None
     nominal: str = "codes"
-    features_file: str = "features.csv"
+    components: bool = True  # for Music: its principal components, or else all its features
     seed: int = 0
 
     def with_seed(self, seed: int) -> "Fit":
@@ -41,10 +42,15 @@ class Fit:
 
 
 @cache
-def data_set(
-    data: Path, name: str, nominal: str = "codes", features_file: str = "features.csv"
-) -> DataSet:
-    return load(data, name, nominal=nominal, features_file=features_file)
+def data_set(data: Path, name: str, nominal: str = "codes", components: bool = True) -> DataSet:
+    job = load(data, name, nominal=nominal, features_file=features_file(name))
+    if name == "music" and components and job.features is not None:
+        return replace(job, features=principal_components(job.features))
+    return job
+
+
+def features_file(name: str) -> str:
+    return "features124.csv" if name == "music" else "features.csv"
 
 
 def distributions(fit: Fit, data: Path, epochs: int) -> Floats:
@@ -60,9 +66,9 @@ def outcome(fit: Fit, P: Floats, data: Path, epochs: int) -> Arrays:
 
     Majority vote, before and after LDLCC at the paper's settings, also gets "corrected" labels.
     """
-    features = data_set(data, fit.data_set, fit.nominal, fit.features_file).features
+    features = data_set(data, fit.data_set, fit.nominal, fit.components).features
     if features is None:
-        raise ValueError(f"{data / fit.data_set / fit.features_file} is missing")
+        raise ValueError(f"{data / fit.data_set / features_file(fit.data_set)} is missing")
     X, labels = standardize(features), winning_labels(P)
     arrays: Arrays = {"labels": labels}
     if fit.method == "none":

@@ -1,7 +1,6 @@
 """Which fits the tables and pictures need."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from benchmarks.datasets import PAPER_SETS
 from benchmarks.paper.fits import Fit
@@ -24,7 +23,6 @@ ABLATIONS = {
     "ldlcc-2": "LDLCC-2 (no learning)",
     "ldlcc": "LDLCC",
 }
-ALL_MUSIC_FEATURES = "features124.csv"
 
 
 @dataclass(frozen=True)
@@ -36,9 +34,9 @@ class Variant:
     reading: str = "max"
 
 
-def variants(data: Path) -> list[Variant]:
+def variants() -> list[Variant]:
     default, batches = [Fit(s) for s in SETS], [Fit(s, batch_size=32) for s in SETS]
-    rows = [
+    return [
         Variant("Defaults", default),
         *(Variant(f"K = {k}", [Fit(s, k=k) for s in SETS]) for k in (1, 5, 10)),
         Variant("Eq. 14, negatives clipped", default, "clipped"),
@@ -46,17 +44,15 @@ def variants(data: Path) -> list[Variant]:
         Variant("Batches of 32", batches),
         Variant("Batches of 32, negatives clipped", batches, "clipped"),
         Variant("One-hot nominal features", [Fit("income", nominal="one-hot")]),
+        Variant("All 124 features", [Fit("music", components=False)]),
     ]
-    if (data / "music" / ALL_MUSIC_FEATURES).exists():
-        rows.append(Variant("All 124 features", [Fit("music", features_file=ALL_MUSIC_FEATURES)]))
-    return rows
 
 
-def all_fits(data: Path, n_seeds: int) -> list[Fit]:
+def all_fits(n_seeds: int) -> list[Fit]:
     """Each distinct fit once, the aggregations first."""
     fits = [
         Fit(s, name, method) for method in ("none", "ldlcc") for s in SETS for name in AGGREGATORS
     ]
     fits += [Fit(s, method=method) for s in SETS for method in CALIBRATORS | ABLATIONS]
-    fits += [fit for variant in variants(data) for fit in variant.fits]
+    fits += [fit for variant in variants() for fit in variant.fits]
     return list(dict.fromkeys(fit.with_seed(seed) for fit in fits for seed in range(n_seeds)))

@@ -52,7 +52,12 @@ def open_store(data: Path, epochs: int, out: Path) -> Store:
     """Its folder is named after all that a fit depends on, so a stale fit is never found."""
     package, here = Path(ldlcc_ref.__file__).parent, Path(__file__).parent
     inputs = [path for name in SETS for path in sorted((data / name).iterdir()) if path.is_file()]
-    code = [here / "fits.py", here / "rivals.py", here.parent / "datasets.py"]
+    code = [
+        here / "fits.py",
+        here / "components.py",
+        here / "rivals.py",
+        here.parent / "datasets.py",
+    ]
     code += sorted(package.rglob("*.py"))
     digest = hashlib.sha256(repr([epochs, *map(version, ("numpy", "scipy", "numba"))]).encode())
     for path in inputs + code:

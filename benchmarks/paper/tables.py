@@ -85,7 +85,7 @@ def by_method(experiment: Experiment, methods: Mapping[str, str]) -> str:
 
 def sensitivity(experiment: Experiment) -> str:
     rows = []
-    for variant in variants(experiment.store.data):
+    for variant in variants():
         cells = {fit.data_set: _triple(experiment, fit, variant.reading) for fit in variant.fits}
         rows.append([variant.title, *(cells.get(name, "") for name in SETS)])
     return markdown_table(["ECE / Brier / AUROC", *SETS.values()], rows)

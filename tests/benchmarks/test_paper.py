@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.datasets import PAPER_SETS, load
-from benchmarks.paper.fits import Fit
+from benchmarks.paper.fits import Fit, data_set, features_file
 from benchmarks.paper.plan import all_fits
 from benchmarks.paper.scores import Experiment
 from benchmarks.paper.store import open_store
@@ -30,19 +30,19 @@ def data(tmp_path_factory):
         grid, X, truth = simulated_job(seed, n_items=70)
         voted = np.flatnonzero(grid.max(axis=1) >= 0)
         tables = {
-            "votes": ["item,worker,label"]
+            "votes.csv": ["item,worker,label"]
             + [f"i{i},w{r},c{grid[i, r]}" for i, r in np.argwhere(grid >= 0)],
-            "gold": ["item,label"] + [f"i{i},c{truth[i]}" for i in voted],
-            "features": ["item,a,b,c"] + ["i{},{},{},{}".format(i, *X[i]) for i in voted],
+            "gold.csv": ["item,label"] + [f"i{i},c{truth[i]}" for i in voted],
+            features_file(name): ["item,a,b,c"] + ["i{},{},{},{}".format(i, *X[i]) for i in voted],
         }
         (folder / name).mkdir()
         for table, lines in tables.items():
-            (folder / name / f"{table}.csv").write_text("\n".join(lines) + "\n")
+            (folder / name / table).write_text("\n".join(lines) + "\n")
     return folder
 
 
 def test_it_resumes_writes_everything_and_fails_on_figures_that_are_not_the_papers(data, tmp_path):
-    store, fits = open_store(data, 10, tmp_path), all_fits(data, 2)
+    store, fits = open_store(data, 10, tmp_path), all_fits(2)
     store.add(fits[0])
     written = store.path(fits[0]).stat().st_mtime_ns
     run = run_quickly(data, tmp_path)
@@ -68,8 +68,8 @@ def test_a_missing_file_is_named(tmp_path):
     assert run.returncode == 2 and "votes.csv is missing" in run.stderr
 
 
-def test_each_fit_is_planned_once_and_after_its_aggregation(data):
-    fits = all_fits(data, 10)
+def test_each_fit_is_planned_once_and_after_its_aggregation():
+    fits = all_fits(10)
     assert len(set(fits)) == len(fits)
     assert all(fits.index(fit.before) <= position for position, fit in enumerate(fits))
     assert Fit("music", "cl", seed=7).before == Fit("music", "cl", "none", seed=7)
@@ -89,3 +89,13 @@ def test_a_rise_is_better_for_auroc_alone():
 @pytest.mark.parametrize("name, ece", [("music", 0.0874), ("labelme", 0.0983), ("income", 0.0883)])
 def test_dropping_items_from_the_bins_gives_the_papers_iwmv_column(name, ece, data_folder):
     assert iwmv_unclipped(load(data_folder, name))[0] == pytest.approx(ece, abs=0.0005)
+
+
+def test_musics_attributes_are_those_of_the_published_file(data_folder, samples_folder):
+    text = (samples_folder / "originals" / "music_genre.arffx").read_text("utf-8")
+    published = np.loadtxt(text.partition("@data")[2].split(), delimiter=",", max_rows=700)[:, :-1]
+    job = data_set(data_folder, "music")
+    derived = job.features[np.argsort([int(item.removeprefix("i")) for item in job.votes.items])]
+    assert derived.shape == published.shape == (700, 31)
+    signs = np.sign(np.sum(derived * published, axis=0))  # a component's sign is arbitrary
+    np.testing.assert_allclose(derived * signs, published, atol=1e-3)
