@@ -18,7 +18,8 @@ PUBLIC = {
     "expected_calibration_error majority_vote nearest_neighbors refine standardize",
     "ldlcc_ref.aggregators": "aggregate crowd_layer dawid_skene eldp_style iwmv kfnn lagnn "
     "majority_vote mnldp",
-    "ldlcc_ref.downstream": "Correction Evaluation ReviewQueue WorkerTable correct_labels evaluate "
+    "ldlcc_ref.downstream": "Audit Correction Evaluation ReviewQueue Verdict WorkerTable "
+    "check_audit correct_labels draw_audit evaluate "
     "krippendorff_alpha review_queue worker_table",
     "ldlcc_ref.formats": "DistributionFile FeatureFile GoldFile ResultFile VoteFile read_classes "
     "read_distributions read_features read_gold read_result read_votes",
