@@ -1,6 +1,7 @@
 """Input checks. Each returns a plain value, or raises a ValueError that names the argument."""
 
-from collections.abc import Callable, Collection
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,13 +12,55 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Progress = Callable[[str, int, int], None]
-"""Called as progress(stage, done, total) while long work runs."""
+"""Called as progress(stage, done, total) after each step of long work.
+
+A stage's first call comes after its kernels are compiled, so time the rest from that call.
+"""
 
 _ROW_SUM_TOLERANCE = 1e-5  # admits rows that were normalised in float32
+_JOINS_BY_ID = "ldlcc_ref.label_items takes data frames and names, and joins them by item id"
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
     """The default progress callback."""
+
+
+def votes(value: object, needing_workers: str | None = None) -> None:
+    """`value` must be `Votes`. `needing_workers` names a method that anonymous votes rule out."""
+    if not hasattr(type(value), "anonymous"):  # Votes is in a later layer
+        raise ValueError(
+            f"votes must be Votes, not {type(value).__name__}; build them with "
+            f"Votes.from_columns(items, workers, labels). {_JOINS_BY_ID}"
+        )
+    if needing_workers and value.anonymous:  # type: ignore[attr-defined]
+        raise ValueError(
+            f"{needing_workers} needs to know which worker cast each vote, but these votes have no "
+            "workers; majority vote (mv) needs none"
+        )
+
+
+def in_item_order(name: str, values: Any, items: Sequence[str]) -> Any:
+    """`values`, without its pandas index if that lists `items`. Refuses them in another order."""
+    index = _own_index(values)
+    if index is None:
+        return values
+    ids = [str(key) for key in index]
+    if ids == list(items):
+        return values.reset_index(drop=True)
+    may_be_row_numbers = index.name is None and index.dtype.kind in "iu"
+    if sorted(ids) == sorted(items) and not may_be_row_numbers:
+        raise ValueError(
+            f"{name} is indexed by the items, but not in the order of votes.items; reorder its "
+            f"rows. {_JOINS_BY_ID}"
+        )
+    return values
+
+
+def _own_index(values: Any) -> Any:
+    """The index of a pandas frame or series, unless it is 0, 1, 2 and so on."""
+    if not hasattr(values, "iloc") or np.array_equal(values.index, np.arange(len(values))):
+        return None
+    return values.index
 
 
 def real_array(name: str, values: ArrayLike, ndim: int) -> Floats:
@@ -26,6 +69,8 @@ def real_array(name: str, values: ArrayLike, ndim: int) -> Floats:
         raise ValueError(f"{name} has masked entries; fill them first")
     if hasattr(values, "toarray"):
         raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray()")
+    if hasattr(type(values), "anonymous"):
+        raise ValueError(f"{name} must be an array, not Votes; majority_vote(votes) gives P")
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
@@ -33,11 +78,18 @@ def real_array(name: str, values: ArrayLike, ndim: int) -> Floats:
         if array.dtype != np.float32:
             array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
+        problem = f"{name} must be a rectangular array of real numbers: {error}"
+        raise ValueError(f"{problem}. {_JOINS_BY_ID}") from None
     if array.size == 0:
         raise ValueError(f"{name} is empty: its shape is {array.shape}")
     if array.ndim != ndim:
         raise ValueError(f"{name} must be {ndim}-dimensional, but its shape is {array.shape}")
+    if _own_index(values) is not None:
+        warnings.warn(
+            f"{name} has an index, which is ignored: rows are matched by position. If they are in "
+            f"the right order, pass {name}.to_numpy(). {_JOINS_BY_ID}",
+            stacklevel=4,
+        )
     return array
 
 
@@ -76,7 +128,16 @@ def class_indices(
     name: str, values: ArrayLike, n_items: int, n_classes: int, *, allow_unknown: bool = False
 ) -> Ints:
     """A new array (N,) of indices below `n_classes`. With `allow_unknown`, -1 means no label."""
-    array = finite_array(name, values, 1)
+    try:
+        array = finite_array(name, values, 1)
+    except ValueError:
+        cells = np.array(values, object).flat
+        if isinstance(values, Mapping) or any(isinstance(cell, str) for cell in cells):
+            raise ValueError(
+                f"{name} must hold one class index for each item, not names; "
+                f"votes.classes.index(name) gives one. {_JOINS_BY_ID}"
+            ) from None
+        raise
     if len(array) != n_items:
         raise ValueError(f"{name} has {len(array)} entries, but there are {n_items} items")
     lowest = -1 if allow_unknown else 0
@@ -106,6 +167,15 @@ def mask(name: str, values: ArrayLike, n_items: int) -> Mask:
     if not ((array == 0) | (array == 1)).all():
         raise ValueError(f"{name} must hold only True and False, or 1 and 0")
     return array == 1
+
+
+def outcomes(confidence: Any, correct: Any) -> tuple[Floats, Mask]:
+    """Confidences (N,), and whether each label was right (N,)."""
+    index = _own_index(confidence)
+    if index is not None and index.equals(_own_index(correct)):  # two columns of one frame
+        confidence, correct = confidence.to_numpy(), correct.to_numpy()
+    claimed = probabilities("confidence", confidence)
+    return claimed, mask("correct", correct, len(claimed))
 
 
 def whole_number(name: str, value: object, minimum: int) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints, Mask
+from ldlcc_ref.checks import Floats, Ints
 
 _EDGE_SLACK = 1e-9  # keeps 0.1 + 0.2 in (0.2, 0.3]
 
@@ -23,12 +23,16 @@ class CalibrationBins:
 
 
 def calibration_bins(confidence: ArrayLike, correct: ArrayLike, bins: int = 10) -> CalibrationBins:
-    """Sort items into the bins ((t - 1)/T, t/T] of Eq. 3. A confidence of 0 joins the first."""
-    claimed, right = _checked(confidence, correct)
+    """Sort items into the bins ((t - 1)/T, t/T] of Eq. 3. A confidence of 0 joins the first.
+
+    >>> calibration_bins([0.5, 0.75, 1.0], [False, True, True], bins=2).counts.tolist()
+    [1, 2]
+    """
+    claimed, right = checks.outcomes(confidence, correct)
     bins = checks.whole_number("bins", bins, 1)
     single = np.asarray(confidence).dtype == np.float32
     slack = bins * float(np.finfo(np.float32).eps) if single else _EDGE_SLACK
-    index = np.clip(np.ceil(claimed * bins - slack).astype(np.intp) - 1, 0, bins - 1)
+    index = bin_indices(claimed, bins, slack)
     counts = np.bincount(index, minlength=bins)
     claimed_sum = np.bincount(index, claimed, bins)
     right_sum = np.bincount(index, right, bins)
@@ -42,18 +46,30 @@ def calibration_bins(confidence: ArrayLike, correct: ArrayLike, bins: int = 10) 
     )
 
 
+def bin_indices(confidence: Floats, bins: int, slack: float = _EDGE_SLACK) -> Ints:
+    """Each confidence's bin, from 0. (N,) -> (N,)."""
+    return np.clip(np.ceil(confidence * bins - slack).astype(np.intp) - 1, 0, bins - 1)
+
+
 def expected_calibration_error(confidence: ArrayLike, correct: ArrayLike, bins: int = 10) -> float:
     """Eq. 3: sum_t |B_t| / N * |accuracy_t - confidence_t|.
 
     One constant confidence can score 0, so read it beside `brier_score` and `auroc`.
+
+    >>> expected_calibration_error([0.75, 0.75], [True, False])
+    0.25
     """
     table = calibration_bins(confidence, correct, bins)
     return float(table.total_error.sum() / table.counts.sum())
 
 
 def brier_score(confidence: ArrayLike, correct: ArrayLike) -> float:
-    """The mean of (confidence - correct)^2. Lower is better."""
-    claimed, right = _checked(confidence, correct)
+    """The mean of (confidence - correct)^2. Lower is better.
+
+    >>> brier_score([1.0, 0.5], [True, False])
+    0.125
+    """
+    claimed, right = checks.outcomes(confidence, correct)
     return float(np.mean((claimed - right) ** 2))
 
 
@@ -61,16 +77,14 @@ def auroc(confidence: ArrayLike, correct: ArrayLike) -> float:
     """The chance that a right label has more confidence than a wrong one; equal counts half.
 
     NaN when the labels are all right or all wrong.
+
+    >>> auroc([0.9, 0.6, 0.6], [True, True, False])
+    0.75
     """
-    claimed, right = _checked(confidence, correct)
+    claimed, right = checks.outcomes(confidence, correct)
     of_right, of_wrong = np.sort(claimed[right]), np.sort(claimed[~right])
     if len(of_right) == 0 or len(of_wrong) == 0:
         return float("nan")
     below = np.searchsorted(of_wrong, of_right, side="left").sum()
     not_above = np.searchsorted(of_wrong, of_right, side="right").sum()
     return float((below + not_above) / (2 * len(of_right) * len(of_wrong)))
-
-
-def _checked(confidence: ArrayLike, correct: ArrayLike) -> tuple[Floats, Mask]:
-    claimed = checks.probabilities("confidence", confidence)
-    return claimed, checks.mask("correct", correct, len(claimed))

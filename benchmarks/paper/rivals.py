@@ -4,8 +4,9 @@ import numpy as np
 import scipy
 
 from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.mlp import HIDDEN_UNITS, initial_network
-from ldlcc_ref.core.training import Loss, Rows, train
+from ldlcc_ref.core.network import HIDDEN_UNITS, initial_network
+from ldlcc_ref.core.training import Loss, train
+from ldlcc_ref.fast.gradients import Part, Rows
 
 RIVALS = {"ts": "Temperature scaling", "ls": "Label smoothing", "fl": "Focal loss"}
 TEMPERATURE, SMOOTHING, GAMMA = 3.0, 0.1, 3.0
@@ -31,10 +32,10 @@ def cross_entropy(labels: Ints, n_classes: int, smoothing: float) -> Loss:
     """-sum_q t_q log p_q, with p = softmax(o) and t = (1 - smoothing) onehot + smoothing / Q."""
     targets = (1 - smoothing) * np.eye(n_classes)[labels] + smoothing / n_classes
 
-    def loss(outputs: Floats, rows: Rows) -> tuple[float, Floats]:
+    def loss(outputs: Floats, rows: Rows, n: int) -> Part:
         log_p = scipy.special.log_softmax(outputs.astype(np.float64), axis=1)
         value = -np.sum(targets[rows] * log_p)
-        return float(value), _like(outputs, np.exp(log_p) - targets[rows])
+        return float(value) / n, _like(outputs, np.exp(log_p) - targets[rows]) / n
 
     return loss
 
@@ -42,14 +43,14 @@ def cross_entropy(labels: Ints, n_classes: int, smoothing: float) -> Loss:
 def focal_loss(labels: Ints, gamma: float) -> Loss:
     """-(1 - p_y)^gamma log p_y, for gamma >= 1. Its gradient is a multiple of cross-entropy's."""
 
-    def loss(outputs: Floats, rows: Rows) -> tuple[float, Floats]:
+    def loss(outputs: Floats, rows: Rows, n: int) -> Part:
         log_p = scipy.special.log_softmax(outputs.astype(np.float64), axis=1)
         is_label = labels[rows, None] == np.arange(outputs.shape[1])
         log_py = log_p[is_label]
         miss = -np.expm1(log_py)
         factor = miss**gamma - gamma * miss ** (gamma - 1) * np.exp(log_py) * log_py
         value = -np.sum(miss**gamma * log_py)
-        return float(value), _like(outputs, factor[:, None] * (np.exp(log_p) - is_label))
+        return float(value) / n, _like(outputs, factor[:, None] * (np.exp(log_p) - is_label)) / n
 
     return loss
 

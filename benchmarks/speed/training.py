@@ -14,8 +14,9 @@ from benchmarks.datasets import PAPER_SETS, load, set_names
 from benchmarks.speed.measure import Row, race, require
 from ldlcc_ref import majority_vote, refine, standardize
 from ldlcc_ref.checks import Floats
-from ldlcc_ref.core.mlp import HIDDEN_UNITS, Network, aligned, initial_network
+from ldlcc_ref.core.network import HIDDEN_UNITS, Network, initial_network
 from ldlcc_ref.core.training import squared_error, train
+from ldlcc_ref.fast.gradients import aligned
 
 RATE = 0.001
 

@@ -7,12 +7,12 @@ import scipy
 from numpy.typing import ArrayLike, DTypeLike
 
 from ldlcc_ref import checks
-from ldlcc_ref.aggregators.confusion import sum_by
 from ldlcc_ref.aggregators.needs import required_features, within_limit
 from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.core.adam import Adam
-from ldlcc_ref.core.mlp import HIDDEN_UNITS, Network, initial_network
-from ldlcc_ref.core.training import Rows, train
+from ldlcc_ref.core.network import HIDDEN_UNITS, Network, initial_network
+from ldlcc_ref.core.training import train
+from ldlcc_ref.fast.gradients import Part, Rows
 from ldlcc_ref.features import standardize
 from ldlcc_ref.votes import Votes, item_starts
 
@@ -29,7 +29,13 @@ def crowd_layer(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Floats:
-    """The softmax (N, Q) of a network on standardised X (N, M), trained to explain every vote."""
+    """The softmax (N, Q) of a network on standardised X (N, M), trained to explain every vote.
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> crowd_layer(votes, [[0.0], [1.0]], epochs=50).argmax(axis=1).tolist()
+    [0, 1]
+    """
+    checks.votes(votes, "Crowd Layer")
     features = required_features("Crowd Layer", votes, X)
     cells = votes.n_workers * votes.n_classes**2
     within_limit("Crowd Layer", cells, MAX_CELLS, "workers x classes x classes")
@@ -66,7 +72,7 @@ def glorot_network(sizes: tuple[int, ...], rng: np.random.Generator, dtype: DTyp
 
 
 class VoteLoss:
-    """The sum over votes of -log softmax(p_i A_r)[l_ir], where p_i = softmax(o_i).
+    """The sum over votes of -log softmax(p_i A_r)[l_ir], where p_i = softmax(o_i), over n.
 
     Each call also adds to the gradient of the workers' matrices A (R, Q, Q); `step` applies it.
     """
@@ -74,11 +80,11 @@ class VoteLoss:
     def __init__(self, votes: Votes, learning_rate: float) -> None:
         self.votes, self.starts = votes, item_starts(votes)
         self.matrices = np.tile(np.eye(votes.n_classes), (votes.n_workers, 1, 1))
-        self.gradient, self.items_seen = np.zeros_like(self.matrices), 0
+        self.gradient, self.batch_size = np.zeros_like(self.matrices), 0
         self.adam = Adam(self.matrices, learning_rate)
 
-    def __call__(self, outputs: Floats, rows: Rows) -> tuple[float, Floats]:
-        n, Q = outputs.shape
+    def __call__(self, outputs: Floats, rows: Rows, n: int) -> Part:
+        Q = outputs.shape[1]
         row, vote = self._votes_on(rows)
         worker, given = self.votes.worker[vote], (np.arange(len(vote)), self.votes.label[vote])
 
@@ -89,16 +95,16 @@ class VoteLoss:
         delta = np.exp(log_s)
         delta[given] -= 1
         self.gradient += (spread_p.T @ delta).reshape(self.matrices.shape)
-        self.items_seen += n
+        self.batch_size = n
         of_vote = self._in_workers_columns(delta, worker) @ self.matrices.mT.reshape(-1, Q)
-        d_p = sum_by(row, of_vote, n)
+        d_p = np.column_stack([np.bincount(row, column, len(outputs)) for column in of_vote.T])
         d_outputs = p * (d_p - np.sum(d_p * p, axis=1, keepdims=True))
         d_outputs[np.abs(d_outputs) < 1e-20] = 0  # these would turn denormal, which is slow
-        return -float(log_s[given].sum()), d_outputs.astype(outputs.dtype)
+        return -float(log_s[given].sum()) / n, d_outputs.astype(outputs.dtype) / n
 
     def step(self) -> None:
-        self.adam.step(self.gradient / self.items_seen)
-        self.gradient[:], self.items_seen = 0, 0
+        self.adam.step(self.gradient / self.batch_size)
+        self.gradient[:] = 0
 
     def _votes_on(self, rows: Rows) -> tuple[Ints, Ints]:
         """For each vote on the items `rows`: its item's position among them, and its own index."""

@@ -27,7 +27,12 @@ def dawid_skene(
     From the vote shares, alternate between estimating the class prior and the confusion matrices,
     and P_iq ~ prior_q prod_w C_w(l_iw | q), until no entry of P moves by more than `tolerance`.
     An item without votes gets the prior.
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> dawid_skene(votes).argmax(axis=1).tolist()
+    [0, 1]
     """
+    checks.votes(votes, "Dawid-Skene")
     max_rounds = checks.whole_number("max_rounds", max_rounds, 1)
     tolerance = checks.positive_number("tolerance", tolerance)
     answers = index_answers(votes)

@@ -34,6 +34,10 @@ def eldp_style(
 
     Votes are weighted by their worker's agreement with others. An item whose margin is below its
     class's mean then gets half of its distribution from its place in min-max scaled X (N, M).
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> eldp_style(votes, [[0.0], [1.0]]).round(2).tolist()
+    [[0.32, 0.68], [0.2, 0.8]]
     """
     features = required_features(_NAME, votes, X)
     within_limit(_NAME, votes.n_items, MAX_ITEMS, "items")

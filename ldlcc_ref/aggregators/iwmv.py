@@ -14,7 +14,12 @@ def iwmv(votes: Votes, *, max_rounds: int = 50) -> Floats:
 
     The method defines labels only. Where no score is positive, the classes with the highest score
     share the row equally, so the most probable class is always the method's own label.
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> iwmv(votes).argmax(axis=1).tolist()
+    [0, 1]
     """
+    checks.votes(votes, "IWMV")
     scores = iwmv_scores(votes, checks.whole_number("max_rounds", max_rounds, 1))
     some_positive = scores.max(axis=1, keepdims=True) > TOLERANCE
     return normalize_rows(np.where(some_positive, np.maximum(scores, 0), leading_classes(scores)))

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from ldlcc_ref import checks
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.aggregators.needs import required_features, within_limit
 from ldlcc_ref.aggregators.overlap import Overlap
@@ -27,7 +28,12 @@ def kfnn(votes: Votes, X: ArrayLike | None, *, progress: Progress = no_progress)
     """Each item's distribution (N, Q), pooled over the number of neighbours that suits it best.
 
     X (N, M) is not scaled, as in the authors' code, so units and category codes matter.
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> kfnn(votes, [[0.0], [1.0]]).argmax(axis=1).tolist()
+    [0, 1]
     """
+    checks.votes(votes, "KFNN")
     features = required_features("KFNN", votes, X).astype(np.float64, copy=False)
     (N, M), Q = features.shape, votes.n_classes
     within_limit("KFNN", N, MAX_ITEMS, "items")

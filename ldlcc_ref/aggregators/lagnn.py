@@ -7,7 +7,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
-from ldlcc_ref.aggregators.needs import within_limit
+from ldlcc_ref.aggregators.needs import gold_indices, within_limit
 from ldlcc_ref.aggregators.overlap import Overlap
 from ldlcc_ref.aggregators.rows import weighted_counts
 from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
@@ -31,14 +31,17 @@ def lagnn(
 
     Without gold it is the untrained network: a vote weighted by u = A^depth 1. `gold` (N,), class
     indices with -1 for unknown, trains it by `epochs` steps of gradient descent at rate 1.
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> lagnn(votes).argmax(axis=1).tolist()
+    [0, 1]
     """
+    checks.votes(votes, "LAGNN")
     depth, epochs = checks.whole_number("depth", depth, 1), checks.whole_number("epochs", epochs, 1)
     votes = _without_idle_workers(votes)
-    N, R, Q = votes.n_items, votes.n_workers, votes.n_classes
+    R, Q = votes.n_workers, votes.n_classes
     within_limit("LAGNN", R, MAX_WORKERS, "workers")
-    truth = np.full(N, -1)
-    if gold is not None:
-        truth = checks.class_indices("gold", gold, N, Q, allow_unknown=True)
+    truth = gold_indices(votes, gold)
     known = truth >= 0
     if not known.any():
         graph, weights = worker_graph(votes), np.ones(R)

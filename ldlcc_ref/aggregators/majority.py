@@ -1,10 +1,22 @@
 """Majority vote (Sheng, Provost and Ipeirotis 2008)."""
 
-from ldlcc_ref.aggregators.rows import normalize_rows
+import numpy as np
+
+from ldlcc_ref import checks
+from ldlcc_ref.aggregators.rows import weighted_counts
 from ldlcc_ref.checks import Floats
 from ldlcc_ref.votes import Votes
 
 
 def majority_vote(votes: Votes) -> Floats:
-    """P_iq = n_iq / n_i, each class's share of the votes; uniform without votes. (N, Q)."""
-    return normalize_rows(votes.counts())
+    """P_iq = n_iq / n_i, each class's share of the votes; uniform without votes. (N, Q).
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> majority_vote(votes).round(2).tolist()
+    [[0.67, 0.33], [0.0, 1.0]]
+    """
+    checks.votes(votes)
+    counts = weighted_counts(votes, np.ones(votes.n_workers))
+    counts[~counts.any(axis=1)] = 1
+    counts /= counts.sum(axis=1, keepdims=True)  # in place: with many classes the table is large
+    return counts

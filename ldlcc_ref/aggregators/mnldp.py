@@ -31,6 +31,10 @@ def mnldp(
     """Vote shares (N, Q), mixed with those of the k nearest items in min-max scaled X (N, M).
 
     `eta`, from 0 to 0.5, is the least share that an item takes from its neighbours.
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> mnldp(votes, [[0.0], [1.0]]).round(2).tolist()
+    [[0.25, 0.75], [0.16, 0.84]]
     """
     scaled = min_max_scale(required_features("MNLDP", votes, X))
     return propagate(majority_vote(votes), scaled, neighbor_share(votes, eta), k, progress)

@@ -1,17 +1,27 @@
 """What an aggregator checks before it starts work."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats
+from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.votes import Votes
 
 
 def required_features(method: str, votes: Votes, X: ArrayLike | None) -> Floats:
     """Finite features (N, M), one row for each item of `votes`."""
+    checks.votes(votes)
     if X is None:
         raise ValueError(f"{method} needs features (X); without them, use mv, iwmv, ds or lagnn")
-    return checks.feature_matrix(X, votes.n_items)
+    return checks.feature_matrix(checks.in_item_order("X", X, votes.items), votes.n_items)
+
+
+def gold_indices(votes: Votes, gold: ArrayLike | None) -> Ints:
+    """A class index for each item of `votes` (N,), or -1 where there is no gold."""
+    if gold is None:
+        return np.full(votes.n_items, -1)
+    gold = checks.in_item_order("gold", gold, votes.items)
+    return checks.class_indices("gold", gold, votes.n_items, votes.n_classes, allow_unknown=True)
 
 
 def within_limit(method: str, size: int, limit: int, unit: str) -> None:

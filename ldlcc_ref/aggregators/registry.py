@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
+from typing import Literal
 
 from numpy.typing import ArrayLike
 
@@ -18,12 +19,15 @@ from ldlcc_ref.aggregators.mnldp import mnldp
 from ldlcc_ref.checks import Floats, Progress, no_progress
 from ldlcc_ref.votes import Votes
 
+AggregatorName = Literal["mv", "iwmv", "ds", "cl", "mnldp", "lagnn", "kfnn", "eldp"]
+
 
 @dataclass(frozen=True)
 class Aggregator:
     title: str
     function: Callable[..., Floats]
     takes: tuple[str, ...] = ()  # which of the arguments of `aggregate` it is passed
+    needs_workers: bool = True  # it cannot run on anonymous votes
 
     @property
     def needs_features(self) -> bool:
@@ -36,20 +40,22 @@ class Aggregator:
 
 AGGREGATORS: Mapping[str, Aggregator] = MappingProxyType(
     {
-        "mv": Aggregator("majority vote", majority_vote),
+        "mv": Aggregator("majority vote", majority_vote, needs_workers=False),
         "iwmv": Aggregator("IWMV", iwmv),
         "ds": Aggregator("Dawid-Skene", dawid_skene, ("progress",)),
         "cl": Aggregator("Crowd Layer", crowd_layer, ("X", "seed", "progress")),
-        "mnldp": Aggregator("MNLDP", mnldp, ("X", "progress")),
+        "mnldp": Aggregator("MNLDP", mnldp, ("X", "progress"), needs_workers=False),
         "lagnn": Aggregator("LAGNN", lagnn, ("gold", "progress")),
         "kfnn": Aggregator("KFNN", kfnn, ("X", "progress")),
-        "eldp": Aggregator("ELDP-style (a reconstruction)", eldp_style, ("X", "progress")),
+        "eldp": Aggregator(
+            "ELDP-style (a reconstruction)", eldp_style, ("X", "progress"), needs_workers=False
+        ),
     }
 )
 
 
 def aggregate(
-    name: str,
+    name: AggregatorName,
     votes: Votes,
     X: ArrayLike | None = None,
     *,
@@ -61,6 +67,10 @@ def aggregate(
 
     X (N, M) is encoded but not scaled. `gold` (N,) holds class indices, -1 where unknown. A method
     ignores the arguments that it has no use for.
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
+    >>> aggregate("ds", votes).argmax(axis=1).tolist()
+    [0, 1]
     """
     checks.one_of("name", name, AGGREGATORS)
     method = AGGREGATORS[name]

@@ -3,40 +3,28 @@
 import numpy as np
 
 from ldlcc_ref.checks import Floats
+from ldlcc_ref.fast.gradients import flush_denormals
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
-_FLUSH_EVERY = 50
 
 
 class Adam:
-    """Updates `parameters` in place, and allocates nothing per step."""
+    """Updates the parameters `theta` in place."""
 
-    def __init__(self, parameters: Floats, learning_rate: float) -> None:
-        self.parameters = parameters
-        self.learning_rate = learning_rate
-        self.t = 0
-        self.m = np.zeros_like(parameters)
-        self.v = np.zeros_like(parameters)
-        self._scratch = np.empty_like(parameters)
+    def __init__(self, theta: Floats, rate: float) -> None:
+        self.theta, self.rate = theta, rate
+        self.t, self.m, self.v = 0, np.zeros_like(theta), np.zeros_like(theta)
 
-    def step(self, gradient: Floats) -> None:
-        """theta <- theta - rate * m_hat / (sqrt(v_hat) + epsilon)."""
-        m, v, scratch = self.m, self.v, self._scratch
+    def step(self, g: Floats) -> None:
+        """theta <- theta - rate * m_hat / (sqrt(v_hat) + epsilon), for the gradient g.
+
+        m_hat is m / c1 and sqrt(v_hat) is sqrt(v) / c2. The fraction is expanded by c2.
+        """
         self.t += 1
-        m *= BETA1
-        m += np.multiply(gradient, 1 - BETA1, out=scratch)
-        v *= BETA2
-        v += np.multiply(np.square(gradient, out=scratch), 1 - BETA2, out=scratch)
-
-        # m_hat = m / m_bias and sqrt(v_hat) = sqrt(v) / root_v_bias; the scalars are gathered.
-        m_bias, root_v_bias = 1 - BETA1**self.t, (1 - BETA2**self.t) ** 0.5
-        np.sqrt(v, out=scratch)
-        scratch += EPSILON * root_v_bias
-        np.divide(m, scratch, out=scratch)
-        scratch *= self.learning_rate * root_v_bias / m_bias
-        self.parameters -= scratch
-
-        # A dead unit's moments decay into denormal numbers, which are slow and move nothing.
-        if self.t % _FLUSH_EVERY == 0:
-            for moment in (m, v):
-                moment[np.abs(moment) < np.finfo(moment.dtype).tiny * 1e8] = 0
+        self.m *= BETA1
+        self.m += (1 - BETA1) * g
+        self.v *= BETA2
+        self.v += (1 - BETA2) * g**2
+        c1, c2 = 1 - BETA1**self.t, (1 - BETA2**self.t) ** 0.5
+        self.theta -= self.m / (np.sqrt(self.v) + EPSILON * c2) * (self.rate * c2 / c1)
+        flush_denormals(self.t, self.m, self.v)

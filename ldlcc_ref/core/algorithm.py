@@ -1,18 +1,21 @@
 """LDLCC from end to end: Algorithm 1."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.core.labels import given_or_winning_labels, label_entries, leading_classes
-from ldlcc_ref.core.mlp import HIDDEN_UNITS, Network, initial_network
+from ldlcc_ref.core.network import HIDDEN_UNITS, Network, initial_network
 from ldlcc_ref.core.refine import Refinement, refine
 from ldlcc_ref.core.training import squared_error, train
 
-READINGS = ("max", "clipped", "label")
+Reading = Literal["max", "clipped", "label"]
+READINGS: tuple[Reading, ...] = get_args(Reading)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,32 @@ class Calibration:
     network: Network | None
     losses: Floats | None  # (epochs,) Eq. 10
 
+    def trace(self, classes: Sequence[str] | None = None) -> dict[str, NDArray[Any]]:
+        """Algorithm 1 item by item: columns (N,) in the order of its steps, for a data frame.
+
+        Labels and neighbours are indices. Outside X_h, the neighbours and s are -1. `classes`
+        name the columns of targets and outputs. A step that was off has no columns.
+
+        >>> trace = calibrate([[0], [1], [2]], [[0.8, 0.2], [0.8, 0.2], [0.6, 0.4]]).trace()
+        >>> trace["neighbor_1"].tolist(), trace["target_0"].tolist()
+        ([1, 0, -1], [1.0, 1.0, 0.6])
+        """
+        y, step, Q = self.labels, self.refinement, self.outputs.shape[1]
+        names = range(Q) if classes is None else classes
+        if len(set(names)) != Q or len(names) != Q:
+            raise ValueError(f"classes must be {Q} different names")
+        columns: dict[str, NDArray[Any]] = {"label": y, "raw_confidence": self.raw_confidence}
+        if step is not None:
+            neighbors, s = np.full((len(y), step.neighbors.shape[1]), -1), np.full(len(y), -1)
+            neighbors[step.high] = step.neighbors
+            s[step.high] = (y[step.neighbors] != y[step.high, None]).any(axis=1)
+            columns |= {"class_mean": step.class_means[y], "high": step.high}
+            columns |= {f"neighbor_{rank}": near for rank, near in enumerate(neighbors.T, 1)}
+            columns |= {"s": s, "sharpened": step.kept}
+            columns |= {f"target_{name}": step.targets[:, q] for q, name in enumerate(names)}
+        columns |= {f"output_{name}": self.outputs[:, q] for q, name in enumerate(names)}
+        return columns | {"confidence": self.confidence}
+
 
 def calibrate(
     X: ArrayLike,
@@ -39,7 +68,7 @@ def calibrate(
     seed: int = 0,
     learning_rate: float = 0.001,
     batch_size: int | None = None,
-    reading: str = "max",
+    reading: Reading = "max",
     refinement: bool = True,
     learning: bool = True,
     dtype: DTypeLike = np.float32,
@@ -51,6 +80,10 @@ def calibrate(
     X is used as given, so `standardize` it first. `labels` (N,) default to each row's most
     probable class. `reading` is that of `confidence_from_outputs`. `refinement=False` is the
     paper's LDLCC-1 and `learning=False` its LDLCC-2. `dtype` is the precision of training.
+
+    >>> result = calibrate([[0], [1], [2]], [[0.8, 0.2], [0.8, 0.2], [0.6, 0.4]])
+    >>> result.confidence.round(2).tolist()
+    [1.0, 1.0, 0.6]
     """
     P = checks.distributions(P)
     X = checks.feature_matrix(X, len(P))
@@ -99,14 +132,17 @@ def calibrate(
 
 
 def confidence_from_outputs(
-    outputs: ArrayLike, *, reading: str = "max", labels: ArrayLike | None = None
+    outputs: ArrayLike, *, reading: Reading = "max", labels: ArrayLike | None = None
 ) -> Floats:
     """Eq. 14: max_q o_q / ||o||_1, floored at 0, and 1/Q if o is all 0. (N, Q) -> (N,).
 
     That is the reading "max". "clipped" first sets negative outputs to 0. "label" takes the output
     of the item's own label, from `labels` (N,), in place of the largest.
+
+    >>> confidence_from_outputs([[0.5, 0.25, -0.25]]).tolist()
+    [0.5]
     """
-    o = checks.finite_array("outputs", outputs, 2).astype(np.float64)
+    o = checks.finite_array("outputs", outputs, 2).astype(np.float64, order="C")
     checks.one_of("reading", reading, READINGS)
     if reading == "clipped":
         o = np.maximum(o, 0)

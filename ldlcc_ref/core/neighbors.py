@@ -1,16 +1,11 @@
-"""Exact nearest neighbours under Eq. 6 (Algorithm 1, lines 6 to 9), without an N x N matrix.
-
-Fast arithmetic only ever rules a pair out or in with room to spare. Every close call is settled by
-Eq. 6 in float64, so the answer does not depend on the route, the BLAS or the thread count.
-"""
+"""Exact nearest neighbours under Eq. 6: lines 6 to 9 of Algorithm 1."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
-from ldlcc_ref.checks import Ints, Progress, no_progress
-from ldlcc_ref.fast.kdtree import search_tree
-from ldlcc_ref.fast.tiles import search_tiles
+from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.fast import search
 
 _LARGEST_VALUE = 1e145  # squared distances stay finite
 
@@ -27,28 +22,34 @@ def nearest_neighbors(
 
     A row is not its own neighbour, and equal distances go to the lower index. With the mask
     `among` (N,), only those rows can be neighbours; every row still gets k of them.
-    """
-    from ldlcc_ref.fast import kernels
 
-    X = np.ascontiguousarray(checks.feature_matrix(X))
+    >>> nearest_neighbors([[0], [1], [2], [9]], 2).tolist()
+    [[1, 2], [0, 2], [1, 0], [2, 1]]
+    """
+    X = checks.feature_matrix(X)
     k, threads = checks.whole_number("k", k, 1), checks.whole_number("threads", threads, 1)
     allowed = np.ones(len(X), bool) if among is None else checks.mask("among", among, len(X))
     if k >= allowed.sum():
         raise ValueError(f"k must be below the {allowed.sum()} rows to choose from, but it is {k}")
     if max(float(X.max()), -float(X.min())) > _LARGEST_VALUE:
         raise ValueError(f"X has values beyond {_LARGEST_VALUE:g}, too large to square; scale it")
+    if search.is_worthwhile(len(X), X.shape[1], k):
+        return search.nearest(X, k, allowed, threads, progress)
+    nearest = nearest_of_all_pairs(X, k, allowed)
+    progress("neighbours", 1, 1)
+    return nearest
 
-    # Copies of a row after its first k + 1 are nobody's neighbour, and have that one's neighbours.
-    stand_in = kernels.stand_ins(X.view(np.uint32), allowed, k)
-    candidates = np.flatnonzero(allowed & (stand_in == np.arange(len(X))))
-    rows = np.concatenate([candidates, np.flatnonzero(~allowed)])
-    position = np.empty(len(X), np.intp)
-    position[rows] = np.arange(len(rows))
 
-    best = np.zeros((len(rows), k), np.intp)
-    ranges = np.full((len(rows), k, 2), np.inf)
-    tree_wins = len(candidates) >= 80 * 2 ** X.shape[1]  # measured; its work doubles per column
-    search = search_tree if tree_wins else search_tiles
-    searched = X if len(candidates) == len(X) else X[rows]
-    search(searched, len(candidates), best, ranges, threads, progress)
-    return rows[best[position[stand_in]]]
+def nearest_of_all_pairs(X: Floats, k: int, allowed: Mask) -> Ints:
+    """Lines 6 to 9 as written: measure every pair, then take the nearest k times. -> (N, k)."""
+    from ldlcc_ref.core import kernels
+
+    squares = np.zeros((len(X), len(X)))
+    kernels.add_squared_distances(np.array(X.T, np.float64, order="C"), squares)
+    squares[:, ~allowed] = np.inf
+    np.fill_diagonal(squares, np.inf)
+    nearest = np.empty((len(X), k), np.intp)
+    for slot in range(k):
+        nearest[:, slot] = squares.argmin(axis=1)  # the first of equals
+        squares[np.arange(len(X)), nearest[:, slot]] = np.inf
+    return nearest

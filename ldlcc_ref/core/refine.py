@@ -34,6 +34,9 @@ def refine(
     """Sharpen the rows of P (N, Q) that are confident and agree with their neighbours in X (N, M).
 
     `labels` (N,) are class indices; by default, each row's most probable class.
+
+    >>> refine([[0], [1], [2]], [[0.8, 0.2], [0.8, 0.2], [0.6, 0.4]]).targets.tolist()
+    [[1.0, 0.0], [1.0, 0.0], [0.6, 0.4]]
     """
     P = checks.distributions(P)
     X = checks.feature_matrix(X, len(P))
@@ -71,11 +74,12 @@ def neighbors_within(X: Floats, high: Mask, k: int, threads: int, progress: Prog
 
 def neighbor_filter(labels: Ints, high: Mask, neighbors: Ints) -> Mask:
     """Eq. 7 and 8: the high items whose neighbours all share their label. -> (N,)."""
-    from ldlcc_ref.fast import kernels
+    from ldlcc_ref.core import kernels
 
-    kept = np.zeros_like(high)
+    kept, s = np.zeros_like(high), np.zeros(len(neighbors), bool)
+    kernels.mark_disagreement(labels[high], neighbors, s)
     if neighbors.size:  # a lone item has nobody to vouch for it
-        kept[high] = ~kernels.any_neighbor_differs(labels[high], neighbors)
+        kept[high] = ~s
     return kept
 
 

@@ -17,7 +17,7 @@ def search_tree(
     X: Floats, n_candidates: int, best: Ints, ranges: Floats, threads: int, progress: Progress
 ) -> None:
     """Fill `best` (N, K) from the first `n_candidates` rows."""
-    from ldlcc_ref.fast import kernels
+    from ldlcc_ref.fast import search_kernels as kernels
 
     tree = leaves, _, _ = _tree(X[:n_candidates])
     order = np.concatenate([leaves[leaves >= 0], np.arange(n_candidates, len(X))])  # for the cache

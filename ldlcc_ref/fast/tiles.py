@@ -12,7 +12,7 @@ def search_tiles(
     X: Floats, n_candidates: int, best: Ints, ranges: Floats, threads: int, progress: Progress
 ) -> None:
     """Fill `best` (N, K) from the first `n_candidates` rows, over the upper triangle of pairs."""
-    from ldlcc_ref.fast import kernels
+    from ldlcc_ref.fast import search_kernels as kernels
 
     Z, screen, unit = _screen(X)
     blocks = row_blocks(len(X), TILE)

@@ -13,7 +13,7 @@ def test_the_loss_and_both_gradients_match_the_twin(rows):
     grid, rng = simulated_job(0, n_items=8)[0], np.random.default_rng(0)
     loss, outputs = VoteLoss(votes_from_grid(grid, 3), 0.001), rng.normal(size=(8, 3))[rows]
     loss.matrices += rng.normal(size=loss.matrices.shape)
-    value, d_outputs = loss(outputs, rows)
+    value, d_outputs = loss(outputs, rows, 1)
 
     def twin():
         return naive.crowd_layer_loss(grid[rows], outputs, loss.matrices)
@@ -27,10 +27,10 @@ def test_the_loss_and_both_gradients_match_the_twin(rows):
 
 def test_a_step_moves_only_the_matrices_of_workers_who_voted_and_starts_afresh():
     loss = VoteLoss(votes_from_grid([[0, -1]], 2), 0.01)
-    loss(np.zeros((1, 2)), slice(0, 1))
+    loss(np.zeros((1, 2)), slice(0, 1), 1)
     loss.step()
     np.testing.assert_allclose(loss.matrices, [[[1.01, -0.01], [0.01, 0.99]], np.eye(2)], atol=1e-8)
-    assert not loss.gradient.any() and loss.items_seen == 0
+    assert not loss.gradient.any()
 
 
 def test_weights_start_within_glorots_bounds():

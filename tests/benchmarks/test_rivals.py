@@ -5,8 +5,9 @@ import naive
 from benchmarks.paper import rivals
 from benchmarks.paper.rivals import cross_entropy, focal_loss, rival_confidence
 from jobs import simulated_job
-from ldlcc_ref.core.mlp import initial_network
-from ldlcc_ref.core.training import BatchGradient
+from ldlcc_ref.core.network import initial_network
+from ldlcc_ref.core.training import loss_and_gradient
+from ldlcc_ref.fast.gradients import Workspace
 
 LABELS = np.array([0, 2, 1, 1, 0])
 LOSSES = {
@@ -17,19 +18,22 @@ LOSSES = {
 
 
 @pytest.mark.parametrize("name", LOSSES)
-@pytest.mark.parametrize("batch", [None, np.array([3, 1])])
+@pytest.mark.parametrize("batch", [np.arange(5), np.array([3, 1])])
 def test_gradients_through_the_network_match_central_differences(name, batch):
     rng = np.random.default_rng(0)
     network = initial_network((2, 4, 5, 3), rng, np.float64)
-    mean_loss = BatchGradient(network, 3 * rng.normal(size=(5, 2)), LOSSES[name])
-    gradient = mean_loss(batch)[1].copy()
-    expected = naive.slopes_by_differences(lambda: mean_loss(batch)[0], network.parameters)
-    np.testing.assert_allclose(gradient, expected, atol=1e-8)
+    X, work = 3 * rng.normal(size=(5, 2)), Workspace((4, 5), np.float64)
+
+    def mean_loss():
+        return loss_and_gradient(network, X, LOSSES[name], batch, len(batch), work)
+
+    expected = naive.slopes_by_differences(lambda: mean_loss()[0], network.parameters)
+    np.testing.assert_allclose(mean_loss()[1], expected, atol=1e-8)
 
 
 def test_values_worked_by_hand():
     values = {
-        name: loss(np.log([[0.5, 0.25, 0.25]]), slice(0, 1))[0] for name, loss in LOSSES.items()
+        name: loss(np.log([[0.5, 0.25, 0.25]]), slice(0, 1), 1)[0] for name, loss in LOSSES.items()
     }
     in_bits = {"plain": 1, "smoothed": 0.9 + 0.1 * 5 / 3, "focal": 1 / 8}
     assert values == pytest.approx({name: bits * np.log(2) for name, bits in in_bits.items()})
@@ -37,7 +41,7 @@ def test_values_worked_by_hand():
 
 @pytest.mark.parametrize("name", LOSSES)
 def test_extreme_outputs_stay_finite(name):
-    value, gradient = LOSSES[name](np.float32([[900, 0, -900]] * 2), slice(0, 2))
+    value, gradient = LOSSES[name](np.float32([[900, 0, -900]] * 2), slice(0, 2), 2)
     assert np.isfinite(value) and np.isfinite(gradient).all() and gradient.dtype == np.float32
 
 

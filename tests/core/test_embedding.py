@@ -62,8 +62,8 @@ def test_no_writable_cache_folder(tmp_path):
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "inside"))
     code = """
 from ldlcc_ref import refine
-from ldlcc_ref.fast import kernels
-print(refine([[0], [1]], [[1], [1]]).kept, kernels.offer.stats.cache_path)
+from ldlcc_ref.core import kernels
+print(refine([[0], [1]], [[1], [1]]).kept, kernels.mark_disagreement.stats.cache_path)
 """
     assert python(code, cwd=tmp_path, env=os.environ | homes) == "[ True  True] None"
 

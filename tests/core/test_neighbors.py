@@ -6,9 +6,9 @@ from hypothesis.extra.numpy import arrays
 
 import naive
 from ldlcc_ref import nearest_neighbors
-from ldlcc_ref.core import neighbors
-from ldlcc_ref.fast import kdtree, tiles
+from ldlcc_ref.fast import kdtree, search, tiles
 
+ROUTES = "all pairs", "tree", "tiles"
 N = 1100  # three tiles, the last one ragged
 AWKWARD = {
     "random": lambda rng, m: rng.normal(size=(N, m)),
@@ -33,9 +33,9 @@ AWKWARD = {
 
 def force(patch, route):
     """Send every search down one route, whatever its size."""
-    search = {"tree": kdtree.search_tree, "tiles": tiles.search_tiles}[route]
-    patch.setattr(neighbors, "search_tree", search)
-    patch.setattr(neighbors, "search_tiles", search)
+    patch.setattr(search, "is_worthwhile", lambda *_: route != "all pairs")
+    for name in ("search_tree", "search_tiles"):
+        patch.setattr(search, name, kdtree.search_tree if route == "tree" else tiles.search_tiles)
 
 
 @pytest.mark.parametrize("n_features", [2, 19])
@@ -43,13 +43,13 @@ def force(patch, route):
 def test_equal_to_naive_search(kind, n_features, monkeypatch):
     X = AWKWARD[kind](np.random.default_rng(0), n_features)
     expected = naive.neighbors(X, 4)
-    for route in ("tree", "tiles"):
+    for route in ROUTES:
         force(monkeypatch, route)
         for threads in (1, 3):
             np.testing.assert_array_equal(nearest_neighbors(X, 4, threads=threads), expected)
 
 
-@pytest.mark.parametrize("route", ["tree", "tiles"])
+@pytest.mark.parametrize("route", ROUTES)
 @given(data=st.data())
 def test_any_values_any_k_any_candidates(route, data):
     n, m = data.draw(st.integers(2, 70)), data.draw(st.integers(1, 4))
@@ -64,14 +64,17 @@ def test_any_values_any_k_any_candidates(route, data):
 
 
 @pytest.mark.parametrize("n_features", [1, 12])
-def test_candidates_that_end_inside_a_tile(n_features):
+def test_candidates_that_end_inside_a_tile(n_features, monkeypatch):
+    monkeypatch.setattr(search, "is_worthwhile", lambda *_: True)
     rng = np.random.default_rng(1)
     X, among = rng.integers(0, 400, (1700, n_features)), rng.random(1700) < 0.4
     found = nearest_neighbors(X, 3, among=among, threads=2)
     np.testing.assert_array_equal(found, naive.neighbors(X, 3, among))
 
 
-def test_read_only_and_strided_input():
+@pytest.mark.parametrize("route", ROUTES)
+def test_read_only_and_strided_input(route, monkeypatch):
+    force(monkeypatch, route)
     X = np.asfortranarray(np.random.default_rng(2).normal(size=(60, 6)))[::2, ::2]
     X.flags.writeable = False
     np.testing.assert_array_equal(nearest_neighbors(X, 2), naive.neighbors(X, 2))

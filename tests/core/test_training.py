@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,8 +7,9 @@ from hypothesis import strategies as st
 
 import naive
 from ldlcc_ref.core.adam import Adam
-from ldlcc_ref.core.mlp import BLOCK_ROWS, initial_network
-from ldlcc_ref.core.training import BatchGradient, squared_error, train
+from ldlcc_ref.core.network import initial_network
+from ldlcc_ref.core.training import loss_and_gradient, squared_error, train
+from ldlcc_ref.fast.gradients import BLOCK_ROWS, BlockSums
 
 
 def problem(n_items, sizes=(3, 5, 4, 2), dtype=np.float64):
@@ -15,13 +18,18 @@ def problem(n_items, sizes=(3, 5, 4, 2), dtype=np.float64):
     return initial_network(sizes, rng, dtype), X, targets.astype(dtype)
 
 
+def batch_gradient(network, X, targets, batch):
+    part = partial(loss_and_gradient, network, X, squared_error(targets))
+    return BlockSums(network.sizes[1:-1], X.dtype)(part, batch)
+
+
 @pytest.mark.parametrize(
     ("n_items", "sizes"),
     [(1, (1, 3, 3, 1)), (7, (3, 64, 128, 2)), (4 * BLOCK_ROWS + 5, (3, 5, 4, 2))],
 )
 def test_gradient_matches_central_differences(n_items, sizes):
     network, X, targets = problem(n_items, sizes)
-    loss, gradient = BatchGradient(network, X, squared_error(targets))()
+    loss, gradient = batch_gradient(network, X, targets, slice(0, n_items))
 
     def naive_loss():
         return naive.mean_squared_error(network.layers, X, targets)
@@ -36,8 +44,8 @@ def test_gradient_matches_central_differences(n_items, sizes):
 def test_a_mini_batch_has_the_gradient_of_its_rows_alone(size):
     network, X, targets = problem(2 * BLOCK_ROWS)
     rows = np.random.default_rng(1).permutation(len(X))[:size]
-    _, of_batch = BatchGradient(network, X, squared_error(targets))(rows)
-    _, alone = BatchGradient(network, X[rows], squared_error(targets[rows]))()
+    _, of_batch = batch_gradient(network, X, targets, rows)
+    _, alone = batch_gradient(network, X[rows], targets[rows], slice(0, size))
     np.testing.assert_allclose(of_batch, alone, rtol=1e-12)
 
 

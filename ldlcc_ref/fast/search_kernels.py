@@ -1,4 +1,4 @@
-"""The core's Numba kernels. Callers import this module late, since loading Numba is slow."""
+"""The loops of `search.py`. Callers import this module late, since loading Numba is slow."""
 
 import numpy as np
 
@@ -145,30 +145,3 @@ def stand_ins(words: Ints, among: Mask, k: int) -> Ints:
             copies[slot] += 1
         result[i] = holder[slot]
     return result
-
-
-@kernel
-def any_neighbor_differs(labels: Ints, neighbors: Ints) -> Mask:
-    """Eq. 7: s_i = 1 if some neighbour has another label. (H,), (H, K) -> (H,)."""
-    differs = np.zeros(len(labels), np.bool_)
-    for i in range(len(labels)):
-        for j in neighbors[i]:
-            differs[i] |= labels[j] != labels[i]
-    return differs
-
-
-@kernel
-def add_bias_relu(z: Floats, bias: Floats) -> None:
-    """z <- max(z + bias, 0) in one pass. (n, units), (units,). NaN stays NaN."""
-    for i in range(z.shape[0]):
-        for unit in range(z.shape[1]):
-            value = z[i, unit] + bias[unit]
-            z[i, unit] = 0 if value < 0 else value
-
-
-@kernel
-def relu_backward(delta: Floats, activation: Floats) -> None:
-    """delta <- delta * [activation > 0] in one pass. Both (n, units)."""
-    for i in range(delta.shape[0]):
-        for unit in range(delta.shape[1]):
-            delta[i, unit] *= activation[i, unit] > 0

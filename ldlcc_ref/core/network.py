@@ -1,19 +1,20 @@
 """The regression network g of section 4.2: its forward pass and its backward pass."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats
+from ldlcc_ref.fast.gradients import BLOCK_ROWS, Workspace, aligned
 from ldlcc_ref.fast.threads import row_blocks
 
 HIDDEN_UNITS = (64, 128)
-BLOCK_ROWS = 1024  # rows passed through at once, so that activations stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,36 +35,24 @@ class Network:
         return layers
 
     def predict(self, X: ArrayLike) -> Floats:
-        """The outputs o (N, Q), in float64, for items X (N, M) scaled as in training."""
+        """The outputs o (N, Q), in float64, for items X (N, M) scaled as in training.
+
+        Each row is multiplied on its own, so that not even its rounding depends on the others.
+        """
         X = checks.feature_matrix(X)
         if X.shape[1] != self.sizes[0]:
             raise ValueError(f"X has {X.shape[1]} columns, but the network takes {self.sizes[0]}")
-        outputs, work = np.empty((len(X), self.sizes[-1])), Workspace(self)
+        *hidden, last = Network(self.sizes, self.parameters.astype(np.float64)).layers
+        outputs = np.empty((len(X), self.sizes[-1]))
         with np.errstate(over="ignore", invalid="ignore"):
             for rows in row_blocks(len(X), BLOCK_ROWS):
-                outputs[rows] = forward(self, X[rows].astype(self.parameters.dtype), work)[-1]
+                a = np.ascontiguousarray(X[rows], np.float64)[:, None]  # a stack of (1, M) rows
+                for weights, biases in hidden:
+                    a = np.maximum(a @ weights + biases, 0)
+                outputs[rows] = (a @ last[0] + last[1])[:, 0]
         if not np.isfinite(outputs).all():
             raise ValueError("the network's outputs overflowed; standardize X")
         return outputs
-
-
-class Workspace:
-    """Buffers for one block of rows, made once and used again at every step."""
-
-    def __init__(self, network: Network) -> None:
-        dtype = network.parameters.dtype
-        self.activations = [aligned(np.empty((BLOCK_ROWS, n), dtype)) for n in network.sizes[1:]]
-        self.deltas = [aligned(hidden) for hidden in self.activations[:-1]]
-        self.ones = np.ones(BLOCK_ROWS, dtype)
-        self.gradient = Network(network.sizes, aligned(network.parameters))
-
-
-def aligned(array: Floats) -> Floats:
-    """A copy that starts on a cache line, which makes small products about a tenth faster."""
-    raw = np.empty(array.nbytes + 64, np.uint8)
-    copy = raw[-raw.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[:] = array
-    return copy
 
 
 def initial_network(sizes: Sequence[int], rng: np.random.Generator, dtype: DTypeLike) -> Network:
@@ -77,16 +66,11 @@ def initial_network(sizes: Sequence[int], rng: np.random.Generator, dtype: DType
 
 def forward(network: Network, X: Floats, work: Workspace) -> list[Floats]:
     """a_0 = X (n, M); a_l = relu(a_{l-1} W_l + b_l); the last layer has no ReLU. Returns all a."""
-    from ldlcc_ref.fast import kernels
-
     a = [X]
-    for (weights, biases), buffer in zip(network.layers, work.activations, strict=True):
-        a.append(np.matmul(a[-1], weights, out=buffer[: len(X)]))
-        if len(a) < len(network.sizes):
-            kernels.add_bias_relu(a[-1], biases)
-        else:
-            a[-1] += biases
-    return a
+    for layer, (weights, biases) in enumerate(network.layers[:-1]):
+        a.append(work.relu(layer, a[-1], weights, biases))
+    weights, biases = network.layers[-1]
+    return [*a, a[-1] @ weights + biases]
 
 
 def backward(network: Network, a: list[Floats], delta: Floats, work: Workspace) -> Floats:
@@ -94,15 +78,24 @@ def backward(network: Network, a: list[Floats], delta: Floats, work: Workspace) 
 
     dW_l = a_{l-1}^T delta_l;  db_l = 1^T delta_l;  delta_{l-1} = (delta_l W_l^T) * [a_{l-1} > 0].
     """
-    from ldlcc_ref.fast import kernels
-
-    n = len(delta)
-    for layer in reversed(range(len(network.layers))):
-        d_weights, d_biases = work.gradient.layers[layer]
-        np.matmul(a[layer].T, delta, out=d_weights)
-        np.matmul(work.ones[:n], delta, out=d_biases)
+    gradient: list[Floats] = []
+    for layer, (weights, _) in reversed(list(enumerate(network.layers))):
+        gradient = [a[layer].T @ delta, work.column_sums(delta), *gradient]
         if layer > 0:
-            weights, _ = network.layers[layer]
-            delta = np.matmul(delta, weights.T, out=work.deltas[layer - 1][:n])
-            kernels.relu_backward(delta, a[layer])
-    return work.gradient.parameters
+            delta = work.product_where_positive(layer - 1, delta, weights.T, a[layer])
+    return np.concatenate(gradient, axis=None)
+
+
+def network_to_arrays(network: Network) -> dict[str, NDArray[Any]]:
+    """Plain arrays, which `numpy.savez` stores without pickle."""
+    return {"sizes": np.array(network.sizes), "parameters": network.parameters.copy()}
+
+
+def network_from_arrays(arrays: Mapping[str, ArrayLike]) -> Network:
+    """The network that `network_to_arrays` was given, or a ValueError if the arrays are damaged."""
+    widths = checks.finite_array("sizes", arrays.get("sizes", ()), 1)
+    parameters = checks.finite_array("parameters", arrays.get("parameters", ()), 1)
+    sizes = tuple(checks.whole_number("sizes", int(width), 1) for width in widths)
+    if len(parameters) != sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(sizes)):
+        raise ValueError(f"{len(parameters)} parameters do not fit a network of sizes {sizes}")
+    return Network(sizes, parameters.copy())

@@ -1,0 +1,102 @@
+"""Gradients added up over blocks of rows, in buffers that stay in the processor's cache."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.fast.threads import row_blocks
+
+BLOCK_ROWS = 1024
+_MAX_SHARES = 32
+_FLUSH_EVERY = 50
+
+Rows = slice | Ints
+Part = tuple[float, Floats]
+"""What some rows add to the loss, and to its gradient."""
+
+
+class Workspace:
+    """A network's products for one block of rows. A result lasts until its layer's next one."""
+
+    def __init__(self, hidden_units: Sequence[int], dtype: DTypeLike) -> None:
+        from ldlcc_ref.fast import relu_kernels
+
+        self._kernels = relu_kernels
+        self._activations = [aligned(np.empty((BLOCK_ROWS, n), dtype)) for n in hidden_units]
+        self._deltas = [aligned(buffer) for buffer in self._activations]
+        self._ones = np.ones(BLOCK_ROWS, dtype)
+
+    def relu(self, layer: int, a: Floats, weights: Floats, biases: Floats) -> Floats:
+        """max(a @ weights + biases, 0), for the hidden layer with this number."""
+        z = np.matmul(a, weights, out=self._activations[layer][: len(a)])
+        self._kernels.add_bias_relu(z, biases)
+        return z
+
+    def product_where_positive(self, layer: int, left: Floats, right: Floats, a: Floats) -> Floats:
+        """(left @ right) * (a > 0), for the hidden layer with this number."""
+        product = np.matmul(left, right, out=self._deltas[layer][: len(a)])
+        self._kernels.relu_backward(product, a)
+        return product
+
+    def column_sums(self, delta: Floats) -> Floats:
+        """delta.sum(axis=0)."""
+        return self._ones[: len(delta)] @ delta
+
+
+class BlockSums:
+    """Adds up `part(rows, batch size, workspace)` over the blocks of a batch.
+
+    Blocks are dealt into shares by the batch's size alone and summed in a fixed order, so the
+    result is the same however many threads `run` has.
+    """
+
+    def __init__(
+        self, hidden_units: Sequence[int], dtype: DTypeLike, run: Callable[..., Iterator[Any]] = map
+    ) -> None:
+        self._new_workspace, self._run = partial(Workspace, hidden_units, dtype), run
+        self._workspaces = [self._new_workspace()]
+
+    def __call__(self, part: Callable[[Rows, int, Workspace], Part], batch: Rows) -> Part:
+        """`batch` holds row numbers, or is the slice(0, N) of every row."""
+        size = batch.stop if isinstance(batch, slice) else len(batch)
+        if size <= BLOCK_ROWS:
+            return part(batch, size, self._workspaces[0])
+        blocks = [b if isinstance(batch, slice) else batch[b] for b in row_blocks(size, BLOCK_ROWS)]
+        n_shares = min(_MAX_SHARES, math.ceil(len(blocks) / 4))
+        while len(self._workspaces) < n_shares:
+            self._workspaces.append(self._new_workspace())
+
+        def share(index: int) -> Part:
+            work = self._workspaces[index]
+            with np.errstate(over="ignore", invalid="ignore"):  # each thread has its own setting
+                return _sum(part(rows, size, work) for rows in blocks[index::n_shares])
+
+        return _sum(self._run(share, range(n_shares)))
+
+
+def _sum(parts: Iterator[Part]) -> Part:
+    total, gradient = next(parts)
+    for value, more in parts:
+        total += value
+        gradient += more
+    return total, gradient
+
+
+def aligned(array: Floats) -> Floats:
+    """A copy that starts on a cache line, which makes small products about a tenth faster."""
+    raw = np.empty(array.nbytes + 64, np.uint8)
+    copy = raw[-raw.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[:] = array
+    return copy
+
+
+def flush_denormals(step: int, *moments: Floats) -> None:
+    """A dead unit's moments decay into denormal numbers, which are slow and move nothing."""
+    if step % _FLUSH_EVERY == 0:
+        for moment in moments:
+            moment[np.abs(moment) < np.finfo(moment.dtype).tiny * 1e8] = 0
