@@ -39,12 +39,17 @@ class FeatureFile:
 
 
 def read_features(
-    path: PathLike, items: Sequence[str], *, encoding: str | None = None
+    path: PathLike,
+    items: Sequence[str],
+    *,
+    encoding: str | None = None,
+    columns: Sequence[str] | None = None,
 ) -> FeatureFile:
     """Read features for a job whose `items` are in natural order.
 
     A file with ids may lack some of the items, or add others. One without ids (.npy, ARFF) needs
-    one row for each. A column that looks like the gold label is left out.
+    one row for each. A column that looks like the gold label is left out. `columns` names the
+    features of a table outright, whatever they look like; any of them may be absent.
     """
     items, notes = check_names("items", items), list[str]()
     with opened_file(path) as source:
@@ -53,7 +58,7 @@ def read_features(
         elif isinstance(content := read_content(source, encoding, notes), Text):
             ids, features = _from_arff(read_arff(content, items, notes), items)
         else:
-            ids, features = _from_table(as_table(content), items)
+            ids, features = _from_table(as_table(content), items, columns)
         notes.extend(f"{source.name}: {note}" for note in _describe(features))
     return FeatureFile(tuple(ids), features, tuple(notes))
 
@@ -119,9 +124,13 @@ def _from_arff(arff: Arff, items: Sequence[str]) -> tuple[list[str], FeatureTabl
     return _joined(table, lines, ids, values, arff.nominal, items)
 
 
-def _from_table(table: Table, items: Sequence[str]) -> tuple[list[str], FeatureTable]:
+def _from_table(
+    table: Table, items: Sequence[str], named: Sequence[str] | None
+) -> tuple[list[str], FeatureTable]:
     item = id_column(table, items)
     keys = {i: header_key(name) or name for i, name in enumerate(table.header) if i != item}
+    if chosen := set(named or ()):
+        keys = {index: "chosen" for index in keys if table.header[index] in chosen}
     wanted = [index for index, key in keys.items() if key not in _LABEL_NAMES]
     lines, (ids,), columns = read_numbers(table, [item], wanted, remedy=_OR_CATEGORIES)
     values, categories = {}, {}
@@ -132,9 +141,9 @@ def _from_table(table: Table, items: Sequence[str]) -> tuple[list[str], FeatureT
             reason = "look like the gold label (rename a column that is a feature)"
         elif isinstance(column, Column) and any(map(STRUCTURE.match, column.names)):
             reason = "hold lists (give each number a column, or save them as .npy)"
-        elif not isinstance(column, Column) and np.isnan(column).all():
+        elif not chosen and not isinstance(column, Column) and np.isnan(column).all():
             reason = "are empty" if key else ""
-        elif key in _ID_NAMES or (isinstance(column, Column) and _is_id_or_prose(key, column)):
+        elif key in _ID_NAMES or (not chosen and _is_id_or_prose(key, column)):
             reason = "have no name, or look like ids or free text"
         else:
             if isinstance(column, Column):
@@ -154,7 +163,9 @@ def _from_table(table: Table, items: Sequence[str]) -> tuple[list[str], FeatureT
     return _joined(table, lines, ids, values, categories, items)
 
 
-def _is_id_or_prose(key: str, column: Column) -> bool:
+def _is_id_or_prose(key: str, column: Column | Floats) -> bool:
+    if not isinstance(column, Column):
+        return False
     kinds, rows = len(column.names), len(column.codes)
     hardly_repeats = 10 * kinds > 9 * rows and (kinds > 10 or key in ITEM_NAMES)
     return hardly_repeats or kinds >= MAX_CATEGORIES or key in REMARKS

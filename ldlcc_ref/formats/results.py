@@ -1,7 +1,8 @@
 """Our own results, and label distributions from elsewhere."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +23,9 @@ from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
 from ldlcc_ref.formats.tables.records import Records
 from ldlcc_ref.formats.tables.sources import PathLike, opened_file
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.names import natural_order
+from ldlcc_ref.names import NUMBER, natural_order
 
-_RESULT_COLUMNS = ("item", "label", "confidence", "raw_confidence", "votes", "status")
+RESULT_COLUMNS = ("item", "label", "confidence", "raw_confidence", "votes", "status")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class ResultFile:
     raw_confidence: Floats
     votes: Ints
     status: tuple[str, ...]  # words joined by "+"
+    others: Mapping[str, Any] = field(default_factory=dict)  # further columns, in order
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +61,15 @@ def read_result(path: PathLike) -> ResultFile:
                 f"{table.name} has no column {listing(absent)}; give a result of ldlcc calibrate"
             )
         keys = list(map(header_key, table.header))
-        item, label, *numeric, state = (keys.index(header_key(name)) for name in _RESULT_COLUMNS)
+        item, label, *numeric, state = (keys.index(header_key(name)) for name in RESULT_COLUMNS)
         lines, (ids, labels, status), columns = read_numbers(table, [item, label, state], numeric)
+        rest = [
+            i for i, n in enumerate(table.header) if n and i not in (item, label, state, *numeric)
+        ]
+        others = {
+            table.header[i]: _further(table.header[i], c)
+            for i, c in zip(rest, table.columns(rest)[1], strict=True)
+        }
     confidence, raw, votes = (require_numbers(table, i, columns[i], lines) for i in numeric)
     faults = {
         "has no item id": ~ids.where(bool),
@@ -73,7 +82,9 @@ def read_result(path: PathLike) -> ResultFile:
         _refuse_rows(table, lines, rows, f"{fault}; correct it, or run ldlcc calibrate again")
     status = status.renamed(lambda words: "+".join(map(label_key, words.split("+"))))
     texts = tuple(ids.cells()), tuple(labels.cells())
-    return ResultFile(*texts, confidence, raw, votes.astype(np.int64), tuple(status.cells()))
+    return ResultFile(
+        *texts, confidence, raw, votes.astype(np.int64), tuple(status.cells()), others
+    )
 
 
 def read_distributions(
@@ -112,9 +123,17 @@ def read_distributions(
     return DistributionFile(tuple(ids.take(rows).cells()), tuple(ordered), result, tuple(notes))
 
 
+def _further(name: str, column: Column) -> Any:
+    """Our own numbers as floats, and any other column as text, with None for an empty cell."""
+    is_ours = name.startswith("p_") or name in ("runner_up_confidence", "within_one")
+    if is_ours and all(map(NUMBER.fullmatch, filter(None, column.names))):
+        return np.array([cell or "nan" for cell in column.names], float)[column.codes]
+    return [cell or None for cell in column.cells()]
+
+
 def _absent_result_columns(table: Table) -> list[str]:
     keys = set(map(header_key, table.header))
-    return [name for name in _RESULT_COLUMNS if header_key(name) not in keys]
+    return [name for name in RESULT_COLUMNS if header_key(name) not in keys]
 
 
 def _class_columns(table: Table, item: int) -> dict[int, str]:
