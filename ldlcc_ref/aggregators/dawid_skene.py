@@ -1,17 +1,18 @@
-"""Dawid and Skene (1979): a confusion matrix for each worker, by expectation-maximisation."""
+"""Dawid and Skene (1979): a confusion matrix for each worker, by expectation-maximisation.
+
+A pair is a worker with a label that they have given; there are U of them. Tallies are kept by pair
+and for one true class at a time, so the posteriors are the only table that grows with the classes.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
 
 from ldlcc_ref import checks
-from ldlcc_ref.aggregators.confusion import (
-    class_prior,
-    index_answers,
-    shrunk_confusion,
-    tally,
-    update_truth,
-)
-from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.checks import Floats, Progress, no_progress
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
+from ldlcc_ref.votes import Votes, item_starts
 
+MAX_CELLS = 500_000_000
 _SMOOTHING = 0.01  # in votes: just enough that no answer is impossible
 
 
@@ -35,14 +36,72 @@ def dawid_skene(
     checks.votes(votes, "Dawid-Skene")
     max_rounds = checks.whole_number("max_rounds", max_rounds, 1)
     tolerance = checks.positive_number("tolerance", tolerance)
-    answers = index_answers(votes)
-    truth = majority_vote(votes)
-    for done in range(max_rounds):
-        progress("Dawid-Skene", done, max_rounds)
-        prior = class_prior(answers, truth, _SMOOTHING)
-        confusion = shrunk_confusion(answers, tally(answers, truth), _SMOOTHING)
-        change = update_truth(answers, confusion, prior, truth, leave_out=False)
-        if change <= tolerance:
+    fit = Posteriors(votes)
+    change = np.empty_like(fit.by_class)
+    for done in range(1, max_rounds + 1):
+        change[:] = fit.by_class
+        fit.update(shrinkage=_SMOOTHING, smoothing=_SMOOTHING)
+        change -= fit.by_class
+        settled = max(change.max(), -change.min()) <= tolerance
+        progress("Dawid-Skene", max_rounds if settled else done, max_rounds)
+        if settled:
             break
-    progress("Dawid-Skene", max_rounds, max_rounds)
-    return truth
+    del change  # with many classes, a third table would not fit
+    return np.ascontiguousarray(fit.by_class.T)
+
+
+class Posteriors:
+    """Each class's posterior for each item, `by_class` (Q, N). It starts as the vote shares."""
+
+    def __init__(self, votes: Votes) -> None:
+        N, Q = votes.n_items, votes.n_classes
+        if max(N, votes.n_workers) * Q > MAX_CELLS:
+            raise ValueError(
+                f"votes has too many classes ({Q}): its tables would exceed {MAX_CELLS:,} cells; "
+                "merge rare classes, or split the job"
+            )
+        self.votes, self.starts = votes, item_starts(votes)
+        self.pair, self.worker, self.label = _number_pairs(votes)
+        self.n_votes = np.diff(self.starts)
+        cell = votes.label * np.int64(N) + votes.item
+        self.by_class: Floats = np.bincount(cell, np.ones(len(votes)), Q * N).reshape(Q, N)
+        self.by_class[:, self.n_votes == 0] = 1
+        self.by_class /= self.by_class.sum(axis=0)
+
+    def update(
+        self,
+        *,
+        shrinkage: float,
+        smoothing: float,
+        leave_out: bool = False,
+        watch: Callable[[int, Floats, Floats], None] | None = None,
+    ) -> None:
+        """One round, in place: the prior and the confusions, then the posteriors.
+
+        Each worker is given `shrinkage` votes of the crowd's under each class, and each class
+        `smoothing` items. `leave_out` judges an item by the workers' other items alone. `watch`
+        sees each class's number and what `multiply_chances` made of it.
+        """
+        from ldlcc_ref.aggregators.dawid_skene_kernels import RUN, confusion, multiply_chances
+
+        truth, chance = self.by_class, None if watch is None else np.empty(len(self.votes))
+        pairs = self.votes.item, self.pair, self.worker, self.label
+        for q, prior in enumerate(truth @ (self.n_votes > 0) + smoothing):
+            given, total = confusion(*pairs, truth[q], len(truth), shrinkage)
+            tables = (given, total) if leave_out else (given / total, None)
+            multiply_chances(self.starts, self.pair, *tables, prior, truth[q], chance)
+            if watch is not None and chance is not None:
+                watch(q, truth[q], chance)
+        in_logs = np.flatnonzero(self.n_votes >= RUN)
+        logs = truth[:, in_logs]
+        truth[:, in_logs] = np.exp(logs - logs.max(axis=0))
+        truth /= truth.sum(axis=0)
+
+
+def _number_pairs(votes: Votes) -> tuple[Ints, Ints, Ints]:
+    """Each vote's pair (V,), and each pair's worker (U,) and label (U,)."""
+    number = np.zeros((votes.n_workers, votes.n_classes), np.int32)
+    number[votes.worker, votes.label] = 1
+    worker, label = np.nonzero(number)
+    number[worker, label] = np.arange(len(label))
+    return number[votes.worker, votes.label], worker.astype(np.int32), label.astype(np.int32)

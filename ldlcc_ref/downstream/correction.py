@@ -49,6 +49,10 @@ def correct_labels(
     neighbours, and logistic regression with an L2 `penalty`. With pi their mean prediction, a noisy
     item takes the class with the highest P_iq (pi_iq + 1/Q), so never one that P (N, Q) rules out.
     `labels` (N,) default to each row's most probable class.
+
+    >>> X, P = [[0], [1], [8], [9], [7]], [[1, 0], [1, 0], [0, 1], [0, 1], [0.5, 0.5]]
+    >>> correct_labels(X, P, [1, 1, 1, 1, 0.5]).labels.tolist()
+    [0, 0, 1, 1, 1]
     """
     P = checks.distributions(P)
     N, Q = P.shape

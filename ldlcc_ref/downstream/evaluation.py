@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks, metrics
 from ldlcc_ref.checks import Floats, Mask
+from ldlcc_ref.fast.threads import row_blocks
 
 _TAILS = (0.025, 0.975)
 _LARGEST_RESAMPLE = 2000  # beyond it, spreads are scaled by the square-root law
@@ -44,18 +45,17 @@ def evaluate(
     Each interval spans two bootstraps: one of the sample as it is, and one of the sample padded
     with outcomes that it may happen to lack, so that a flawless sample does not pass for certainty.
     They assume that the gold items were drawn at random.
+
+    >>> evaluate([0.9, 0.8, 0.7, 0.6], [True, True, False, True]).accuracy.value
+    0.75
     """
-    claimed = checks.probabilities("confidence", confidence)
-    right = checks.mask("correct", correct, len(claimed))
+    claimed, right = checks.outcomes(confidence, correct)
     resamples = checks.whole_number("resamples", resamples, 100)
     rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
 
     scores = _means(claimed, right, bins)
     size = min(len(claimed), _LARGEST_RESAMPLE)
-    draws = [
-        [_means(*_resample(claimed, right, size, padded, rng), bins) for _ in range(resamples)]
-        for padded in (False, True)
-    ]
+    draws = [_bootstrap(claimed, right, bins, size, resamples, pad, rng) for pad in (False, True)]
     shifts = (np.array(draws) - scores) * np.sqrt(size / len(claimed))  # (2, B, 2 + T)
     return Evaluation(
         count=len(claimed),
@@ -74,13 +74,29 @@ def _means(claimed: Floats, right: Mask, bins: int) -> Floats:
     return np.concatenate([[right.mean(), metrics.brier_score(claimed, right)], gaps])
 
 
-def _resample(
-    claimed: Floats, right: Mask, size: int, padded: bool, rng: np.random.Generator
-) -> tuple[Floats, Mask]:
-    """The padding is two right and two wrong labels, with confidences like the others."""
-    rows = rng.integers(len(claimed), size=size)
-    invented = rng.random(size) < padded * 4 / (size + 4)
-    return claimed[rows], np.where(invented, rng.random(size) < 0.5, right[rows])
+def _bootstrap(
+    claimed: Floats,
+    right: Mask,
+    bins: int,
+    size: int,
+    resamples: int,
+    padded: bool,
+    rng: np.random.Generator,
+) -> Floats:
+    """`_means` of each resample of `size` labels. (B, 2 + T).
+
+    The padding is two right and two wrong labels, with confidences like the others.
+    """
+    in_bin, sums = metrics.bin_indices(claimed, bins), np.empty((resamples, 2 + bins))
+    for row in sums:
+        rows, (dice, coins) = rng.integers(len(claimed), size=size), rng.random((2, size))
+        outcome = right[rows]
+        if padded:
+            np.less(coins, 0.5, out=outcome, where=dice < 4 / (size + 4))
+        gap = outcome - claimed[rows]
+        row[0], row[1] = np.count_nonzero(outcome), gap @ gap
+        row[2:] = np.bincount(in_bin[rows], gap, bins)
+    return sums / size
 
 
 def _percentiles(value: float, shifts: Floats) -> Estimate:
@@ -107,15 +123,30 @@ def _auroc(claimed: Floats, right: Mask, resamples: int, rng: np.random.Generato
         return Estimate(value, value, value)
     sides = [claimed[right], claimed[~right]]
     sizes = [min(len(side), _LARGEST_RESAMPLE) for side in sides]
-    outcomes = np.repeat([True, False], sizes)
-
-    def draw(pools: list[Floats]) -> float:
-        return metrics.auroc(np.concatenate(list(map(rng.choice, pools, sizes))), outcomes)
-
     padded = [np.append(side, [0, 1]) for side in sides]  # the least and the most confidence
-    draws = [[draw(pools) for _ in range(resamples)] for pools in (sides, padded)]
+    draws = [_resampled_aurocs(*pools, sizes, resamples, rng) for pools in (sides, padded)]
     scale = np.sqrt(min(sizes) / min(map(len, sides)))
     return _percentiles(value, (np.array(draws) - value) * scale)
+
+
+def _resampled_aurocs(
+    of_right: Floats, of_wrong: Floats, sizes: list[int], resamples: int, rng: np.random.Generator
+) -> Floats:
+    """AUROC (B,) by the rank sum: the mean of putting a right label after, and before, its equals.
+
+    Each label is twice its confidence's rank, with the last bit telling right from wrong.
+    """
+    ranks = 2 * np.unique(np.append(of_right, of_wrong), return_inverse=True)[1].astype(np.int32)
+    pools, (n_right, n_wrong) = (ranks[: len(of_right)] + 1, ranks[len(of_right) :]), sizes
+    places, rank_sums = np.arange(n_right + n_wrong, dtype=np.int32), []
+    for block in row_blocks(resamples, 32):
+        keys = np.empty((block.stop - block.start, len(places)), np.int32)
+        for row in keys:
+            row[:n_right] = pools[0][rng.integers(len(of_right), size=n_right)]
+            row[n_right:] = pools[1][rng.integers(len(of_wrong), size=n_wrong)]
+        after, before = np.sort(keys) & 1, ~np.sort(keys ^ 1) & 1
+        rank_sums.append(np.einsum("bn,n->b", after + before, places) / 2)
+    return (np.concatenate(rank_sums) - n_right * (n_right - 1) / 2) / (n_right * n_wrong)
 
 
 def _ece_floor(claimed: Floats, bins: int, resamples: int, rng: np.random.Generator) -> float:

@@ -7,25 +7,15 @@ import scipy
 from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
-from ldlcc_ref.aggregators.confusion import (
-    Answers,
-    index_answers,
-    shrunk_confusion,
-    tally,
-    update_truth,
-)
-from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.aggregators.rows import normalize_rows
+from ldlcc_ref.aggregators.dawid_skene import Posteriors
+from ldlcc_ref.aggregators.needs import gold_indices
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.core.labels import label_entries, leading_classes
-from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.votes import Votes, only_items
 
 _ROUNDS = 5
 _SHRINKAGE = 5.0  # votes of the whole crowd in each column of a worker's confusion matrix
 _PRIOR_VOTES = 2.0  # votes at the job's mean accuracy in each worker's estimate
 _CROWD_WORTH = 40.0  # in gold labels: the most that agreeing with others can prove
-_BLOCK_CELLS = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,20 +50,20 @@ def worker_table(
     A vote is scored against gold, or else against the Dawid-Skene label from the item's other
     votes. A worker with few votes stays near the job's mean. Accuracy is NaN for a worker without
     votes, and for all when there is no gold and either no shared item or only one class.
+
+    >>> votes = Votes.from_columns([1, 1, 1, 2, 2, 2], list("xyzxyz"), list("AABBBA"))
+    >>> votes.workers[worker_table(votes, gold=[0, 1]).order[-1]]
+    'z'
     """
-    known = np.full(votes.n_items, -1)
-    if gold is not None:
-        known = checks.class_indices(
-            "gold", gold, votes.n_items, votes.n_classes, allow_unknown=True
-        )
+    checks.votes(votes, "the worker table")
+    known = gold_indices(votes, gold)
     cast = np.bincount(votes.worker, minlength=votes.n_workers)
     checkable = _checkable_items(votes, known)
     if not checkable.any():
         return _blank_table(cast)
 
     votes, known = only_items(votes, checkable), known[checkable]
-    answers = index_answers(votes)
-    verdicts = _judge(answers, known, progress)
+    verdicts = _judge(votes, known, progress)
     judged = np.bincount(votes.worker, minlength=votes.n_workers)
     by_crowd = np.bincount(votes.worker[known[votes.item] < 0], minlength=votes.n_workers)
 
@@ -84,7 +74,7 @@ def worker_table(
 
     accuracy = mean_per_worker(verdicts.right)
     low, high = _interval(accuracy, mean_per_worker(verdicts.right_at_best), judged, by_crowd)
-    confusions = _commonest_confusions(answers, verdicts.instead)
+    confusions = _commonest_confusions(votes, verdicts.instead)
     order = np.argsort(-accuracy.round(12), kind="stable")
     return WorkerTable(cast, judged, accuracy, low, high, *confusions, order)
 
@@ -105,34 +95,28 @@ def _blank_table(cast: Ints) -> WorkerTable:
     )
 
 
-def _judge(answers: Answers, gold: Ints, progress: Progress) -> _Verdicts:
+def _judge(votes: Votes, gold: Ints, progress: Progress) -> _Verdicts:
     """Run Dawid-Skene with gold held fixed, then divide each vote out of its item's posterior."""
-    votes, known = answers.votes, np.flatnonzero(gold >= 0)
+    from ldlcc_ref.aggregators.dawid_skene_kernels import compare_class
 
-    def with_gold(rows: Floats) -> Floats:
-        rows[known] = 0
-        rows[known, gold[known]] = 1
-        return rows
+    fit, known = Posteriors(votes), np.flatnonzero(gold >= 0)
+    best = np.full(len(votes), -np.inf)
+    ties, favourite, leads = np.zeros((3, len(votes)), np.int32)
 
-    truth = with_gold(majority_vote(votes))
-    for done in range(_ROUNDS):
+    def compare(q: int, weight: Floats, chance: Floats) -> None:
+        compare_class(fit.starts, votes.label, q, weight, chance, best, ties, favourite, leads)
+
+    for done in range(1, _ROUNDS + 1):
+        fit.by_class[:, known] = 0
+        fit.by_class[gold[known], known] = 1
+        watch = compare if done == _ROUNDS else None
+        fit.update(shrinkage=_SHRINKAGE, smoothing=1, leave_out=True, watch=watch)
         progress("Workers", done, _ROUNDS)
-        tallied = truth.copy()
-        confusion = shrunk_confusion(answers, tally(answers, tallied), _SHRINKAGE)
-        prior = (tallied.sum(axis=0) + 1) / (votes.n_items + votes.n_classes)
-        update_truth(answers, confusion, prior, truth, leave_out=True)
-        with_gold(truth)
 
-    right, instead = np.empty(len(votes)), np.empty(len(votes), np.int32)
-    for rows in row_blocks(len(votes), max(1, _BLOCK_CELLS // votes.n_classes)):
-        item, answer = votes.item[rows], answers.of_vote[rows]
-        own = tallied[item]
-        chance = (confusion.given[answer] - own) / (confusion.total[answer] - own)
-        favoured = leading_classes(normalize_rows(truth[item] / chance))
-        right[rows] = label_entries(normalize_rows(favoured.astype(float)), votes.label[rows])
-        instead[rows] = np.where(right[rows] > 0, -1, favoured.argmax(axis=1))
-    progress("Workers", _ROUNDS, _ROUNDS)
-    return _Verdicts(right, truth[votes.item, votes.label], instead)
+    truth = gold[votes.item]
+    right = np.where(truth < 0, leads / ties, votes.label == truth)
+    at_best = np.where(truth < 0, fit.by_class[votes.label, votes.item], right)
+    return _Verdicts(right, at_best, np.where(right > 0, -1, np.where(truth < 0, favourite, truth)))
 
 
 def _interval(
@@ -153,19 +137,16 @@ def _interval(
     return np.minimum(low, accuracy), np.maximum(high, accuracy)
 
 
-def _commonest_confusions(answers: Answers, instead: Ints) -> tuple[Ints, Ints, Ints]:
+def _commonest_confusions(votes: Votes, instead: Ints) -> tuple[Ints, Ints, Ints]:
     """For each worker, the (class, label given, count) that occurs most among outvoted votes."""
-    n_workers, n_classes = answers.votes.n_workers, answers.votes.n_classes
-    outvoted = instead >= 0
-    cell = answers.of_vote[outvoted].astype(np.intp) * n_classes + instead[outvoted]
-    times = np.bincount(cell, minlength=len(answers.label) * n_classes).reshape(-1, n_classes)
-    most = times.max(axis=1)  # (K,)
-    ranked = np.argsort(-most, kind="stable")[: np.count_nonzero(most)]
-    workers, first = np.unique(answers.worker[ranked], return_index=True)
-    top = ranked[first]
+    outvoted, shape = instead >= 0, (votes.n_workers, votes.n_classes, votes.n_classes)
+    triples = votes.worker[outvoted], votes.label[outvoted], instead[outvoted]
+    cells, times = np.unique(np.ravel_multi_index(triples, shape), return_counts=True)
+    ranked = np.argsort(-times, kind="stable")
+    worker, label, favoured = np.unravel_index(cells[ranked], shape)
+    workers, top = np.unique(worker, return_index=True)
 
-    mistook, said = np.full((2, n_workers), -1)
-    count = np.zeros(n_workers, np.intp)
-    mistook[workers] = times[top].argmax(axis=1)
-    said[workers], count[workers] = answers.label[top], most[top]
+    mistook, said = np.full((2, votes.n_workers), -1)
+    count = np.zeros(votes.n_workers, np.intp)
+    mistook[workers], said[workers], count[workers] = favoured[top], label[top], times[ranked[top]]
     return mistook, said, count

@@ -5,8 +5,7 @@ from hypothesis import given
 import naive
 from benchmarks.datasets import load
 from jobs import coded_rows, from_rows, independent_crowd, votes_from_grid
-from ldlcc_ref.aggregators import confusion
-from ldlcc_ref.aggregators.dawid_skene import dawid_skene
+from ldlcc_ref.aggregators.dawid_skene import Posteriors, dawid_skene
 from ldlcc_ref.aggregators.majority import majority_vote
 from strategies import vote_rows
 
@@ -25,14 +24,10 @@ def test_rounds_match_the_naive_twin(rows):
 @pytest.mark.parametrize("n_workers", [15, 16, 17, 40])
 def test_long_products_match_sums_of_logarithms(n_workers, leave_out):
     votes, _ = independent_crowd([0.3] * n_workers, 6, 3)
-    answers, truth = confusion.index_answers(votes), majority_vote(votes)
-    expected = naive.dawid_skene_round(coded_rows(votes), truth, 2, leave_out)
-    largest_change = np.abs(expected - truth).max()
-    tables = confusion.shrunk_confusion(answers, confusion.tally(answers, truth), 2)
-    prior = confusion.class_prior(answers, truth, 2)
-    change = confusion.update_truth(answers, tables, prior, truth, leave_out=leave_out)
-    np.testing.assert_allclose(truth, expected, rtol=1e-9)
-    assert change == pytest.approx(largest_change)
+    expected = naive.dawid_skene_round(coded_rows(votes), majority_vote(votes), 2, leave_out)
+    fit = Posteriors(votes)
+    fit.update(shrinkage=2, smoothing=2, leave_out=leave_out)
+    np.testing.assert_allclose(fit.by_class.T, expected, rtol=1e-9)
 
 
 def test_thousands_of_votes_on_an_item_do_not_underflow():
@@ -58,7 +53,7 @@ def test_it_stops_once_nothing_moves():
     votes, _ = independent_crowd([0.9] * 5, 50, 2)
     calls = []
     dawid_skene(votes, progress=lambda stage, done, total: calls.append(done))
-    assert len(calls) < 30 and calls[-1] == 100
+    assert 2 < len(calls) < 30 and calls == [*range(1, len(calls)), 100]
 
 
 @pytest.mark.parametrize("option", [{"max_rounds": 0}, {"tolerance": -1}, {"tolerance": np.nan}])
@@ -67,12 +62,9 @@ def test_bad_options_are_named(option):
         dawid_skene(votes_from_grid([[0, 1]], 2), **option)
 
 
-@pytest.mark.parametrize(
-    ("n_votes", "n_workers", "n_classes"), [(8000, 1, 8000), (60_000, 61, 999)]
-)
-def test_tables_too_large_for_memory_are_refused(n_votes, n_workers, n_classes):
-    votes = from_rows([(v, v % n_workers, v % n_classes) for v in range(n_votes)])
-    with pytest.raises(ValueError, match=rf"too many classes \({n_classes}\)"):
+def test_a_table_too_large_for_memory_is_refused():
+    votes = from_rows([(v, 0, v) for v in range(23_000)])
+    with pytest.raises(ValueError, match=r"too many classes \(23000\)"):
         dawid_skene(votes)
 
 

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 import scipy
 
+import naive
 from ldlcc_ref import metrics
+from ldlcc_ref.downstream import evaluation
 from ldlcc_ref.downstream.evaluation import evaluate
 
 
@@ -23,6 +25,25 @@ def test_values_are_the_plain_metrics_and_one_seed_gives_one_result():
     assert result.auroc.value == metrics.auroc(*data)
     assert result == evaluate(*data, bins=5, resamples=100)
     assert result != evaluate(*data, bins=5, resamples=100, seed=1)
+
+
+@pytest.mark.parametrize("padded", [False, True])
+def test_each_resample_gets_the_plain_metrics(padded):
+    confidence, correct = sample(30)
+    found = evaluation._bootstrap(confidence, correct, 5, 20, 40, padded, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    for row in found:
+        rows, invented, coin = rng.integers(30, size=20), rng.random(20) < 1 / 6, rng.random(20)
+        right = np.where(invented & padded, coin < 0.5, correct[rows])
+        np.testing.assert_allclose(row, evaluation._means(confidence[rows], right, 5), atol=1e-12)
+
+
+def test_each_resample_gets_the_plain_auroc_ties_included():
+    pools, sizes = ([0.2, 0.5, 0.5, 0.9], [0.1, 0.5, 0.9]), [6, 3]
+    found = evaluation._resampled_aurocs(*pools, sizes, 40, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    draws = [np.concatenate(list(map(rng.choice, pools, sizes))) for _ in range(40)]
+    np.testing.assert_allclose(found, [naive.auroc(draw, np.arange(9) < 6) for draw in draws])
 
 
 @pytest.mark.parametrize(("right", "n"), [(3, 3), (0, 3), (50, 50), (45, 50), (110, 119)])

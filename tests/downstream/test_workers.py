@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import scipy
@@ -5,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import naive
-from ldlcc_ref.downstream import workers
 from ldlcc_ref.downstream.workers import worker_table
 from ldlcc_ref.votes import Votes, votes_from_codes, with_items
 from strategies import vote_rows
@@ -59,11 +60,29 @@ def test_gold_narrows_the_interval_to_the_binomial_one():
     assert (table.low[4], table.high[4]) == pytest.approx(exact, abs=0.003)
 
 
-def test_the_block_size_changes_nothing(monkeypatch):
-    votes, _, _ = simulated(3, n_items=100)
-    whole = worker_table(votes)
-    monkeypatch.setattr(workers, "_BLOCK_CELLS", 20)
-    np.testing.assert_array_equal(worker_table(votes).accuracy, whole.accuracy)
+def test_items_with_many_votes_are_judged_like_the_rest():
+    """From 16 votes on, an item's chances are multiplied as logarithms."""
+    rng = np.random.default_rng(0)
+    rows = [(str(i), str(w), "abc"[rng.integers(3)]) for i in range(6) for w in range(13 + i)]
+    votes = Votes.from_columns(*zip(*rows, strict=True))
+    expected = naive.worker_accuracies(rows, votes.classes, {})
+    np.testing.assert_allclose(worker_table(votes).accuracy, [expected[w] for w in votes.workers])
+
+
+def test_memory_is_one_table_of_items_by_classes_however_many_labels_the_workers_use():
+    rng, item = np.random.default_rng(0), np.repeat(np.arange(2000), 3)
+    votes = Votes.from_columns(item, *rng.integers(500, size=(2, len(item))))
+    worker_table(from_grid("ab", "ab"))  # imports and compiles
+    tracemalloc.start()
+    worker_table(votes)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * 8 * votes.n_items * votes.n_classes
+
+
+def test_anonymous_votes_are_refused():
+    with pytest.raises(ValueError, match="the worker table needs to know which worker"):
+        worker_table(Votes.from_columns([1, 1], None, ["a", "b"]))
 
 
 def test_the_commonest_confusion_is_counted():
