@@ -18,12 +18,13 @@ PUBLIC = {
     "expected_calibration_error majority_vote nearest_neighbors refine standardize",
     "ldlcc_ref.aggregators": "aggregate crowd_layer dawid_skene eldp_style iwmv kfnn lagnn "
     "majority_vote mnldp",
-    "ldlcc_ref.downstream": "Audit Correction Evaluation ReviewQueue Verdict WorkerTable "
+    "ldlcc_ref.delivery": "Delivery Sheet deliver next_sheet",
+    "ldlcc_ref.downstream": "Audit Correction Evaluation NextVotes ReviewQueue Verdict WorkerTable "
     "check_audit correct_labels draw_audit evaluate "
-    "krippendorff_alpha review_queue worker_table",
+    "krippendorff_alpha next_votes review_queue worker_table",
     "ldlcc_ref.formats": "DistributionFile FeatureFile GoldFile ResultFile VoteFile read_classes "
     "read_distributions read_features read_gold read_result read_votes",
-    "ldlcc_ref.report": "plot_acceptance plot_confidence plot_reliability",
+    "ldlcc_ref.report": "plot_acceptance plot_confidence plot_reliability render_certificate",
 }
 
 

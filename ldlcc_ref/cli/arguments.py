@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ldlcc_ref.aggregators.registry import AGGREGATORS
-from ldlcc_ref.cli import calibrate, convert, demo, evaluate, review
+from ldlcc_ref.cli import calibrate, convert, deliver, demo, evaluate, more_votes, review, sheet
 from ldlcc_ref.cli.flags import at_least, share
 from ldlcc_ref.core.algorithm import READINGS
 from ldlcc_ref.features import NOMINAL_ENCODINGS
@@ -27,6 +27,9 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     for name, command, add_flags in (
         ("demo", demo.demo, _demo_flags),
         ("calibrate", calibrate.calibrate, _calibrate_flags),
+        ("sheet", sheet.sheet, sheet.add_flags),
+        ("deliver", deliver.deliver, deliver.add_flags),
+        ("more-votes", more_votes.more_votes, more_votes.add_flags),
         ("review", review.review, _review_flags),
         ("evaluate", evaluate.evaluate, _evaluate_flags),
         ("convert", convert.convert, _convert_flags),

@@ -4,6 +4,7 @@ from ldlcc_ref.downstream.agreement import krippendorff_alpha
 from ldlcc_ref.downstream.audit import Audit, Verdict, check_audit, draw_audit
 from ldlcc_ref.downstream.correction import Correction, correct_labels
 from ldlcc_ref.downstream.evaluation import Evaluation, evaluate
+from ldlcc_ref.downstream.next_votes import NextVotes, next_votes
 from ldlcc_ref.downstream.review import ReviewQueue, review_queue
 from ldlcc_ref.downstream.workers import WorkerTable, worker_table
 
@@ -11,6 +12,7 @@ __all__ = [
     "Audit",
     "Correction",
     "Evaluation",
+    "NextVotes",
     "ReviewQueue",
     "Verdict",
     "WorkerTable",
@@ -19,6 +21,7 @@ __all__ = [
     "draw_audit",
     "evaluate",
     "krippendorff_alpha",
+    "next_votes",
     "review_queue",
     "worker_table",
 ]

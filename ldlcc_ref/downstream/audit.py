@@ -133,9 +133,9 @@ def check_audit(
         # Each error fixed above the cut makes up for one unsure answer. Ask for twice that, to
         # spare a further round, but never for more than leaves A items unanswered.
         waiting = waiting[np.lexsort((-waiting, above[waiting]))]
-        count = np.sum(~above[waiting])
+        count = int(np.sum(~above[waiting]))
         if (excess := most_wrong - allowed - count) > 0:
-            count += 1 + np.searchsorted(np.cumsum(audit.doubt[waiting[count:]]), 2 * excess)
+            count += 1 + int(np.sum(np.cumsum(audit.doubt[waiting[count:]]) < 2 * excess))
         to_answer = order[waiting[: min(count, unanswered.sum() - allowed)]]
     # Short of the target, bound all the errors of the frozen labels. That holds at any stop, but
     # it may not show the target: two ways to show it would add up their risks.

@@ -1,5 +1,6 @@
-"""Plots, and the page behind `--report`. Both need the `plot` extra."""
+"""Plots and the job's page, which need the `plot` extra, and the page for delivered labels."""
 
+from ldlcc_ref.report.certificate import render_certificate
 from ldlcc_ref.report.plots import plot_acceptance, plot_confidence, plot_reliability
 
-__all__ = ["plot_acceptance", "plot_confidence", "plot_reliability"]
+__all__ = ["plot_acceptance", "plot_confidence", "plot_reliability", "render_certificate"]

@@ -1,0 +1,191 @@
+"""What the expert should answer next."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ldlcc_ref import checks
+from ldlcc_ref.delivery.answers import (
+    UNSURE,
+    Answers,
+    as_table,
+    holds_classes,
+    keep_answers,
+    read_answers,
+)
+from ldlcc_ref.delivery.final import percent, what_is_missing
+from ldlcc_ref.delivery.frozen import Frozen, Ticket, freeze
+from ldlcc_ref.delivery.workbook import workbook
+from ldlcc_ref.downstream.audit import DEFAULT_RISK, check_audit, make_plan
+from ldlcc_ref.formats import (
+    PathLike,
+    counted,
+    find_columns,
+    header_key,
+    listing,
+    match_ids,
+    write_files,
+    write_table,
+)
+
+_TELLING = re.compile(r"(raw_|runner_up_)?confidence|tally|votes|status|p_.+")  # of a result
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Rows for the expert. Fill in `columns["answer"]`, or `save` the sheet and send it."""
+
+    columns: dict[str, list[Any]]  # without rows if nothing is left to answer
+    classes: tuple[str, ...]
+    blind: bool  # whether our labels and the votes are withheld
+    target_accuracy: float
+    expected_answers: int  # in all, with those already given; an estimate until the audit is back
+    message: str
+    notes: tuple[str, ...]
+
+    def save(self, path: PathLike) -> None:
+        """Write a workbook (.xlsx) or a plain table. A file with answers is never overwritten."""
+        keep_answers(path, self.columns)
+        if Path(path).suffix.lower() == ".xlsx":
+            choices = list(dict.fromkeys([*self.classes, UNSURE]))
+            write_files([(path, workbook(self.columns, choices))])
+        else:
+            write_table(path, self.columns)
+
+
+def next_sheet(
+    result: Any,
+    answers: Any = (),
+    *,
+    target_accuracy: float | None = None,
+    budget: int | None = None,
+    risk: float | None = None,
+    seed: int | None = None,
+    items: Any = None,
+    classes: Iterable[Any] | None = None,
+) -> Sheet:
+    """The blind audit of `result`, or, given the `answers` so far, the items still to review.
+
+    `result` is a path, a `ResultFile`, or what `label_items` returns. `answers` lists returned
+    sheets, and `items` is a table with each item's text; a table is a path, a data frame or a
+    mapping of columns. `classes` adds classes that the result does not name.
+
+    The first sheet fixes the target (0.95, or the highest that `budget` answers should show), the
+    risk (0.05) and the seed (0). Later, `budget` limits the answers in all.
+
+    >>> result = {"item": range(500), "label": ["cat"] * 500, "confidence": [0.999] * 500}
+    >>> sheet = next_sheet(result)
+    >>> list(sheet.columns), len(sheet.columns["item"])
+    (['item', 'answer', 'ticket'], 54)
+    """
+    frozen = freeze(result, classes)
+    if (returned := read_answers(frozen, answers)) is None:
+        plan = make_plan(
+            frozen.doubt, target_accuracy, budget, DEFAULT_RISK if risk is None else risk
+        )
+        ticket = Ticket(plan, checks.whole_number("seed", seed or 0, 0), frozen.fingerprint)
+        audit, notes = ticket.draw(frozen), []
+        rows, blind, total = audit.sample, True, audit.expected_answers
+        goal = f"{percent(plan.target_accuracy)} accuracy with {percent(1 - plan.risk)} confidence"
+        message = (
+            f"A budget of {counted(budget, 'answer')} should show {goal}. " if budget else ""
+        ) + (
+            f"The audit has {counted(len(rows), 'item')}, to be answered without seeing the votes. "
+            f"With the review that follows, expect about {counted(total, 'answer')} in all"
+            f"{'' if budget else f' to show {goal}'}; that is an estimate from the confidences."
+        )
+    else:
+        ticket, notes = returned.ticket, list(returned.notes)
+        _keep_to_ticket(returned, target_accuracy=target_accuracy, risk=risk, seed=seed)
+        audit = ticket.draw(frozen)
+        verdict = check_audit(audit, frozen.labels, returned.given, unsure=returned.unsure)
+        rows, done = verdict.to_answer, int(np.sum((returned.given >= 0) | returned.unsure))
+        blind, total = bool(np.isin(rows, audit.sample).any()), done + len(rows)
+        if verdict.shown:
+            message = "The target is shown, so this sheet is empty."
+        elif blind:
+            message, total = (
+                what_is_missing(audit, verdict, returned),
+                max(total, audit.expected_answers),
+            )
+        else:
+            message = f"{what_is_missing(audit, verdict, returned)} That makes {total:,} in all."
+        if (
+            budget is not None
+            and len(rows)
+            and done + len(rows) > checks.whole_number("budget", budget, 1)
+        ):
+            rows = rows[: max(budget - done, 0)]
+            message += f" The budget leaves room for {len(rows):,}, which will show less."
+    columns = _columns(frozen, ticket, rows.tolist(), blind, items, notes)
+    target = ticket.plan.target_accuracy
+    return Sheet(columns, tuple(frozen.classes), blind, target, total, message, tuple(notes))
+
+
+def _keep_to_ticket(answers: Answers, **options: float | None) -> None:
+    plan = answers.ticket.plan
+    drawn = {
+        "target_accuracy": plan.target_accuracy,
+        "risk": plan.risk,
+        "seed": answers.ticket.seed,
+    }
+    for name, value in options.items():
+        if value is not None and not np.isclose(value, drawn[name], rtol=0, atol=1e-12):
+            raise ValueError(
+                f"the audit was drawn with a {name.replace('_', ' ')} of {drawn[name]}, and to "
+                f"choose {value} after seeing answers would void the guarantee; leave it out"
+            )
+
+
+def _columns(
+    frozen: Frozen, ticket: Ticket, rows: list[int], blind: bool, items: Any, notes: list[str]
+) -> dict[str, list[Any]]:
+    ids = [frozen.items[row] for row in rows]
+    ours = [] if blind else ["label", "tally" if "tally" in frozen.columns else "votes"]
+    return {
+        "item": [frozen.columns["item"][row] for row in rows],
+        **({} if items is None else item_details(items, frozen, ids, notes)),
+        **{n: [frozen.columns[n][row] for row in rows] for n in ours if n in frozen.columns},
+        "answer": [None] * len(rows),
+        "ticket": [f"{ticket}/row={code}" for code in ticket.row_codes(ids)],
+    }
+
+
+def item_details(
+    source: Any, frozen: Frozen, ids: list[str], notes: list[str]
+) -> dict[str, list[Any]]:
+    """The columns of `source` for `ids`. An export will do: what is about a vote is left out."""
+    table = as_table("items", source)
+    roles = find_columns(table.header)
+    matches = {i: match_ids(table.columns[i], frozen.items) for i in roles["item"]}
+    if len(keys := [i for i in matches if matches[i]]) != 1:
+        raise ValueError(
+            f"{table.name} needs one column with the result's ids ({listing(frozen.items, 3)}); "
+            "call it 'item'"
+        )
+    owners = [matches[keys[0]].get(cell) for cell in table.columns[keys[0]]]
+    if absent := sorted(set(ids) - set(owners)):
+        notes.append(f"{table.name} lacks {counted(len(absent), 'item')}: {listing(absent)}")
+    details: dict[str, list[Any]] = {}
+    varying, telling = [], []
+    for index, (name, column) in enumerate(zip(table.header, table.columns, strict=True)):
+        pairs = {(item, cell) for item, cell in zip(owners, column, strict=True) if item and cell}
+        if index == keys[0] or not pairs:
+            continue
+        if len(values := dict(pairs)) < len(pairs):
+            varying.append(name)
+        elif _TELLING.fullmatch(name) or holds_classes(column, list(frozen.classes)):
+            telling.append(name)
+        else:
+            taken = ("", "item", "label", "votes", "answer", "ticket")
+            while header_key(name) in taken or name in details:
+                name = f"item_{name or index + 1}"
+            details[name] = [values.get(item) for item in ids]
+    for names, why in (varying, "differ within an item"), (telling, "could give a label away"):
+        if names:
+            notes.append(f"{table.name}: left out columns that {why}: {listing(names)}")
+    return details

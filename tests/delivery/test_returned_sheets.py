@@ -1,0 +1,154 @@
+from pathlib import Path
+
+import pytest
+
+from ldlcc_ref.formats import write_table
+
+HARMLESS = {
+    "sorted": lambda rows: sorted(rows, key=lambda row: row["item"]),
+    "upper case": lambda rows: [row | {"answer": row["answer"].upper() + " "} for row in rows],
+    "zeros stripped": lambda rows: [row | {"item": int(row["item"])} for row in rows],
+    "a comment": lambda rows: [{"comment": "hard, this", **row} for row in rows],
+    "headers retyped": lambda rows: [{k.title(): v for k, v in row.items()} for row in rows],
+    "rows repeated": lambda rows: rows + rows[:3],
+    "ids cleared": lambda rows: [row | {"item": ""} for row in rows],
+    "a ticket cleared": lambda rows: [rows[0] | {"ticket": ""}, *rows[1:]],
+    "a remark below": lambda rows: [*rows, {}, {"comment": "done on Friday"}],
+}
+
+
+@pytest.mark.parametrize("change", HARMLESS)
+def test_harmless_changes_give_the_same_file(desk, change):
+    audit, review = desk.both_sheets()
+    clean = desk.deliver()
+    desk.save("audit.csv", HARMLESS[change](audit), delimiter=";")
+    desk.save("review.csv", HARMLESS[change](review))
+    assert desk.deliver() == clean
+
+
+def test_two_experts_may_share_a_sheet_either_way(desk):
+    audit, review = desk.both_sheets()
+    clean = desk.deliver()
+    desk.save("a.csv", audit[:30] + review[:5])
+    desk.save("b.csv", [row | {"answer": ""} for row in audit[:30]] + audit[30:] + review[5:])
+    assert desk.deliver("b.csv a.csv") == desk.deliver("a.csv b.csv") == clean
+
+
+def test_the_ticket_tells_ids_apart_that_a_spreadsheet_merged(desk):
+    long = [str(1234567890123456000 + i) for i in range(100)]
+    desk.make(["01", "02"], [*long, *(f"{i:0{width}}" for i in range(100) for width in (3, 4))])
+    sheets = dict(zip(["audit.csv", "review.csv"], desk.both_sheets(), strict=True))
+    clean = desk.deliver()
+    for path, rows in sheets.items():
+        saved = [r | {"item": f"{int(r['item']):.6G}", "answer": int(r["answer"])} for r in rows]
+        desk.save(path, saved)
+    assert desk.deliver() == clean
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"answer": "ture"}, "'ture' is not one of the classes"),
+        ({"item": "0299x"}, "the ticket is for"),
+        ({"item": "0299"}, "the ticket is for"),
+        ({"item": "9999", "ticket": ""}, "no item '9999'"),
+        ({"ticket": "v1/target"}, "ticket was changed"),
+        ({"ticket": "v2/anything"}, "later release"),
+        ({"answer": "", "mine": "true"}, "under 'mine'"),
+        ({"answer": "false", "Answer 2": "true"}, "under 'Answer 2'"),
+    ],
+)
+def test_a_doubtful_row_is_refused_by_its_place(desk, change, cause):
+    audit, _ = desk.both_sheets()
+    audit[3] |= change
+    desk.save("audit.csv", audit)
+    printed, _ = desk.deliver(status=2)
+    assert "audit.csv, line 5" in printed and cause in printed
+    assert not Path("final.csv").exists()
+
+
+def test_an_answer_typed_over_our_label_is_not_lost(desk):
+    _, review = desk.both_sheets()
+    review[0] |= {"answer": "", "label": {"true": "false", "false": "true"}[review[0]["label"]]}
+    desk.save("review.csv", review)
+    assert "under 'label'" in desk.deliver(status=2)[0]
+    desk.save("review.csv", review[:1])
+    assert "may hold answers" in desk.run("sheet --answers audit.csv -o review.csv", 2)
+
+
+def test_experts_who_disagree_are_refused_with_both_places(desk):
+    audit, _ = desk.both_sheets()
+    desk.save(
+        "b.csv", [audit[0] | {"answer": {"true": "false", "false": "true"}[audit[0]["answer"]]}]
+    )
+    printed, _ = desk.deliver("audit.csv b.csv", 2)
+    assert "b.csv, line 2" in printed and "audit.csv, line 2" in printed
+
+
+def test_a_new_class_must_be_declared(desk):
+    _, review = desk.both_sheets()
+    desk.save("review.csv", [review[0] | {"answer": "neither"}, *review[1:]])
+    assert "--classes" in desk.deliver(status=2)[0]
+    assert b",neither,expert," in desk.deliver("audit.csv review.csv --classes neither,TRUE")[1]
+
+
+@pytest.mark.parametrize("lost", ["deleted", "blank", "swapped"])
+def test_an_audit_row_without_an_answer_counts_against_the_target(desk, lost):
+    audit, review = desk.both_sheets()
+    unasked = min(set(desk.truth) - {row["item"] for row in audit + review})
+    instead = {
+        "deleted": [],
+        "blank": [audit[0] | {"answer": ""}],
+        "swapped": [{"item": unasked, "answer": desk.result["label"][int(unasked)]}],
+    }
+    desk.save("audit.csv", audit[1:] + instead[lost])
+    assert "no answer for 1 of the audit's" in desk.deliver(status=1)[0]
+    desk.run("sheet --answers audit.csv review.csv -o again.csv")
+    assert desk.answer("again.csv") == audit[:1]
+    desk.deliver("audit.csv review.csv again.csv")
+
+
+def test_unsure_is_no_class_and_is_settled_or_made_up_for(desk):
+    audit, review = desk.both_sheets()
+    desk.save("review.csv", [review[0] | {"answer": "Unsure"}, *review[1:]])
+    assert "1 item marked unsure" in desk.deliver(status=1)[0]
+    row = desk.rows("final.csv")[int(review[0]["item"])]
+    assert (row["label"], row["source"], row["check"]) == (review[0]["label"], "crowd", "unsure")
+    desk.save("settled.csv", review[:1])
+    desk.deliver("settled.csv audit.csv review.csv")
+    sheets = "audit.csv review.csv"
+    while "is shown" not in desk.run(f"sheet --answers {sheets} -o {len(sheets)}.csv"):
+        desk.answer(f"{len(sheets)}.csv")
+        sheets += f" {len(sheets)}.csv"
+    desk.deliver(sheets)
+    assert sum(row["source"] == "crowd" for row in desk.rows("final.csv")) > 50
+
+
+@pytest.mark.parametrize("edit", ["label", "confidence", "item"])
+def test_a_result_that_changed_after_the_draw_is_refused(desk, edit):
+    desk.both_sheets()
+    other = {"true": "false", "false": "true"}[desk.result["label"][0]]
+    desk.result[edit][0] = {"label": other, "confidence": 0.1, "item": "new"}[edit]
+    write_table("result.csv", desk.result)
+    assert "refitted or edited" in desk.deliver(status=2)[0]
+
+
+@pytest.mark.parametrize("flag", ["--seed 1", "--target-accuracy 0.9", "--risk 0.1"])
+def test_the_audit_cannot_be_changed_after_seeing_answers(desk, flag):
+    desk.both_sheets()
+    assert "void the guarantee" in desk.run(f"sheet --answers audit.csv {flag} -o new.csv", 2)
+    desk.run("sheet --answers audit.csv --seed 0 --target-accuracy 95% --risk 5% -o new.csv")
+    desk.run(f"sheet {flag} -o new.csv")
+    assert "different audits" in desk.deliver("audit.csv new.csv", 2)[0]
+
+
+def test_a_target_edited_on_every_row_is_refused(desk):
+    desk.both_sheets()
+    Path("audit.csv").write_text(Path("audit.csv").read_text().replace("=0.95", "=0.8"))
+    assert "ticket was changed" in desk.deliver("audit.csv", 2)[0]
+
+
+def test_answers_that_the_user_picked_are_no_audit(desk):
+    desk.save("gold.csv", [{"item": item, "answer": label} for item, label in desk.truth.items()])
+    assert "drawn at random" in desk.deliver("gold.csv", 2)[0]
+    assert "no column 'answer'" in desk.deliver("result.csv", 2)[0]

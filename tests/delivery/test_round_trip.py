@@ -1,0 +1,145 @@
+import json
+import re
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from ldlcc_ref.delivery import deliver, next_sheet
+from ldlcc_ref.formats import read_result, write_table
+
+STORED = Path(__file__).with_name("version_1")
+
+
+def test_two_sheets_give_a_file_that_meets_the_target(desk):
+    audit, review = desk.both_sheets()
+    assert list(audit[0]) == ["item", "answer", "ticket"]
+    assert list(review[0]) == ["item", "label", "votes", "answer", "ticket"]
+    asked = {row["item"] for row in audit + review}
+    assert len(asked) == len(audit) + len(review) < 250
+    assert desk.deliver()[0] == (
+        "At least 95% of these 300 labels match the expert's, with 95% confidence; "
+        f"the expert answered {len(asked)}.\n"
+    )
+    final = desk.rows("final.csv")
+    assert [row["item"] for row in final] == desk.result["item"]
+    for row, ours in zip(final, desk.result["label"], strict=True):
+        right = ("expert", desk.truth[row["item"]]) if row["item"] in asked else ("crowd", ours)
+        assert (row["source"], row["label"], row["crowd_label"]) == (*right, ours)
+    assert sum(row["label"] != desk.truth[row["item"]] for row in final) <= 15
+    assert "shown" in desk.run("sheet --answers audit.csv review.csv -o third.csv")
+    assert desk.rows("third.csv") == []
+    desk.deliver("audit.csv review.csv third.csv")
+
+
+def test_stopping_early_says_what_is_shown_and_what_is_next(desk):
+    audit, review = desk.both_sheets()
+    printed = desk.run("deliver --answers audit.csv -o final.csv --json --report page.html", 1)
+    figures = json.JSONDecoder().raw_decode(printed)[0]
+    right = np.mean([row["label"] == desk.truth[row["item"]] for row in desk.rows("final.csv")])
+    assert 0.8 < figures["accuracy_at_least"] <= right
+    assert (figures["shown"], figures["answered"]) == (False, len(audit))
+    assert f"{len(review)} items to review" in figures["next_step"]
+    assert figures["next_step"] in Path("page.html").read_text()
+
+
+def test_a_budget_sets_the_target_and_then_limits_the_review(desk):
+    printed = desk.run("sheet --budget 90 -o audit.csv")
+    target = float(re.search(r"should show ([\d.]+)%", printed)[1]) / 100
+    audit = desk.answer("audit.csv")
+    assert 0.8 < target < 0.95 and f"target={target:.3g}/" in audit[0]["ticket"]
+    desk.run(f"sheet --answers audit.csv --budget {len(audit) + 2} -o review.csv")
+    assert len(desk.rows("review.csv")) == 2
+
+
+def test_every_form_of_a_result_draws_the_same_audit(desk):
+    frame = pd.DataFrame(desk.result)
+    frame[::-1].round(9).to_excel("resaved.xlsx", index=False)
+    forms = [read_result("result.csv"), SimpleNamespace(columns=desk.result), frame, "resaved.xlsx"]
+    expected = next_sheet("result.csv").columns
+    assert all(next_sheet(form).columns == expected for form in forms)
+    assert next_sheet(frame, seed=1).columns["item"] != expected["item"]
+
+
+def test_ids_and_labels_keep_their_types():
+    result = {"item": np.arange(100), "label": [True, False] * 50, "confidence": [0.99] * 100}
+    audit = pd.DataFrame(next_sheet(result).columns).assign(answer=True)
+    final = deliver(result, audit).columns
+    assert final["item"] == list(range(100))
+    assert final["label"] == [i % 2 == 0 or i in set(audit["item"]) for i in range(100)]
+    assert set(map(type, final["label"])) == {bool}
+
+
+def test_gold_is_audited_like_any_label_and_doubted_labels_are_reviewed_first(desk):
+    desk.result["status"] = ["gold"] * 100 + ["network_disagrees"] * 20 + ["ok"] * 180
+    desk.result["confidence"][:120] = 1
+    write_table("result.csv", desk.result)
+    audit, review = desk.both_sheets()
+    assert 0.2 < np.mean([int(row["item"]) < 100 for row in audit]) < 0.5
+    assert 100 <= int(review[0]["item"]) < 120
+    desk.deliver()
+    assert {row["source"] for row in desk.rows("final.csv")[:100]} == {"gold", "expert"}
+
+
+def test_the_workbook_is_ready_to_fill_in(desk):
+    desk.make(["=a", "b, c"], [f"{i:04}" for i in range(300)])
+    texts = {
+        "item": range(300),
+        "text": ["=1+1 " + "long " * 40] * 300,
+        "url": ["https://a.b/c"] * 300,
+    }
+    next_sheet("result.csv", items=texts).save("audit.xlsx")
+    book = openpyxl.load_workbook("audit.xlsx")
+    page = book["answers"]
+    (drop_down,) = page.data_validations.dataValidation
+    assert (str(drop_down.sqref), page.freeze_panes) == (f"D2:D{page.max_row}", "A2")
+    assert drop_down.formula1 == "classes!$A$1:$A$3"
+    assert [cell.value for cell in book["classes"]["A"]] == ["=a", "b, c", "unsure"]
+    assert page["B2"].data_type == "s" and page["C2"].hyperlink.target == "https://a.b/c"
+    assert page.column_dimensions["B"].width == 70 and page.row_dimensions[2].height > 45
+    for row in page.iter_rows(min_row=2):
+        row[3].value, row[3].data_type = desk.truth[row[0].value], "s"
+    book.save("audit.xlsx")
+    assert deliver("result.csv", "audit.xlsx").figures["answered"] == page.max_row - 1
+
+
+def test_an_export_gives_its_text_but_nothing_that_tells_of_a_label(desk):
+    rows = [
+        {"task": item, "worker": worker, "said": label, "text": f"t{item}", "answer": "Paris"}
+        for item, label in zip(desk.result["item"], desk.result["label"], strict=True)
+        for worker in "ab"
+    ]
+    desk.save("export.csv", rows)
+    printed = desk.run("sheet --items export.csv -o audit.csv")
+    assert "within an item: 'worker'" in printed and "a label away: 'said'" in printed
+    audit = desk.rows("audit.csv")
+    assert list(audit[0]) == ["item", "text", "item_answer", "answer", "ticket"]
+    assert all(row["text"] == "t" + row["item"] for row in audit)
+    assert list(next_sheet("result.csv", items="result.csv").columns) == [
+        "item",
+        "answer",
+        "ticket",
+    ]
+
+
+@pytest.mark.parametrize("column", ["answer", "mine"])
+@pytest.mark.parametrize("command", ["sheet", "deliver --answers audit.csv"])
+def test_a_sheet_with_answers_is_never_overwritten(desk, command, column):
+    desk.run("sheet -o audit.csv")
+    desk.run("sheet -o audit.csv")
+    desk.save("worked.csv", [row | {column: "true"} for row in desk.rows("audit.csv")])
+    before = Path("worked.csv").read_bytes()
+    assert "answers; write to a new file" in desk.run(f"{command} -o worked.csv", 2)
+    assert Path("worked.csv").read_bytes() == before
+
+
+def test_sheets_of_version_1_still_open(desk):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    printed, final = desk.deliver()
+    assert "At least 80% of these 40 labels match the expert's, with 90% confidence" in printed
+    delivered = [(row["item"], row["label"], row["check"]) for row in desk.rows("final.csv")]
+    assert delivered == [tuple(row.values()) for row in desk.rows("expected.csv")]
