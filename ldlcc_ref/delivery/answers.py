@@ -127,7 +127,7 @@ def keep_answers(path: PathLike, new: Mapping[str, list[Any]]) -> None:
     except ValueError:
         with open(path, "rb") as file:
             start = file.read(2**16)
-        if start.startswith(b"PK") or b"v1/target=" in start:
+        if start.startswith(b"PK") or b"/row=" in start:
             raise ValueError(f"{path} may hold answers; write to a new file") from None
         return
     if any(table.column("answer") or ()):

@@ -12,6 +12,7 @@ from ldlcc_ref import checks
 from ldlcc_ref.delivery.answers import (
     UNSURE,
     Answers,
+    Table,
     as_table,
     holds_classes,
     keep_answers,
@@ -26,6 +27,7 @@ from ldlcc_ref.formats import (
     counted,
     find_columns,
     header_key,
+    id_key,
     listing,
     match_ids,
     write_files,
@@ -148,33 +150,28 @@ def _columns(
     ours = [] if blind else ["label", "tally" if "tally" in frozen.columns else "votes"]
     return {
         "item": [frozen.columns["item"][row] for row in rows],
-        **({} if items is None else item_details(items, frozen, ids, notes)),
+        **({} if items is None else _item_details(items, frozen, ids, notes)),
         **{n: [frozen.columns[n][row] for row in rows] for n in ours if n in frozen.columns},
         "answer": [None] * len(rows),
         "ticket": [f"{ticket}/row={code}" for code in ticket.row_codes(ids)],
     }
 
 
-def item_details(
+def _item_details(
     source: Any, frozen: Frozen, ids: list[str], notes: list[str]
 ) -> dict[str, list[Any]]:
     """The columns of `source` for `ids`. An export will do: what is about a vote is left out."""
     table = as_table("items", source)
-    roles = find_columns(table.header)
-    matches = {i: match_ids(table.columns[i], frozen.items) for i in roles["item"]}
-    if len(keys := [i for i in matches if matches[i]]) != 1:
-        raise ValueError(
-            f"{table.name} needs one column with the result's ids ({listing(frozen.items, 3)}); "
-            "call it 'item'"
-        )
-    owners = [matches[keys[0]].get(cell) for cell in table.columns[keys[0]]]
+    key = _id_column(table, frozen.items)
+    matches = match_ids(table.columns[key], frozen.items)
+    owners = [matches.get(cell) for cell in table.columns[key]]
     if absent := sorted(set(ids) - set(owners)):
         notes.append(f"{table.name} lacks {counted(len(absent), 'item')}: {listing(absent)}")
     details: dict[str, list[Any]] = {}
     varying, telling = [], []
     for index, (name, column) in enumerate(zip(table.header, table.columns, strict=True)):
         pairs = {(item, cell) for item, cell in zip(owners, column, strict=True) if item and cell}
-        if index == keys[0] or not pairs:
+        if index == key or not pairs:
             continue
         if len(values := dict(pairs)) < len(pairs):
             varying.append(name)
@@ -189,3 +186,20 @@ def item_details(
         if names:
             notes.append(f"{table.name}: left out columns that {why}: {listing(names)}")
     return details
+
+
+def _id_column(table: Table, items: list[str]) -> int:
+    """The column called item, or else the one that names the most items."""
+    known = set(map(id_key, items))
+    counts = [len(known.intersection(map(id_key, set(column)))) for column in table.columns]
+    best = [index for index, count in enumerate(counts) if count == max(counts)]
+    called = [index for index, name in enumerate(table.header) if header_key(name) == "item"]
+    found = (
+        called or [index for index in find_columns(table.header)["item"] if index in best] or best
+    )
+    if not counts[found[0]] or any(table.columns[i] != table.columns[found[0]] for i in found):
+        raise ValueError(
+            f"{table.name} needs one column with the result's ids ({listing(items, 3)}); "
+            "call it 'item', and no other"
+        )
+    return found[0]

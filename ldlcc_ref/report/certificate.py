@@ -55,7 +55,7 @@ def render_certificate(delivery: Delivery, title: str = "Delivered labels") -> s
             [(step, f"{asked:,}", f"{changed:,}") for step, asked, changed in counts],
             "counts",
         ),
-        paragraph(f"Items marked unsure count as errors: there are {figures['unsure']:,}.")
+        paragraph(f"The expert was unsure of {figures['unsure']:,}; each counts as an error.")
         if figures["unsure"]
         else "",
     )

@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 
 from ldlcc_ref.delivery import deliver, next_sheet
+from ldlcc_ref.delivery.frozen import Ticket, freeze
+from ldlcc_ref.downstream.audit import Plan
 from ldlcc_ref.formats import read_result, write_table
 
 STORED = Path(__file__).with_name("version_1")
@@ -45,6 +47,8 @@ def test_stopping_early_says_what_is_shown_and_what_is_next(desk):
     assert (figures["shown"], figures["answered"]) == (False, len(audit))
     assert f"{len(review)} items to review" in figures["next_step"]
     assert figures["next_step"] in Path("page.html").read_text()
+    desk.run("deliver --answers audit.csv review.csv -o final.csv --report page.html")
+    assert "not yet shown" not in Path("page.html").read_text()
 
 
 def test_a_budget_sets_the_target_and_then_limits_the_review(desk):
@@ -124,6 +128,23 @@ def test_an_export_gives_its_text_but_nothing_that_tells_of_a_label(desk):
         "answer",
         "ticket",
     ]
+
+
+def test_the_ids_of_an_item_table_are_found_by_content_and_never_guessed(desk):
+    ids = desk.result["item"]
+    sheet = next_sheet("result.csv", items={"id": [f"h{i}" for i in ids], "Input.code": ids})
+    assert sheet.columns["id"] == [f"h{i}" for i in sheet.columns["item"]]
+    for table in {"a": ids, "b": ids[::-1]}, {"item": ["x"], "text": ["y"]}:
+        with pytest.raises(ValueError, match="needs one column"):
+            next_sheet("result.csv", items=table)
+
+
+def test_the_draw_favours_no_item():
+    result = {"item": range(40), "label": [0] * 40, "confidence": np.linspace(0.9, 1, 40)}
+    frozen = freeze(result)
+    tickets = [Ticket(Plan(0.8, 0.05, 0, 10), seed, frozen.fingerprint) for seed in range(1000)]
+    counts = np.bincount(np.concatenate([ticket.draw(frozen).sample for ticket in tickets]))
+    assert np.abs(counts - 250).max() < 4 * np.sqrt(1000 * 0.25 * 0.75)
 
 
 @pytest.mark.parametrize("column", ["answer", "mine"])
