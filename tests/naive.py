@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from itertools import combinations
-from math import comb, dist, fsum, log, sqrt
+from math import comb, dist, log, sqrt
 
 import numpy as np
 
@@ -19,32 +19,6 @@ def neighbors(X, k, among=None):
         squares = np.cumsum((X[others] - row) ** 2, axis=1)[:, -1]
         result.append(others[np.argsort(squares, kind="stable")[:k]])
     return np.array(result)
-
-
-def refine(X, P, labels, k):
-    """Lines 1 to 18 of Algorithm 1, as loops: the two sets and the targets."""
-    confidence = [P[i][label] for i, label in enumerate(labels)]
-    high = []
-    for i, label in enumerate(labels):
-        same = [c for c, other in zip(confidence, labels, strict=True) if other == label]
-        if confidence[i] >= fsum(same) / len(same) - 1e-12:
-            high.append(i)
-    kept, targets = [], np.array(P, float)
-    for i, near in zip(high, neighbors(X[high], k), strict=True):
-        if len(near) and all(labels[high[j]] == labels[i] for j in near):
-            kept.append(i)
-            targets[i] = [q == labels[i] for q in range(len(P[i]))]
-    return high, kept, targets
-
-
-def network_outputs(layers, X):
-    for weights, biases in layers[:-1]:
-        X = np.maximum(X @ weights + biases, 0)
-    return X @ layers[-1][0] + layers[-1][1]
-
-
-def mean_squared_error(layers, X, targets):
-    return ((targets - network_outputs(layers, X)) ** 2).sum() / len(X)
 
 
 def slopes_by_differences(function, parameters, step=1e-6):

@@ -64,7 +64,8 @@ class Posteriors:
         self.pair, self.worker, self.label = _number_pairs(votes)
         self.n_votes = np.diff(self.starts)
         cell = votes.label * np.int64(N) + votes.item
-        self.by_class: Floats = np.bincount(cell, np.ones(len(votes)), Q * N).reshape(Q, N)
+        counts = np.bincount(cell, np.ones(len(votes)), Q * N).astype(np.float64, copy=False)
+        self.by_class = counts.reshape(Q, N)
         self.by_class[:, self.n_votes == 0] = 1
         self.by_class /= self.by_class.sum(axis=0)
 
@@ -88,8 +89,8 @@ class Posteriors:
         pairs = self.votes.item, self.pair, self.worker, self.label
         for q, prior in enumerate(truth @ (self.n_votes > 0) + smoothing):
             given, total = confusion(*pairs, truth[q], len(truth), shrinkage)
-            tables = (given, total) if leave_out else (given / total, None)
-            multiply_chances(self.starts, self.pair, *tables, prior, truth[q], chance)
+            top, bottom = (given, total) if leave_out else (given / total, None)
+            multiply_chances(self.starts, self.pair, top, bottom, prior, truth[q], chance)
             if watch is not None and chance is not None:
                 watch(q, truth[q], chance)
         in_logs = np.flatnonzero(self.n_votes >= RUN)

@@ -124,18 +124,19 @@ def _auroc(claimed: Floats, right: Mask, resamples: int, rng: np.random.Generato
     sides = [claimed[right], claimed[~right]]
     sizes = [min(len(side), _LARGEST_RESAMPLE) for side in sides]
     padded = [np.append(side, [0, 1]) for side in sides]  # the least and the most confidence
-    draws = [_resampled_aurocs(*pools, sizes, resamples, rng) for pools in (sides, padded)]
+    draws = [_resampled_aurocs(pools, sizes, resamples, rng) for pools in (sides, padded)]
     scale = np.sqrt(min(sizes) / min(map(len, sides)))
     return _percentiles(value, (np.array(draws) - value) * scale)
 
 
 def _resampled_aurocs(
-    of_right: Floats, of_wrong: Floats, sizes: list[int], resamples: int, rng: np.random.Generator
+    sides: list[Floats], sizes: list[int], resamples: int, rng: np.random.Generator
 ) -> Floats:
     """AUROC (B,) by the rank sum: the mean of putting a right label after, and before, its equals.
 
     Each label is twice its confidence's rank, with the last bit telling right from wrong.
     """
+    of_right, of_wrong = sides
     ranks = 2 * np.unique(np.append(of_right, of_wrong), return_inverse=True)[1].astype(np.int32)
     pools, (n_right, n_wrong) = (ranks[: len(of_right)] + 1, ranks[len(of_right) :]), sizes
     places, rank_sums = np.arange(n_right + n_wrong, dtype=np.int32), []

@@ -1,5 +1,6 @@
 """How often each worker is right, judged by the other workers and by any gold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from ldlcc_ref.aggregators.needs import gold_indices
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.votes import Votes, only_items
 
-_ROUNDS = 5
+_ROUNDS = 4  # before the one that judges the votes
 _SHRINKAGE = 5.0  # votes of the whole crowd in each column of a worker's confusion matrix
 _PRIOR_VOTES = 2.0  # votes at the job's mean accuracy in each worker's estimate
 _CROWD_WORTH = 40.0  # in gold labels: the most that agreeing with others can prove
@@ -105,13 +106,17 @@ def _judge(votes: Votes, gold: Ints, progress: Progress) -> _Verdicts:
 
     def compare(q: int, weight: Floats, chance: Floats) -> None:
         compare_class(fit.starts, votes.label, q, weight, chance, best, ties, favourite, leads)
+        progress("judging votes", q + 1, votes.n_classes)
 
-    for done in range(1, _ROUNDS + 1):
+    def update(watch: Callable[[int, Floats, Floats], None] | None) -> None:
         fit.by_class[:, known] = 0
         fit.by_class[gold[known], known] = 1
-        watch = compare if done == _ROUNDS else None
         fit.update(shrinkage=_SHRINKAGE, smoothing=1, leave_out=True, watch=watch)
+
+    for done in range(1, _ROUNDS + 1):
+        update(None)
         progress("Workers", done, _ROUNDS)
+    update(compare)
 
     truth = gold[votes.item]
     right = np.where(truth < 0, leads / ties, votes.label == truth)

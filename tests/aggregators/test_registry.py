@@ -2,20 +2,19 @@
 
 import tracemalloc
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from benchmarks.datasets import load
 from jobs import simulated_job, votes_from_grid
 from ldlcc_ref.aggregators import aggregate, crowd_layer
-from ldlcc_ref.aggregators.registry import AGGREGATORS
+from ldlcc_ref.aggregators.registry import AGGREGATORS, AggregatorName
 from ldlcc_ref.core.labels import winning_labels
 from ldlcc_ref.metrics import expected_calibration_error
-from ldlcc_ref.votes import Votes, with_classes, with_items
-from strategies import vote_rows
+from ldlcc_ref.testing import check_aggregator
+from ldlcc_ref.votes import Votes, with_items
 
 every_aggregator = pytest.mark.parametrize("name", AGGREGATORS)
 WITH_FEATURES = ["cl", "mnldp", "kfnn", "eldp"]
@@ -32,19 +31,38 @@ def assert_distributions(P, votes):
 
 
 @every_aggregator
-@settings(max_examples=25)
-@given(rows=vote_rows(), seed=st.integers(0, 99), spare=st.booleans())
-def test_rows_are_distributions_whatever_the_order_of_the_votes(name, rows, seed, spare):
-    rng, results = np.random.default_rng(seed), []
-    X = rng.integers(3, size=(9, 2)).astype(float)  # coarse, for ties and duplicates
+@pytest.mark.parametrize("spare", [False, True])
+def test_it_passes_our_own_checks(name, spare):
+    X = np.random.default_rng(0).integers(3, size=(9, 2)).astype(float)  # coarse, for ties
     X.flags.writeable = False
-    for ordered in (rows, rng.permutation(rows)):
-        votes = Votes.from_columns(*zip(*ordered, strict=True))
-        if spare:
-            votes = with_classes(with_items(votes, ["unseen"]), ["unused"])
-        results.append(quickly(name, votes, X[: votes.n_items]))
-        assert_distributions(results[-1], votes)
-    np.testing.assert_array_equal(*results)
+
+    def aggregator(votes):
+        padded = with_items(votes, ["unseen"]) if spare else votes
+        P = quickly(name, padded, X[: padded.n_items])
+        assert_distributions(P, padded)
+        return P[: votes.n_items]
+
+    check_aggregator(aggregator, examples=15)
+
+
+@every_aggregator
+def test_anonymous_votes_are_aggregated_or_refused_with_the_reason(name):
+    grid, X, _ = simulated_job(0)
+    item, worker = np.nonzero(grid >= 0)
+    votes, X = Votes.from_columns(item, None, grid[item, worker]), X[np.unique(item)]
+    if AGGREGATORS[name].needs_workers:
+        with pytest.raises(ValueError, match=f"^{AGGREGATORS[name].title} needs to know which"):
+            aggregate(name, votes, X)
+        return
+    P = aggregate(name, votes, X)
+    assert_distributions(P, votes)
+    if name != "eldp":  # it weighs the workers, when there are any
+        named = Votes.from_columns(item, worker, grid[item, worker])
+        np.testing.assert_array_equal(P, aggregate(name, named, X))
+
+
+def test_the_type_of_the_names_lists_them_all():
+    assert get_args(AggregatorName) == tuple(AGGREGATORS)
 
 
 @every_aggregator

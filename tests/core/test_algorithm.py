@@ -9,6 +9,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from ldlcc_ref import calibrate, confidence_from_outputs, refine
 from ldlcc_ref.core.algorithm import READINGS
+from ldlcc_ref.reference import ldlcc
+from ldlcc_ref.testing import check_calibrator
 from strategies import aggregated_items
 
 X = np.array([[0.0, 1], [1, 1], [2, 1], [8, 1], [9, 1], [10, 1]])  # one column is constant
@@ -91,6 +93,35 @@ def test_a_label_that_the_outputs_do_not_favour_is_flagged():
     assert (result.raw_confidence[0], result.confidence[0]) == (0.2, pytest.approx(0.8))
 
 
+@pytest.mark.parametrize("reading", READINGS)
+def test_it_passes_our_own_checks(reading):
+    check_calibrator(
+        lambda X, P: calibrate(X, P, epochs=3, reading=reading).confidence, examples=30
+    )
+
+
+def test_the_trace_names_its_classes_and_leaves_out_a_step_that_was_off():
+    result = calibrate(X, P, refinement=False, learning=False)
+    trace = result.trace(["a", "b", "c"])
+    assert " ".join(trace) == "label raw_confidence output_a output_b output_c confidence"
+    for names in ("ab", "abb", "abbc"):
+        with pytest.raises(ValueError, match="classes must be 3 different names"):
+            result.trace(names)
+
+
+@given(aggregated_items(), st.integers(1, 4))
+def test_the_trace_follows_the_reference(job, k):
+    trace, spec = calibrate(*job, k=k, learning=False).trace(), ldlcc(*job, k, epochs=1)
+    np.testing.assert_allclose(trace["class_mean"], spec.class_means[spec.labels])
+    for i, label in enumerate(spec.labels):
+        near = [column[i] for name, column in trace.items() if name.startswith("neighbor")]
+        if i in spec.neighbors:
+            assert near == spec.neighbors[i].tolist()
+            assert trace["s"][i] == any(spec.labels[j] != label for j in near)
+        else:
+            assert {*near, trace["s"][i]} == {-1}
+
+
 def test_one_item_and_one_class():
     assert calibrate([[1.0]], [[0.25, 0.75]]).confidence == pytest.approx([0.75], abs=0.01)
     assert calibrate(X, np.ones((6, 1))).confidence.tolist() == [1] * 6
@@ -128,6 +159,8 @@ def test_progress_reaches_the_end_of_each_stage():
         ({"labels": [0, 0, 0, 1, 1, 0.5]}, r"labels\[5\] is 0.5"),
         ({"labels": [0]}, "labels has 1 entries"),
         ({"k": 0}, "k must be"),
+        ({"k": 0, "refinement": False}, "k must be"),
+        ({"threads": 0, "refinement": False}, "threads must be"),
         ({"epochs": 0}, "epochs must be"),
         ({"seed": None}, "seed must be"),
         ({"batch_size": 0}, "batch_size must be"),
@@ -143,3 +176,11 @@ def test_progress_reaches_the_end_of_each_stage():
 def test_bad_input(change, message):
     with pytest.raises(ValueError, match=message):
         calibrate(**{"X": X, "P": P, "epochs": 20} | change)
+
+
+def test_equation_14_neither_overflows_nor_guesses_a_label():
+    assert confidence_from_outputs([[1e308, 1e308], [1e-320, 0]]).tolist() == [0.5, 1]
+    with pytest.raises(ValueError, match="needs labels"):
+        confidence_from_outputs([[1, 2]], reading="label")
+    with pytest.raises(ValueError, match="reading must be one of"):
+        confidence_from_outputs([[1, 2]], reading="min")

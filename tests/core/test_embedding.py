@@ -68,6 +68,50 @@ print(refine([[0], [1]], [[1], [1]]).kept, kernels.mark_disagreement.stats.cache
     assert python(code, cwd=tmp_path, env=os.environ | homes) == "[ True  True] None"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="this system cannot limit a file's size")
+def test_a_full_disk_fails_no_run(tmp_path):
+    """The cache's small index fits under the limit, and the compiled code does not."""
+    code = """
+import resource
+from ldlcc_ref import nearest_neighbors
+resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+print(nearest_neighbors([[0], [1]], 1).tolist())
+"""
+    assert python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) == "[[1], [0]]"
+    assert [path.suffix for path in tmp_path.rglob("*.nb*")] == [".nbi"]
+
+
+def test_nothing_is_compiled_after_a_stage_first_reports_its_progress():
+    code = """
+from numba.core.event import install_recorder
+from ldlcc_ref.aggregators import dawid_skene
+from ldlcc_ref.downstream import worker_table
+votes, seen = ldlcc_ref.Votes.from_columns(*rng.integers(30, size=(3, 400))), {}
+with install_recorder("numba:compiler_lock") as loads:
+    def progress(stage, done, total):
+        seen.setdefault(stage, set()).add(len(loads.buffer))
+    ldlcc_ref.calibrate(X, P, epochs=3, batch_size=3000, progress=progress)
+    dawid_skene(votes, progress=progress)
+    worker_table(votes, progress=progress)
+print({stage: len(counts) for stage, counts in seen.items()}, len(loads.buffer) > 0)
+"""
+    stages = ["neighbours", "training", "Dawid-Skene", "Workers", "judging votes"]
+    assert python(JOB + code) == f"{dict.fromkeys(stages, 1)} True"
+
+
+def test_only_kernels_import_numba_and_a_saved_network_needs_none():
+    code = """
+import importlib, pkgutil, sys, ldlcc_ref
+for module in pkgutil.walk_packages(ldlcc_ref.__path__, "ldlcc_ref."):
+    if not module.name.endswith(("kernels", "jit", "__main__")):
+        importlib.import_module(module.name)
+from ldlcc_ref.core.network import network_from_arrays
+outputs = network_from_arrays({"sizes": [1, 2], "parameters": [1, 3, 0, 0]}).predict([[2]])
+print(ldlcc_ref.confidence_from_outputs(outputs), "numba" in sys.modules)
+"""
+    assert python(code) == "[0.75] False"
+
+
 def test_import_and_help_load_nothing_heavy():
     code = """
 import contextlib, sys

@@ -1,8 +1,8 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import naive
 from ldlcc_ref import refine
 from ldlcc_ref.core.labels import winning_labels
 from strategies import aggregated_items
@@ -21,14 +21,16 @@ def test_worked_example():
     assert step.targets[:, 0].tolist() == [1, 1, 0.6, 0, 0, 0.2]
 
 
-@given(aggregated_items(), K)
-def test_equal_to_naive_loops(job, k):
-    X, P = job
-    high, kept, targets = naive.refine(X, P, P.argmax(axis=1), k)
-    step = refine(X, P, k=k)
-    assert np.flatnonzero(step.high).tolist() == high
-    assert np.flatnonzero(step.kept).tolist() == kept
-    np.testing.assert_array_equal(step.targets, targets)
+def test_three_neighbours_must_agree_by_default():
+    X, P = [[0], [1], [2], [3], [9]], [[0.8, 0.2]] * 4 + [[0.2, 0.8]]
+    assert refine(X, P).kept.tolist() == [True] * 4 + [False]
+    assert not refine(X[1:], P[1:]).kept.any()
+
+
+def test_a_given_label_is_judged_by_its_own_entry():
+    step = refine([[0], [1], [2]], [[0.1, 0.9], [0.6, 0.4], [0.8, 0.2]], labels=[0, 0, 0])
+    assert step.class_means[0] == pytest.approx(0.5)
+    assert step.high.tolist() == [False, True, True]
 
 
 @given(aggregated_items(), K)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import naive
+from ldlcc_ref import reference
 from ldlcc_ref.core.adam import Adam
 from ldlcc_ref.core.network import initial_network
 from ldlcc_ref.core.training import loss_and_gradient, squared_error, train
@@ -16,6 +17,10 @@ def problem(n_items, sizes=(3, 5, 4, 2), dtype=np.float64):
     rng = np.random.default_rng(0)
     X, targets = rng.normal(size=(n_items, sizes[0])), rng.dirichlet([1] * sizes[-1], n_items)
     return initial_network(sizes, rng, dtype), X, targets.astype(dtype)
+
+
+def plain_outputs(network, X):
+    return reference._forward([np.vstack(layer) for layer in network.layers], X)[-1]
 
 
 def batch_gradient(network, X, targets, batch):
@@ -32,7 +37,7 @@ def test_gradient_matches_central_differences(n_items, sizes):
     loss, gradient = batch_gradient(network, X, targets, slice(0, n_items))
 
     def naive_loss():
-        return naive.mean_squared_error(network.layers, X, targets)
+        return np.sum((targets - plain_outputs(network, X)) ** 2) / len(X)
 
     assert loss == pytest.approx(naive_loss(), rel=1e-12)
     np.testing.assert_allclose(
@@ -51,7 +56,7 @@ def test_a_mini_batch_has_the_gradient_of_its_rows_alone(size):
 
 def test_predict_matches_plain_forward_pass():
     network, X, _ = problem(BLOCK_ROWS + 3)
-    np.testing.assert_allclose(network.predict(X), naive.network_outputs(network.layers, X))
+    np.testing.assert_allclose(network.predict(X), plain_outputs(network, X))
 
 
 def test_initial_weights_fill_one_over_root_fan_in():

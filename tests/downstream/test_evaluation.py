@@ -40,7 +40,7 @@ def test_each_resample_gets_the_plain_metrics(padded):
 
 def test_each_resample_gets_the_plain_auroc_ties_included():
     pools, sizes = ([0.2, 0.5, 0.5, 0.9], [0.1, 0.5, 0.9]), [6, 3]
-    found = evaluation._resampled_aurocs(*pools, sizes, 40, np.random.default_rng(0))
+    found = evaluation._resampled_aurocs(pools, sizes, 40, np.random.default_rng(0))
     rng = np.random.default_rng(0)
     draws = [np.concatenate(list(map(rng.choice, pools, sizes))) for _ in range(40)]
     np.testing.assert_allclose(found, [naive.auroc(draw, np.arange(9) < 6) for draw in draws])
