@@ -103,7 +103,11 @@ def compare(data: DataSet, signals: Signals, weights: Floats) -> dict[str, Float
 
 
 def rivals(data: DataSet) -> dict[str, Floats]:
-    found = {"crowd-kit Dawid-Skene": score(*crossvote_peers.dawid_skene(data.votes), data.gold)}
+    found = {
+        "crowd-kit Dawid-Skene": score(
+            *crossvote_peers.crowd_kit(data.votes, "DawidSkene"), data.gold
+        )
+    }
     if data.features is not None:
         X = standardize(data.features)
         ldlcc = calibrate(X, majority_vote(data.votes))

@@ -10,14 +10,15 @@ from ldlcc_ref.core.labels import winning_labels
 from ldlcc_ref.votes import Votes
 
 
-def dawid_skene(votes: Votes) -> tuple[Ints, Floats]:
+def crowd_kit(votes: Votes, method: str) -> tuple[Ints, Floats]:
+    """`method` names one of crowd-kit's classes: DawidSkene, MACE or GLAD."""
     import pandas as pd
-    from crowdkit.aggregation import DawidSkene
+    from crowdkit import aggregation
 
     table = pd.DataFrame({"task": votes.item, "worker": votes.worker, "label": votes.label})
     with warnings.catch_warnings(action="ignore"):
-        P = DawidSkene().fit_predict_proba(table).sort_index()
-    return P.idxmax(axis=1).to_numpy(), P.max(axis=1).to_numpy()
+        P = getattr(aggregation, method)().fit_predict_proba(table).sort_index()
+    return P.idxmax(axis=1).to_numpy(int), P.max(axis=1).to_numpy()
 
 
 def crowdlab(votes: Votes, X: Floats) -> tuple[Ints, Floats]:
