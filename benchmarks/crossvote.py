@@ -1,221 +1,226 @@
-"""Refit cross-vote's blend weights, and score it beside other methods on every real set.
+"""Refit cross-vote's constants, and score it beside other methods on every real set.
 
-    python -m benchmarks.crossvote DATA [--quick]
+    python -m benchmarks.crossvote DATA [MORE_DATA ...] [--peers FOLDER]
 
-Prints the tables of docs/crossvote.md. A set is always scored with weights fitted without it. Fails
-if the shipped weights are not the refitted ones, or if a mean is worse than its limit. --quick
-leaves out LDLCC, the peers and the thinned sets.
+Prints the tables of docs/crossvote_results.md. A set is always scored with constants fitted without
+its family. Fails if the shipped constants are not the refitted ones, or a mean is past its limit.
 """
 
 import argparse
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
-import scipy
 
 from benchmarks import crossvote_peers
-from benchmarks.datasets import DataSet, load, set_names
+from benchmarks.crossvote_fit import examples_of, fit_constants, left_out_constants, study_of
+from benchmarks.datasets import ORDERED_SETS, DataSet, family, load_all
 from benchmarks.markdown import markdown_table
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.checks import Floats, Ints, no_progress
-from ldlcc_ref.core.algorithm import calibrate
-from ldlcc_ref.core.labels import label_entries, winning_labels
-from ldlcc_ref.crossvote.blend import WEIGHTS, blend, gold_examples, gold_loss, refit
-from ldlcc_ref.crossvote.signals import Signals, compute_signals
-from ldlcc_ref.features import standardize
+from ldlcc_ref.checks import Floats, Ints, Mask
+from ldlcc_ref.core.labels import label_entries, leading_classes, winning_labels
+from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, Study, conclude
 from ldlcc_ref.metrics import auroc, brier_score, expected_calibration_error
-from ldlcc_ref.votes import item_starts
+from ldlcc_ref.votes import only_items
 
-FITTED_SETS = (
-    "adult bluebirds company_tweets income labelme leaves music product rte trec weather_amt "
-    "weather_cf web"
-)
-SAME_ITEMS = {"weather_cf": "weather_amt"}  # left out of a fit together
+N_SETS = 32  # that the shipped constants and the limits are for
 GOLD_GIVEN, GOLD_DRAWS = 50, 10
-ECE, BRIER, AUROC, ACCURACY = range(4)
-SHARES, CROSS_VOTE, WITH_GOLD, OWN = "vote shares", "cross-vote", "cross-vote, 50 gold", "own"
+SURE = 0.9  # stands for the accepted labels
 
-Table = dict[str, dict[str, Floats]]  # method -> row -> (ECE, Brier, AUROC, accuracy)
+Figures = dict[str, float]
+Table = dict[str, dict[str, Figures]]  # method -> set -> figures
 
 
-def score(labels: Ints, confidence: Floats, gold: Ints) -> Floats:
+def score(labels: Ints, confidence: Floats, gold: Ints) -> Figures:
     claimed, right = confidence[gold >= 0], (labels == gold)[gold >= 0]
-    measures = expected_calibration_error, brier_score, auroc
-    return np.array([*(measure(claimed, right) for measure in measures), right.mean()])
+    return {
+        "ECE": expected_calibration_error(claimed, right),
+        "Brier": brier_score(claimed, right),
+        "AUROC": auroc(claimed, right),
+        "accuracy": right.mean(),
+    }
 
 
-def score_rows(P: Floats, gold: Ints, labels: Ints | None = None) -> Floats:
-    """Score the entries of P (N, Q) for `labels`, by default its own."""
-    labels = winning_labels(P) if labels is None else labels
-    return score(labels, label_entries(P, labels), gold)
-
-
-def signals_of(data: DataSet) -> Signals:
-    described = np.full(data.votes.n_items, data.features is not None)
-    return compute_signals(data.votes, data.features, described, 0, no_progress)
-
-
-def fit_weights(examples: Sequence[tuple[Floats, Ints]]) -> Floats:
-    """The weights (3,) with the least log loss on gold, every set counting equally."""
-
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        total, gradient = 0.0, np.zeros(len(weights))
-        for terms, labels in examples:
-            loss, slope = gold_loss(np.append(weights, np.zeros(terms.shape[2])), terms, labels)
-            total += loss / len(labels)
-            gradient += slope[: len(weights)] / len(labels)
-        return total, gradient
-
-    return scipy.optimize.minimize(objective, np.ones(len(WEIGHTS)), jac=True).x
-
-
-def weights_without(name: str, examples: Mapping[str, tuple[Floats, Ints]]) -> Floats:
-    source = SAME_ITEMS.get(name, name)
-    return fit_weights(
-        [e for other, e in examples.items() if SAME_ITEMS.get(other, other) != source]
+def score_rows(P: Floats, data: DataSet) -> Figures:
+    """The confidence that P (N, Q) gives the majority's labels, then P's own labels."""
+    majority, own, known = (
+        winning_labels(majority_vote(data.votes)),
+        winning_labels(P),
+        data.gold >= 0,
     )
+    leading = leading_classes(P[known])
+    of_own = score(own, label_entries(P, own), data.gold)
+    return score(majority, label_entries(P, majority), data.gold) | {
+        "accuracy": label_entries(leading / leading.sum(axis=1)[:, None], data.gold[known]).mean(),
+        "own ECE": of_own["ECE"],
+        "own Brier": of_own["Brier"],
+        "log loss": -np.log(np.maximum(label_entries(P[known], data.gold[known]), 1e-6)).mean(),
+    }
 
 
-def score_with_gold(signals: Signals, weights: Floats, labels: Ints, gold: Ints) -> Floats:
-    """The mean over random draws of gold to learn from. What was drawn is not scored."""
+def score_range(result: CrossVote, gold: Ints, among: Mask, prefix: str = "") -> Figures:
+    among = among & (gold >= 0)
+    if among.sum() < 20:
+        return {}
+    low, high = result.range_of(result.labels, among)
+    right = (result.labels == gold)[among]
+    slack = 0.5 / len(right)  # an accuracy moves in whole labels
+    covers = low - slack <= right.mean() <= high + slack
+    return {f"{prefix}covered": covers, f"{prefix}width": high - low}
+
+
+def score_result(result: CrossVote, data: DataSet, unseen: Mask) -> Figures:
+    """Confidences are scored on the `unseen` items. The range is for all, as a user sees it."""
+    figures = score_rows(result.distribution, replace(data, gold=np.where(unseen, data.gold, -1)))
+    figures |= score_range(result, data.gold, np.ones(len(unseen), bool))
+    figures |= score_range(result, data.gold, unseen & (result.confidence >= SURE), "sure: ")
+    if result.within_one is not None:
+        near = abs(result.labels - data.gold) <= 1
+        figures["within one, claimed"] = result.within_one[data.gold >= 0].mean()
+        figures["within one, true"] = near[data.gold >= 0].mean()
+    return figures
+
+
+def score_with_gold(job: Study, constants: Constants, data: DataSet, n_gold: int) -> Figures:
+    """The mean over random draws of gold to learn from."""
     rng, scores = np.random.default_rng(0), []
     for _ in range(GOLD_DRAWS):
-        drawn = np.zeros(len(gold), bool)
-        drawn[rng.choice(np.flatnonzero(gold >= 0), GOLD_GIVEN, replace=False)] = True
-        refitted, offsets, _ = refit(signals, np.where(drawn, gold, -1), weights)
-        P = blend(signals, refitted, offsets)
-        scores.append(score_rows(P, np.where(drawn, -1, gold), labels))
-    return np.mean(scores, axis=0)
+        drawn = np.zeros(len(data.gold), bool)
+        drawn[rng.choice(np.flatnonzero(data.gold >= 0), n_gold, replace=False)] = True
+        result = conclude(job, constants, np.where(drawn, data.gold, -1), False)
+        scores.append(score_result(result, data, ~drawn) | {"used": result.gold_is_random})
+    return mean_of(scores)
 
 
-def compare(data: DataSet, signals: Signals, weights: Floats) -> dict[str, Floats]:
-    shares, P = majority_vote(data.votes), blend(signals, weights)
-    majority = winning_labels(shares)
+def score_saved_model(result: CrossVote, constants: Constants, data: DataSet) -> dict[str, Figures]:
+    """A fifth of the items, labelled by a model of the rest and by a fit on everything."""
+
+    def part(chosen: Mask) -> DataSet:
+        X = None if data.features is None else data.features[chosen]
+        return DataSet(data.name, only_items(data.votes, chosen), data.gold[chosen], X)
+
+    new = np.random.default_rng(0).permutation(len(data.gold)) % 5 == 0
+    old, rest = part(~new), part(new)
+    model = conclude(study_of(old), constants, np.full(len(old.gold), -1), False).model
     return {
-        SHARES: score_rows(shares, data.gold),
-        CROSS_VOTE: score_rows(P, data.gold, majority),
-        WITH_GOLD: score_with_gold(signals, weights, majority, data.gold),
-        OWN: score_rows(P, data.gold),
+        "fitted on the other items": score_rows(model.apply(rest.votes, rest.features), rest),
+        "fitted on all items": score_rows(result.distribution[new], rest),
     }
 
 
-def rivals(data: DataSet) -> dict[str, Floats]:
+def compare(data: DataSet, job: Study, constants: Constants) -> dict[str, Figures]:
+    no_gold, everything = np.full(len(data.gold), -1), np.ones(len(data.gold), bool)
+    result = conclude(job, constants, no_gold, False)
     found = {
-        "crowd-kit Dawid-Skene": score(
-            *crossvote_peers.crowd_kit(data.votes, "DawidSkene"), data.gold
-        )
+        "vote shares": score_rows(majority_vote(data.votes), data),
+        "cross-vote": score_result(result, data, everything),
+        "cross-vote, 50 gold": score_with_gold(job, constants, data, GOLD_GIVEN),
     }
-    if data.features is not None:
-        X = standardize(data.features)
-        ldlcc = calibrate(X, majority_vote(data.votes))
-        found["LDLCC"] = score(ldlcc.labels, ldlcc.confidence, data.gold)
-        found["cleanlab CROWDLAB"] = score(*crossvote_peers.crowdlab(data.votes, X), data.gold)
+    if data.name in ORDERED_SETS:
+        found["in order"] = score_result(conclude(job, constants, no_gold, True), data, everything)
+    if data.votes.n_items >= 1000:
+        found |= score_saved_model(result, constants, data)
     return found
 
 
-def thinned(data: DataSet, per_item: int) -> DataSet:
-    """Without features, and with at most `per_item` votes on each item, chosen at random."""
-    votes = data.votes
-    shuffled = np.lexsort((np.random.default_rng(0).random(len(votes)), votes.item))
-    rank = np.arange(len(votes)) - item_starts(votes)[votes.item]
-    kept = np.sort(shuffled[rank < per_item])
-    fewer = replace(
-        votes, item=votes.item[kept], worker=votes.worker[kept], label=votes.label[kept]
-    )
-    return replace(data, votes=fewer, features=None)
+def mean_of(rows: Sequence[Figures]) -> Figures:
+    names = dict.fromkeys(name for row in rows for name in row)
+    values = {name: [row.get(name, np.nan) for row in rows] for name in names}
+    return {name: np.nanmean(v) for name, v in values.items() if not np.isnan(v).all()}
 
 
-def mean_of(table: Table, method: str, rows: Sequence[str]) -> Floats | None:
-    if not rows or any(row not in table[method] for row in rows):
-        return None
-    return np.mean([table[method][row] for row in rows], axis=0)
-
-
-def print_table(
-    title: str,
-    table: Table,
-    columns: Mapping[str, str],
-    rows: Mapping[str, Sequence[str]],
-    measures: Sequence[int],
-) -> None:
-    """`columns` maps headings to methods, and `rows` maps headings to the sets to average."""
-    columns = {heading: method for heading, method in columns.items() if method in table}
-    lines = []
-    for heading, members in rows.items():
-        means = (mean_of(table, method, members) for method in columns.values())
-        cells = ("–" if m is None else " / ".join(f"{m[k]:.3f}" for k in measures) for m in means)
-        lines.append([heading, *(cell.replace("0.", ".") for cell in cells)])
+def show(title: str, rows: Mapping[str, Figures], columns: Sequence[str]) -> None:
+    lines = [
+        [name, *(f"{row[c]:.3f}".replace("0.", ".") if c in row else "–" for c in columns)]
+        for name, row in rows.items()
+    ]
     print(f"\n{title}\n\n{markdown_table(['', *columns], lines)}")
 
 
-def failures(table: Table, fitted: Floats) -> list[str]:
-    def mean(method: str) -> Floats:
-        return np.mean(list(table[method].values()), axis=0)
+def print_tables(table: Table) -> None:
+    def means(methods: Sequence[str], sets: Sequence[str] = ()) -> dict[str, Figures]:
+        present = [method for method in methods if method in table]
+        return {m: mean_of([table[m][name] for name in sets or table[m]]) for m in present}
 
+    four = ["ECE", "Brier", "AUROC", "accuracy"]
+    ours = ["cross-vote", "cross-vote, 50 gold"]
+    show("Confidence in the majority's labels", means(["vote shares", *ours]), four)
+    show("The 90% range", means(ours), ["covered", "width", "sure: covered", "sure: width", "used"])
+    for peer in ("crowd-kit DawidSkene", "cleanlab CROWDLAB"):
+        if peer in table:
+            full = [m for m in crossvote_peers.NAMES if table[m].keys() >= table[peer].keys()]
+            rows = means(["vote shares", *full, "cross-vote"], list(table[peer]))
+            show(f"Own labels, {len(table[peer])} sets", rows, ["own ECE", "own Brier", "accuracy"])
+    if "in order" in table:
+        rows = means(["cross-vote", "in order"], list(table["in order"]))
+        show("Ordered grades", rows, [*four, "log loss", "within one, claimed", "within one, true"])
+    show("A saved model", means(["fitted on the other items", "fitted on all items"]), four)
+    by_set = {
+        name: {f"shares' {c}": table["vote shares"][name][c] for c in four}
+        | {"ECE, 50 gold": table[ours[1]][name]["ECE"], **row}
+        for name, row in table["cross-vote"].items()
+    }
+    columns = ["shares' ECE", "ECE", "ECE, 50 gold", "shares' Brier", "Brier", "shares' accuracy"]
+    show("Each set", by_set, [*columns, "accuracy"])
+
+
+def failures(table: Table, sets: Sequence[DataSet], fitted: Constants) -> list[str]:
+    mean = {method: mean_of(list(rows.values())) for method, rows in table.items()}
+    plain, checked = mean["cross-vote"], mean["cross-vote, 50 gold"]
+    saved, whole = mean["fitted on the other items"], mean["fitted on all items"]
+    gains = [
+        table["cross-vote"][data.name]["accuracy"] - table["vote shares"][data.name]["accuracy"]
+        for data in sets
+        if np.sum(data.gold >= 0) >= 250
+    ]
+    shipped, refitted = (list(asdict(constants).values()) for constants in (Constants(), fitted))
     holds = {
-        f"shipped weights {WEIGHTS} are the refitted ones": np.allclose(fitted, WEIGHTS, 0, 0.002),
-        "ECE is at most .082": mean(CROSS_VOTE)[ECE] <= 0.082,
-        "Brier score is at most .118": mean(CROSS_VOTE)[BRIER] <= 0.118,
-        "AUROC is at least .855": mean(CROSS_VOTE)[AUROC] >= 0.855,
-        "ECE with gold is at most .063": mean(WITH_GOLD)[ECE] <= 0.063,
-        "Brier score with gold is at most .108": mean(WITH_GOLD)[BRIER] <= 0.108,
-        "own labels are at least .812 accurate": mean(OWN)[ACCURACY] >= 0.812,
+        "the shipped constants are the refitted ones": np.allclose(shipped, refitted, 0.02, 0.01),
+        "Brier score is at most .131": plain["Brier"] <= 0.131,
+        "ECE is at most .098": plain["ECE"] <= 0.098,
+        "own labels are at least .788 accurate": plain["accuracy"] >= 0.788,
+        "no large set is .02 less accurate than its majority": min(gains) >= -0.02,
+        "ECE with gold is at most .056": checked["ECE"] <= 0.056,
+        "the range covers 85% of the sets": min(plain["covered"], checked["covered"]) >= 0.85,
+        "the range is at most .36 wide": plain["width"] <= 0.36,
+        "the range with gold is at most .14 wide": checked["width"] <= 0.14,
+        "a saved model is within .01": all(
+            abs(saved[name] - whole[name]) <= 0.01 for name in ("accuracy", "Brier", "own Brier")
+        ),
     }
     return [f"not true: {claim}" for claim, true in holds.items() if not true]
 
 
-def record(table: Table, row: str, scores: Mapping[str, Floats]) -> None:
-    for method, figures in scores.items():
-        table.setdefault(method, {})[row] = figures
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("data", type=Path, nargs="+")
+    parser.add_argument("--peers", type=Path, help="run the slow peers, keeping their answers here")
     arguments = parser.parse_args()
-    names = set_names(arguments.data)
-    if len({SAME_ITEMS.get(name, name) for name in names}) < 2:
-        print(f"skipped: {arguments.data} must hold at least two data sets")
+    sets = load_all(arguments.data)
+    if len({family(data.name) for data in sets}) < 3:
+        print("skipped: the folders must hold at least three unrelated data sets")
         return
 
-    sets = {name: load(arguments.data, name) for name in names}
-    signals = {name: signals_of(data) for name, data in sets.items()}
-    examples = {name: gold_examples(signals[name], sets[name].gold) for name in names}
-    weights = {name: weights_without(name, examples) for name in names}
-    fitted = fit_weights(list(examples.values()))
-    print(f"Weights fitted on all {len(names)} sets: {fitted.round(3)}; shipped: {WEIGHTS}")
+    jobs = {data.name: study_of(data) for data in sets}
+    examples = [examples_of(data, jobs[data.name]) for data in sets]
+    constants, fitted = left_out_constants(examples), fit_constants(examples)
+    print("Fitted on all sets:", *(f"{name} {value:.3g}" for name, value in asdict(fitted).items()))
 
     table: Table = {}
-    for name, data in sets.items():
-        record(table, name, compare(data, signals[name], weights[name]))
-        if not arguments.quick:
-            record(table, name, rivals(data))
-    described = [name for name in names if sets[name].features is not None]
-    rows = {name: [name] for name in names}
-    rows |= {"**mean**": names, "**mean, sets with features**": described}
-    methods = {method: method for method in (SHARES, "LDLCC", CROSS_VOTE, WITH_GOLD)}
-    print_table("Majority-vote labels: ECE / Brier / AUROC", table, methods, rows, range(3))
-    peers = {method: method for method in ("crowd-kit Dawid-Skene", "cleanlab CROWDLAB")}
-    methods = {"majority vote": SHARES, **peers, CROSS_VOTE: OWN}
-    print_table("Own labels: ECE / Brier / AUROC / accuracy", table, methods, rows, range(4))
-
-    if not arguments.quick:
-        thin: Table = {}
-        rows = {f"at most {k} votes an item": [f"{name} {k}" for name in names] for k in (2, 3, 5)}
-        for name in names:
-            for per_item in (2, 3, 5):
-                data = thinned(sets[name], per_item)
-                record(thin, f"{name} {per_item}", compare(data, signals_of(data), weights[name]))
-        methods = {SHARES: SHARES, CROSS_VOTE: CROSS_VOTE, "cross-vote, own labels": OWN}
-        print_table("Thinned: ECE / Brier / AUROC / accuracy", thin, methods, rows, range(4))
-
-    if names != FITTED_SETS.split():
-        print("\nnot checked: the shipped weights and the limits are for " + FITTED_SETS)
-    elif failed := failures(table, fitted):
+    for data in sets:
+        found = compare(data, jobs[data.name], constants[data.name])
+        if arguments.peers:
+            for peer, answers in crossvote_peers.answers(data, arguments.peers).items():
+                own = score(*answers, data.gold)
+                found[peer] = own | {"own ECE": own["ECE"], "own Brier": own["Brier"]}
+        for method, figures in found.items():
+            table.setdefault(method, {})[data.name] = figures
+    print_tables(table)
+    if len(sets) != N_SETS:
+        print(f"\nnot checked: the shipped constants and the limits are for all {N_SETS} sets")
+    elif failed := failures(table, sets, fitted):
         sys.exit("\n".join(failed))
 
 

@@ -1,13 +1,34 @@
 """Other libraries' labels (N,) and confidences (N,), with their default settings."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 
+from benchmarks.datasets import DataSet
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.core.labels import winning_labels
+from ldlcc_ref.features import standardize
 from ldlcc_ref.votes import Votes
+
+NAMES = ("crowd-kit DawidSkene", "crowd-kit MACE", "crowd-kit GLAD", "cleanlab CROWDLAB")
+
+
+def answers(data: DataSet, folder: Path) -> dict[str, tuple[Ints, Floats]]:
+    """Those of every peer that can run on `data`. They take an hour, so `folder` keeps them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    found = {}
+    for name in NAMES if data.features is not None else NAMES[:-1]:
+        method = name.split()[1]
+        path = folder / f"{data.name}.{method}.npz"
+        if not path.exists() and method == "CROWDLAB":
+            np.savez(path, *crowdlab(data.votes, standardize(data.features)))
+        elif not path.exists():
+            np.savez(path, *crowd_kit(data.votes, method))
+        with np.load(path) as saved:
+            found[name] = saved["arr_0"], saved["arr_1"]
+    return found
 
 
 def crowd_kit(votes: Votes, method: str) -> tuple[Ints, Floats]:

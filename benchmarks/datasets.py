@@ -11,6 +11,7 @@ from ldlcc_ref.formats import read_classes, read_features, read_gold, read_votes
 from ldlcc_ref.votes import Votes
 
 PAPER_SETS = ("music", "labelme", "income")
+ORDERED_SETS = ("llm_relevance", "metaphor", "valence", "web")  # their classes are grades in order
 # Sets of one study or one crowd, which a fit must leave out together.
 _RELATED = (
     ("butterflies", "retina", "characters"),

@@ -13,14 +13,13 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.crossvote import SAME_ITEMS, signals_of, weights_without
-from benchmarks.datasets import DataSet, load, set_names
+from benchmarks import crossvote_fit
+from benchmarks.datasets import DataSet, family, load, set_names
 from benchmarks.markdown import markdown_table
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.core.algorithm import calibrate
 from ldlcc_ref.core.labels import label_entries, winning_labels
-from ldlcc_ref.crossvote.blend import blend, gold_examples
 from ldlcc_ref.downstream import workers
 from ldlcc_ref.downstream.agreement import krippendorff_alpha
 from ldlcc_ref.downstream.review import review_queue
@@ -59,9 +58,7 @@ class QueueCheck:
 
 def held_out_cross_vote(sets: list[DataSet]) -> dict[str, Floats]:
     """Each set's distributions (N, Q), with blend weights fitted to the other sets' gold."""
-    signals = {data.name: signals_of(data) for data in sets}
-    examples = {data.name: gold_examples(signals[data.name], data.gold) for data in sets}
-    return {name: blend(signals[name], weights_without(name, examples)) for name in signals}
+    return {name: found.distribution for name, found in crossvote_fit.held_out(sets).items()}
 
 
 def confidences(data: DataSet, labels: Ints, cross_voted: Floats) -> dict[str, Floats]:
@@ -152,7 +149,7 @@ def check_workers(data: DataSet, crowd_worth: float) -> Floats:
 def print_workers(sets: list[DataSet]) -> Floats:
     """Each set's intervals use the largest crowd worth that covers 95% on the other tasks."""
     figures = np.array([[check_workers(data, worth) for worth in CROWD_WORTHS] for data in sets])
-    tasks = np.array([SAME_ITEMS.get(data.name, data.name) for data in sets])
+    tasks = np.array([family(data.name) for data in sets])
 
     def choice(among: Mask) -> int:
         return int(np.flatnonzero(figures[among, :, 4].mean(axis=0) >= 0.95).max(initial=0))

@@ -1,1 +1,1 @@
-"""Cross-vote calibration: confidences learned by hiding each vote and predicting it."""
+"""Cross-vote: this project's own calibrator. Equation numbers are those of docs/crossvote.md."""

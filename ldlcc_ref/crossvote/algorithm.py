@@ -1,6 +1,8 @@
-"""Cross-vote from end to end: check the input, blend the signals, say how far to trust them."""
+"""Cross-vote from end to end: study the job, fit a model, and say how far to trust it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,14 +10,46 @@ from numpy.typing import ArrayLike
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.core.labels import label_entries, winning_labels
-from ldlcc_ref.crossvote.blend import WEIGHTS, blend, refit
-from ldlcc_ref.crossvote.signals import HiddenTest, compute_signals
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.crossvote import gold as golds
+from ldlcc_ref.crossvote.ballots import Ballots
+from ldlcc_ref.crossvote.copies import count_once, find_copies, speakers
+from ldlcc_ref.crossvote.crowd import Crowd, Map, study_crowd
+from ldlcc_ref.crossvote.hidden import VOTES_ALONE, hidden_losses, hide, weigh_outside
+from ldlcc_ref.crossvote.model import CrossVoteModel, with_level
+from ldlcc_ref.crossvote.outside import (
+    FEATURES,
+    MIN_FEATURE_ITEMS,
+    Outside,
+    checked_outside,
+    learn_features,
+)
+from ldlcc_ref.crossvote.warnings import ENOUGH_GOLD, constant_workers, some_names, vote_warnings
+from ldlcc_ref.fast.threads import thread_map
+from ldlcc_ref.votes import Votes, tally
 
-MAX_CELLS = 50_000_000  # items times classes
-MIN_FEATURE_ITEMS = 3
-ENOUGH_GOLD = 50
-ENOUGH_OVERLAP = 100  # items with two votes or more
+MAX_CELLS = 250_000_000  # classes, times items, workers or classes
+
+
+@dataclass(frozen=True)
+class Constants:
+    """All that was fitted to real jobs' gold, by `python -m benchmarks.crossvote`."""
+
+    share: float = 0.35  # Eq. 6
+    affinity: float = 1.33
+    damping: float = 350.0
+    pull: float = 3.0  # Eq. 8
+    spread: float = 0.1
+    shift: float = 0.6  # the deviations of Eq. 10, and their correlation
+    slope: float = 0.3
+    correlation: float = 0.0
+
+    def covariance(self) -> Floats:
+        both = self.correlation * self.shift * self.slope
+        return np.array([[self.shift**2, both], [both, self.slope**2]])
+
+    def weights(self, dependence: float) -> Floats:
+        """Of the three terms of Eq. 6."""
+        return np.array([self.share, self.affinity, 1 / (1 + self.damping * dependence)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +66,40 @@ class CrossVote:
     used_features: bool
     n_gold: int
     warnings: tuple[str, ...]
+    model: CrossVoteModel | None = field(default=None, repr=False)  # set by `cross_vote`
+    copies: tuple[tuple[int, ...], ...] = ()  # blocks of workers that were found and counted once
+    within_one: Floats | None = None  # (N,) the chance that an ordered label is within one grade
+    gold_is_random: bool = False  # gold was given, looked like a random sample, and set the level
+    _covariance: Floats = field(default_factory=lambda: np.eye(2), repr=False)
+
+    @cached_property
+    def accuracy_range(self) -> tuple[float, float]:
+        """An estimated 90% range for the share of `labels` that are right."""
+        return self.range_of(self.labels)
+
+    def range_of(self, labels: ArrayLike, among: ArrayLike | None = None) -> tuple[float, float]:
+        """The same for any `labels` (N,), on the items of the mask `among`; NaN if it has none.
+
+        A label whose confidence is `assumed` may be right or wrong.
+        """
+        labels = checks.class_indices("labels", labels, *self.distribution.shape)
+        chosen = np.ones(len(labels), bool)
+        if among is not None:
+            chosen = checks.mask("among", among, len(labels))
+        if not chosen.any():
+            return float("nan"), float("nan")
+        chance, is_own = label_entries(self.distribution, labels), labels == self.labels
+        judged = chosen & ~self.assumed
+        open_ = judged & (self.confidence < 1)
+        low, high = golds.right_count_range(
+            chance[open_], self.confidence[open_], is_own[open_], self._covariance
+        )
+        certain, unknown, n = (
+            np.sum(judged & ~open_ & is_own),
+            np.sum(chosen & ~judged),
+            chosen.sum(),
+        )
+        return float((certain + low) / n), float((certain + high + unknown) / n)
 
 
 def cross_vote(
@@ -39,109 +107,196 @@ def cross_vote(
     X: ArrayLike | None = None,
     *,
     has_features: ArrayLike | None = None,
+    probabilities: ArrayLike | None = None,
     gold: ArrayLike | None = None,
+    ordered: bool = False,
+    groups: Sequence[Sequence[int]] = (),
     seed: int = 0,
+    threads: int = 1,
     progress: Progress = no_progress,
 ) -> CrossVote:
-    """A calibrated distribution over the classes for every item, with or without gold or features.
+    """A calibrated distribution over the classes for every item, from its votes and all else known.
 
     X (N, M) is encoded but need not be scaled; its rows outside the mask `has_features` (N,) are
-    ignored. `gold` (N,) holds class indices, with -1 for unknown. The seed draws the samples that
-    keep large jobs quick.
+    ignored. `probabilities` (N, Q) come from a model that was not trained on these items' votes,
+    with a row of NaN where it gave none. `gold` (N,) holds class indices, with -1 for unknown.
+    `ordered` says that `votes.classes` are grades in order. Each of `groups` lists the indices of
+    workers who count as one. The seed draws the samples that keep large jobs quick, and `threads`
+    changes no result.
+
+    >>> votes = Votes.from_columns([*"111222333"], [*"abcabcabc"], [*"xxxyyyxxy"])
+    >>> result = cross_vote(votes)
+    >>> result.labels, result.confidence.argmin()
+    (array([0, 1, 0]), np.int64(2))
     """
+    checks.votes(votes)
     seed = checks.whole_number("seed", seed, 0)
-    if votes.n_items * votes.n_classes > MAX_CELLS:
+    if max(votes.n_items, votes.n_workers, votes.n_classes) * votes.n_classes > MAX_CELLS:
         raise ValueError(
-            f"votes has {votes.n_items} items and {votes.n_classes} classes, whose product is "
-            f"above cross-vote's limit of {MAX_CELLS:,}; split the job or merge rare classes"
+            f"{votes!r} is above cross-vote's limit: the classes, times the items, the workers or "
+            f"the classes, may be at most {MAX_CELLS:,}; split the job or merge rare classes"
         )
     truth = np.full(votes.n_items, -1)
     if gold is not None:
+        gold = checks.in_item_order("gold", gold, votes.items)
         truth = checks.class_indices(
             "gold", gold, votes.n_items, votes.n_classes, allow_unknown=True
         )
-    is_gold = truth >= 0
-    n_votes = np.bincount(votes.item, minlength=votes.n_items)
-    features, described = _usable_features(X, has_features, n_votes > 0)
+    outside = checked_outside(votes, X, has_features, probabilities)
+    with thread_map(checks.whole_number("threads", threads, 1)) as each:
+        job = study(votes, outside, _checked_groups(votes, groups), seed, each, progress)
+        return conclude(job, Constants(), truth, ordered, each)
 
-    signals = compute_signals(votes, features, described, seed, progress)
-    weights, offsets, refitted = refit(signals, truth, np.array(WEIGHTS))
-    distribution = blend(signals, weights, offsets)
-    distribution[is_gold] = truth[is_gold, None] == np.arange(votes.n_classes)
 
-    labels = winning_labels(distribution)
-    n_gold, converged = int(is_gold.sum()), signals.test.converged and refitted
-    untested, warnings = _vote_warnings(votes, n_votes, n_gold, signals.test)
-    if X is not None:
-        warnings += _feature_warnings(votes, described, n_votes > 0)
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What a job shows by itself, before any fitted constant or gold label is used."""
+
+    votes: Votes
+    copies: tuple[tuple[int, ...], ...]
+    speaker: Ints  # (R,)
+    crowd: Crowd
+    ballots: Ballots
+    dependence: float
+    outside: Outside
+    seed: int
+    warnings: list[str]
+
+
+def study(
+    votes: Votes,
+    outside: Outside,
+    groups: Sequence[Sequence[int]] = (),
+    seed: int = 0,
+    each: Map = map,
+    progress: Progress = no_progress,
+) -> Study:
+    copies = find_copies(count_once(votes, speakers(votes.n_workers, groups)))
+    speaker = speakers(votes.n_workers, [*groups, *copies])
+    merged = count_once(votes, speaker)
+    crowd, ballots, dependence = study_crowd(merged, each, progress)
+    learned = learn_features(outside, merged, np.random.default_rng(seed), progress)
+    warnings = [
+        "these workers agree with each other far more than skill explains, as copies would, and "
+        f"were counted once: {some_names(votes.workers, block, 8)}"
+        for block in copies
+    ]
+    lacking = np.flatnonzero((ballots.sizes() > 0) & (outside.kinds & FEATURES == 0))
+    if outside.X is not None and learned.X is None:
+        few = f"under {MIN_FEATURE_ITEMS} items have features and votes"
+        warnings.append(f"features were not used: {few}")
+    elif outside.X is not None and len(lacking):
+        names = some_names(votes.items, lacking)
+        warnings.append(f"judged from votes alone, for lack of features: {names}")
+    found = tuple(map(tuple, copies))
+    return Study(votes, found, speaker, crowd, ballots, dependence, learned, seed, warnings)
+
+
+def conclude(
+    job: Study, constants: Constants, gold: Ints, ordered: bool, each: Map = map
+) -> CrossVote:
+    votes, ballots, rng = job.votes, job.ballots, np.random.default_rng(job.seed)
+    model, converged = _fit_model(job, constants, ordered, rng)
+    hidden = hide(ballots, np.ones(votes.n_items, bool), votes.n_classes, rng)
+    hidden_loss, baseline_loss = hidden_losses(model, hidden, job.outside)
+
+    P = np.empty((votes.n_items, votes.n_classes))
+    labels, blocks = np.empty(votes.n_items, np.intp), ballots.blocks(votes.n_classes)
+
+    def judge(rows: slice) -> None:
+        P[rows] = model.distribution(ballots.of(rows), job.outside, rows)
+        labels[rows] = winning_labels(P[rows])
+
+    def relevel(rows: slice) -> None:
+        P[rows] = with_level(P[rows], model.level, model.offsets, model.crowd.frequency)
+        labels[rows] = winning_labels(P[rows])
+
+    list(each(judge, blocks))
+    known, warnings = np.flatnonzero(gold >= 0), list(job.warnings)
+    checked = known[:0]
+    if len(known):
+        if sign := golds.how_picked(
+            labels, label_entries(P, labels), tally(votes).majority(), gold
+        ):
+            warnings.append(
+                f"the gold labels are not a random sample ({sign}), so they settle their own "
+                "items and teach nothing about the rest"
+            )
+        else:
+            checked = np.sort(rng.permutation(known)[: 1 + golds.MAX_CELLS // votes.n_classes])
+            level, offsets, done = golds.fit_level(P[checked], gold[checked], job.crowd.frequency)
+            model, converged = replace(model, level=level, offsets=offsets), converged and done
+            list(each(relevel, blocks))
+    covariance = golds.narrowed(constants.covariance(), P[checked].max(axis=1))
+    P[known], labels[known] = 0, gold[known]
+    P[known, gold[known]] = 1
     if not converged:
         warnings.append("the fit did not converge, so the confidences may be off")
     return CrossVote(
-        distribution=distribution,
+        distribution=P,
         labels=labels,
-        confidence=label_entries(distribution, labels),
-        assumed=~is_gold & (untested | ((n_votes == 0) & ~described)),
+        confidence=label_entries(P, labels),
+        assumed=_untested(job, model, len(checked)) & (gold < 0),
         converged=converged,
-        hidden_loss=signals.test.model,
-        baseline_loss=signals.test.vote_shares,
-        used_features=features is not None,
-        n_gold=n_gold,
-        warnings=tuple(warnings),
+        hidden_loss=hidden_loss,
+        baseline_loss=baseline_loss,
+        used_features=model.uses_features,
+        n_gold=len(known),
+        warnings=(*vote_warnings(votes, len(checked)), *warnings),
+        model=model,
+        copies=job.copies,
+        within_one=within_one(P, labels) if ordered else None,
+        gold_is_random=len(checked) > 0,
+        _covariance=covariance,
     )
 
 
-def _usable_features(
-    X: ArrayLike | None, has_features: ArrayLike | None, voted: Mask
-) -> tuple[Floats | None, Mask]:
-    """The rows of X that count, and their mask (N,). None if too few of them have votes."""
-    nothing = None, np.zeros(len(voted), bool)
-    if X is None:
-        if has_features is not None:
-            raise ValueError("has_features was given without X")
-        return nothing
-    described = np.ones(len(voted), bool)
-    if has_features is not None:
-        described = checks.mask("has_features", has_features, len(voted))
-    features = checks.real_array("X", X, 2)
-    if len(features) == len(voted) and not described.all():
-        features = np.where(described[:, None], features, 0)  # so that errors name the right row
-    features = checks.feature_matrix(features, len(voted))
-    if np.count_nonzero(described & voted) < MIN_FEATURE_ITEMS:
-        return nothing
-    return features if described.all() else features[described], described
+def within_one(P: Floats, labels: Ints) -> Floats:
+    """The chance (N,) that each of `labels` is at most one grade from the truth."""
+    near = labels[:, None] + np.array([-1, 0, 1])
+    entries = np.take_along_axis(P, near.clip(0, P.shape[1] - 1), axis=1)
+    return np.minimum(entries.sum(axis=1, where=(near >= 0) & (near < P.shape[1])), 1)
 
 
-def _vote_warnings(
-    votes: Votes, n_votes: Ints, n_gold: int, test: HiddenTest
-) -> tuple[bool, list[str]]:
-    """Whether every confidence is merely assumed, and what the user should know."""
-    overlap = np.count_nonzero(n_votes > 1)
-    if votes.label.min() == votes.label.max():
-        return True, ["only one class was seen in the votes, so confidence says nothing"]
-    if overlap == 0:
-        message = "no item has two votes, so worker reliability cannot be measured"
-        if n_gold >= ENOUGH_GOLD:
-            return False, [f"{message}; confidence rests on the gold labels"]
-        return True, [f"{message} and confidence is assumed; add {ENOUGH_GOLD} gold labels"]
-    if overlap < ENOUGH_OVERLAP:
-        return False, [
-            f"too little to learn from or to check calibration: two or more votes on only "
-            f"{overlap} of {votes.n_items} items, so read confidences as a rough ranking"
-        ]
-    if test.model > 0.99 * test.frequencies:
-        return False, [
-            "an item's votes say almost nothing about its next vote, so the labels may be little "
-            "better than chance"
-        ]
-    return False, []
+def _fit_model(
+    job: Study, constants: Constants, ordered: bool, rng: np.random.Generator
+) -> tuple[CrossVoteModel, bool]:
+    """The model before any gold, and whether its fit converged."""
+    has_order = ordered and job.votes.n_classes > 2
+    model = CrossVoteModel(
+        classes=job.votes.classes,
+        workers=job.votes.workers,
+        speaker=job.speaker,
+        crowd=job.crowd,
+        ridge=job.outside.ridge,
+        weights=constants.weights(job.dependence),
+        outside_weights=np.tile(VOTES_ALONE, (4, 1)),
+        order=np.array([constants.pull, constants.spread]) * has_order,
+        level=np.array([1.0, 0.0]),
+        offsets=np.zeros(job.votes.n_classes),
+    )
+    weights, converged = weigh_outside(model, job.ballots, job.outside, rng)
+    return replace(model, outside_weights=weights), converged
 
 
-def _feature_warnings(votes: Votes, described: Mask, voted: Mask) -> list[str]:
-    if not described.any():
-        return [f"features were not used: under {MIN_FEATURE_ITEMS} items have features and votes"]
-    lacking = np.flatnonzero(voted & ~described)
-    if len(lacking) == 0:
-        return []
-    names = ", ".join(repr(votes.items[i]) for i in lacking[:3])
-    more = f" and {len(lacking) - 3} more" if len(lacking) > 3 else ""
-    return [f"judged from votes alone, for lack of features: {names}{more}"]
+def _untested(job: Study, model: CrossVoteModel, n_checked: int) -> Mask:
+    """The items (N,) whose confidence rests on no evidence from the votes."""
+    votes = job.votes
+    no_overlap = job.ballots.sizes().max() < 2 and n_checked < ENOUGH_GOLD
+    if no_overlap or votes.label.min() == votes.label.max():
+        return np.ones(votes.n_items, bool)
+    telling = np.bincount(votes.item, ~constant_workers(votes)[votes.worker], votes.n_items) > 0
+    has_outside = model.outside_weights[:, 2:].any(axis=1)[job.outside.kinds]
+    return ~telling & ~has_outside
+
+
+def _checked_groups(votes: Votes, groups: Sequence[Sequence[int]]) -> list[list[int]]:
+    found = [
+        [checks.whole_number("each worker in groups", worker, 0) for worker in group]
+        if np.iterable(group)
+        else [votes.n_workers]
+        for group in groups
+    ]
+    if any(worker >= votes.n_workers for group in found for worker in group):
+        raise ValueError(f"groups must hold lists of worker indices below {votes.n_workers}")
+    return found

@@ -1,53 +1,95 @@
-"""Learn how much each kind of evidence counts, by predicting hidden votes."""
+"""Hide votes and predict them, to learn what features and probabilities are worth in this job."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
 
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.crossvote.skill import Skills
+from ldlcc_ref.checks import Floats, Ints, Mask
+from ldlcc_ref.crossvote.ballots import Ballots, by_item
+from ldlcc_ref.crossvote.model import CrossVoteModel
+from ldlcc_ref.crossvote.outside import FEATURES, PROBABILITIES, Outside
 
-# A Gaussian prior on the weight of each term of `evidence`. Its centre is plain vote shares.
-CENTRE = np.array([0.0, 1.0, 0.0, 0.0])
-DEVIATION = np.array([0.5, 0.3, 0.5, 5.0])
-LOWEST = (None, 0.0, 0.0, 0.0)  # neither votes nor features may count against their own class
-# The skill model calls every error a guess, though a hard item misleads careful workers too.
-GUESSED_SHARE = 0.5
+SAMPLE_CELLS = 2**19  # hidden votes, times classes and votes an item
+MIN_SAMPLE = 2000
+VOTES_ALONE = (1.0, 0.0, 0.0, 0.0)  # weights of the terms of Eq. 7
+# A Gaussian prior on the same weights, when they predict a vote and not the truth.
+CENTRE = np.array([0.6, 0.4, 0.0, 0.0])
+DEVIATION = np.array([0.3, 0.5, 5.0, 0.5])
+LOWEST = (0.0, None, 0.0, 0.0)  # no evidence may count against its own class
+LEAST_TEMPERATURE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
-class HiddenVotes:
-    evidence: Floats  # (terms, n, Q) from everything but the vote itself
-    label: Ints  # (n,)
-    skills: Skills  # (n,) of each vote's worker
+class Hidden:
+    item: Ints  # (n,)
+    votes: Ballots  # the n hidden votes
+    rest: Ballots  # for each, the other votes on its item
 
 
-def hidden_losses(weights: Floats, hidden: HiddenVotes) -> tuple[Floats, Floats]:
-    """Each vote's log loss (n,), and the gradient of their sum (terms,).
+def hide(ballots: Ballots, among: Mask, n_classes: int, rng: np.random.Generator) -> Hidden:
+    """A sample of the votes on the items `among` (N,), or all of them if they are few."""
+    sizes = ballots.sizes()
+    chosen = np.flatnonzero(np.repeat(among, sizes))
+    most = max(int(SAMPLE_CELLS / (n_classes + sizes @ sizes / sizes.sum())), MIN_SAMPLE)
+    if len(chosen) > most:
+        chosen = np.sort(rng.choice(chosen, most, replace=False))
+    item = np.searchsorted(ballots.starts, chosen, side="right") - 1
+    others = sizes[item] - 1
+    starts = np.append(0, np.cumsum(others))
+    rows = np.arange(starts[-1]) + np.repeat(ballots.starts[item] - starts[:-1], others)
+    rows += rows >= np.repeat(chosen, others)
+    return Hidden(item, ballots.take(np.arange(len(item) + 1), chosen), ballots.take(starts, rows))
 
-    P(vote) = (1 - g) softmax(weights . evidence)_vote + g habit, with g the chance of a guess.
+
+def weigh_outside(
+    model: CrossVoteModel, ballots: Ballots, outside: Outside, rng: np.random.Generator
+) -> tuple[Floats, bool]:
+    """The weights of Eq. 7 for each kind of item (4, 4), and whether their search converged.
+
+    Hidden votes are predicted without the outside evidence, and with it. A vote is noisier than the
+    truth, so the change in the weights is divided by the weight that the votes had alone.
     """
-    rows = np.arange(len(hidden.label))
-    careful = scipy.special.softmax(np.tensordot(weights, hidden.evidence, 1), axis=1)
-    guess = GUESSED_SHARE * (1 - hidden.skills.skill)
-    if_careful = (1 - guess) * careful[rows, hidden.label]
-    chance = if_careful + guess * hidden.skills.habit
-    careful[rows, hidden.label] -= 1
-    by_score = careful * (if_careful / chance)[:, None]
-    return -np.log(chance), np.tensordot(hidden.evidence, by_score, 2)
+    weights, converged = np.tile(VOTES_ALONE, (4, 1)), True
+    for kind in (FEATURES, PROBABILITIES, FEATURES | PROBABILITIES):
+        among = (outside.kinds & kind == kind) & (ballots.sizes() > 0)
+        if not among.any():
+            weights[kind] = weights[kind & FEATURES if outside.ridge else kind & PROBABILITIES]
+            continue
+        hidden = hide(ballots, among, len(model.classes), rng)
+        terms = outside.terms(model.vote_scores(hidden.rest), model.crowd.frequency, hidden.item)
+        (alone, first), (joint, second) = (
+            _fit_weights(terms, hidden.votes.label, [True, True, k & FEATURES, k & PROBABILITIES])
+            for k in (0, kind)
+        )
+        weights[kind] += (joint - alone) / max(alone[0], LEAST_TEMPERATURE)
+        converged &= first and second
+    return weights, converged
 
 
-def fit_evidence_weights(hidden: HiddenVotes) -> tuple[Floats, bool]:
-    """The most probable weights (terms,), and whether the search converged."""
-    n_terms, n_votes = hidden.evidence.shape[:2]
-    centre, precision = CENTRE[:n_terms], DEVIATION[:n_terms] ** -2
+def _fit_weights(terms: Floats, labels: Ints, used: list[int]) -> tuple[Floats, bool]:
+    """The most probable weights (4,) of softmax(weights . terms), with 0 for those not `used`."""
+    rows = np.arange(len(labels))
 
     def objective(weights: Floats) -> tuple[float, Floats]:
-        losses, gradient = hidden_losses(weights, hidden)
-        pull = precision * (weights - centre)
-        return (losses.sum() + pull @ (weights - centre) / 2) / n_votes, (gradient + pull) / n_votes
+        logs = scipy.special.log_softmax(np.tensordot(weights, terms, 1), axis=1)
+        by_score = np.exp(logs)
+        by_score[rows, labels] -= 1
+        pull = (weights - CENTRE) / DEVIATION**2
+        loss = pull @ (weights - CENTRE) / 2 - logs[rows, labels].sum()
+        return loss / len(rows), (np.tensordot(terms, by_score, 2) + pull) / len(rows)
 
-    bounds = [(lowest, None) for lowest in LOWEST[:n_terms]]
-    found = scipy.optimize.minimize(objective, centre, jac=True, method="L-BFGS-B", bounds=bounds)
+    bounds = [(low, None) if use else (0, 0) for low, use in zip(LOWEST, used, strict=True)]
+    found = scipy.optimize.minimize(objective, CENTRE, jac=True, method="L-BFGS-B", bounds=bounds)
     return found.x, bool(found.success)
+
+
+def hidden_losses(model: CrossVoteModel, hidden: Hidden, outside: Outside) -> tuple[float, float]:
+    """The mean log loss on hidden votes: the model's, and that of the other votes' shares."""
+    crowd, votes, rows = model.crowd, hidden.votes, np.arange(len(hidden.item))
+    guess = votes.skill / np.expm1(votes.lift)
+    if_class = guess[:, None] * np.exp(crowd.independent(votes)) / crowd.prior
+    chance = np.sum(model.distribution(hidden.rest, outside, hidden.item) * if_class, axis=1)
+    counts = by_item(hidden.rest.starts, hidden.rest.label, len(crowd.prior)).toarray()
+    shares = (counts + crowd.frequency)[rows, votes.label] / (hidden.rest.sizes() + 1)
+    return -float(np.log(chance).mean()), -float(np.log(shares).mean())

@@ -1,49 +1,63 @@
 """Kernel ridge regression in which no item's prediction has seen that item's target."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Mask, Progress
+from ldlcc_ref.checks import Floats, Progress
 from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.features import Scaling, fit_scaling
 
 MAX_TRAINING_ITEMS = 10_000
 MAX_LANDMARKS = 1000
 SHARPNESSES = (0.25, 1.0, 4.0)  # of the kernel, over the median squared distance
 RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 _NEGLIGIBLE = 1e-6  # as an eigenvalue of the kernel, or a squared distance after standardising
+_FAR = 1e6  # beyond this the kernel is 0, and a square could overflow
 _BLOCK_ROWS = 1024
 
 
-def predict_unseen(
-    X: Floats, targets: Floats, has_target: Mask, rng: np.random.Generator, progress: Progress
-) -> Floats:
-    """Predict centred `targets` (N, Q) from standardised X (N, M). (N, Q).
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """x -> exp(-|scaling(x) - landmarks|^2) @ coefficients."""
 
-    Training items get leave-one-out predictions, whose squared error also picks the kernel and the
-    ridge. Past MAX_TRAINING_ITEMS the training items are a sample, so the cost is linear in N.
+    scaling: Scaling
+    landmarks: Floats  # (L, M)
+    coefficients: Floats  # (L, Q)
+
+    def predict(self, X: Floats) -> Floats:
+        """(n, M) -> (n, Q)."""
+        predicted = np.empty((len(X), self.coefficients.shape[1]))
+        for rows in row_blocks(len(X), _BLOCK_ROWS):
+            with np.errstate(over="ignore"):
+                scaled = self.scaling.apply(X[rows].astype(np.float64)).clip(-_FAR, _FAR)
+            kernel = np.exp(-squared_distances(scaled, self.landmarks))
+            predicted[rows] = kernel @ self.coefficients
+        return predicted
+
+
+def fit_ridge(X: Floats, targets: Floats, progress: Progress) -> tuple[Ridge, Floats]:
+    """Regress centred `targets` (n, Q) on X (n, M), whose first rows become the landmarks.
+
+    Also returns the leave-one-out predictions (n, Q), whose error picks the kernel and the ridge.
     """
-    training = rng.permutation(np.flatnonzero(has_target))[:MAX_TRAINING_ITEMS]
-    landmarks = X[training[:MAX_LANDMARKS]].astype(np.float64)
-    distances = squared_distances(X[training], landmarks)
+    X = X.astype(np.float64)
+    scaling = fit_scaling(X)
+    scaled = scaling.apply(X)
+    landmarks = scaled[:MAX_LANDMARKS]
+    distances = squared_distances(scaled, landmarks)
     between = distances[: len(landmarks)]
     apart = between[between > _NEGLIGIBLE]
     scale = np.median(apart) if len(apart) else 1.0
 
     fits = []
-    for done, sharpness in enumerate(SHARPNESSES):
-        progress("features", done, len(SHARPNESSES) + 1)
+    for done, sharpness in enumerate(SHARPNESSES, 1):
         rate = sharpness / scale
-        fits.append((*best_ridge(np.exp(-rate * distances), targets[training]), rate))
-    _, left_out, coefficients, rate = min(fits, key=lambda fit: fit[0])
-
-    progress("features", len(SHARPNESSES), len(SHARPNESSES) + 1)
-    predicted = np.empty(targets.shape)
-    predicted[training] = left_out
-    unseen = np.setdiff1d(np.arange(len(X)), training)
-    for block in row_blocks(len(unseen), _BLOCK_ROWS):
-        rows = unseen[block]
-        predicted[rows] = np.exp(-rate * squared_distances(X[rows], landmarks)) @ coefficients
-    progress("features", len(SHARPNESSES) + 1, len(SHARPNESSES) + 1)
-    return predicted
+        fits.append((*best_ridge(np.exp(-rate * distances), targets), np.sqrt(rate)))
+        progress("features", done, len(SHARPNESSES))
+    _, left_out, coefficients, stretch = min(fits, key=lambda fit: fit[0])
+    scaling = Scaling(scaling.low, scaling.span, scaling.mean, scaling.deviation / stretch)
+    return Ridge(scaling, landmarks * stretch, coefficients), left_out
 
 
 def best_ridge(kernel: Floats, targets: Floats) -> tuple[float, Floats, Floats]:
@@ -70,8 +84,7 @@ def best_ridge(kernel: Floats, targets: Floats) -> tuple[float, Floats, Floats]:
 
 
 def squared_distances(rows: Floats, landmarks: Floats) -> Floats:
-    """(n, M), (L, M) -> (n, L), in float64."""
-    rows = rows.astype(np.float64, copy=False)
+    """(n, M), (L, M) -> (n, L)."""
     distances = rows @ (-2 * landmarks.T)
     distances += np.sum(rows**2, axis=1)[:, None]
     distances += np.sum(landmarks**2, axis=1)

@@ -1,139 +1,113 @@
-"""Workers' skill, and the truth if they err independently.
+"""Eq. 1: a worker knows the class with probability `skill`, and otherwise guesses by `habit`.
 
-A worker knows the class with probability `skill`, and otherwise guesses a label by `habit`. This is
-the model of MACE (Hovy et al. 2013), fitted here by expectation-maximisation.
+This is the model of MACE (Hovy et al. 2013), fitted by expectation-maximisation. Only the classes
+that got votes on an item are held, so a round costs the same with any number of classes.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ldlcc_ref.aggregators.confusion import (
-    Answers,
-    Confusion,
-    class_prior,
-    index_answers,
-    sum_by,
-    tally,
-    update_truth,
-)
-from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress
+from ldlcc_ref.checks import Floats, Ints, Progress
+from ldlcc_ref.crossvote.ballots import Ballots, by_item
 from ldlcc_ref.votes import Votes, item_starts
 
-ROUNDS = 30
+ROUNDS = 20
+# Telling knowledge from a lucky habit is slow, and the votes need not be read again for it.
+# Without these steps, workers who always give one answer would pass for experts.
+STEPS_PER_ROUND = 4
 ASSUMED_SKILL = 0.7
 CROWD_SHRINKAGE = 20.0  # votes of assumed skill that are added to the whole crowd's
-SKILL_SHRINKAGE = 2.0  # votes of an average worker that are added to each worker's own
-CONFUSION_SHRINKAGE = 5.0
+WORKER_SHRINKAGE = 2.0  # votes of an average worker that are added to each worker's own
 
 
 @dataclass(frozen=True, eq=False)
 class Skills:
-    """One entry for each answer (K,), or for each vote (V,)."""
+    """The last row is for a worker who was never seen."""
 
-    skill: Floats  # the chance that its worker knows the class
-    habit: Floats  # the chance that its worker's guess is its label
-
-    def known_if_right(self) -> Floats:
-        """The chance that the worker knew, given that the label is right."""
-        return self.skill / (self.skill + (1 - self.skill) * self.habit)
-
-    def log_lift(self) -> Floats:
-        """log P(label | it is the class) / P(label | any other is): all that a vote says."""
-        return np.log1p(self.skill / ((1 - self.skill) * self.habit))
+    skill: Floats  # (R + 1,)
+    guess: Floats  # (R + 1, Q) the chance of guessing each label: (1 - skill) habit
+    prior: Floats  # (Q,) how common each class is
 
 
-def judge_workers(votes: Votes, prior: Floats, progress: Progress) -> tuple[Skills, Floats]:
-    """The skills behind each vote (V,), and the posteriors (N, Q) under independent errors.
+def judge_workers(votes: Votes, frequency: Floats, progress: Progress) -> tuple[Skills, Ballots]:
+    """The workers' skills, and the votes, each worth what its worker's *other* votes show.
 
     Workers are judged on shared items alone, those with two votes or more: on the others, a rare
-    class cannot be told from a careless worker. `prior` (Q,) is how often each label is given.
+    class cannot be told from a careless worker. `frequency` (Q,) is how often each label is given.
     """
-    answers = index_answers(votes)
-    is_shared = (np.diff(answers.starts) > 1)[votes.item]
-    shared = _only_votes(answers, is_shared)
-    skills, truth = fit_skills(shared, prior, progress)
-    truth[np.diff(shared.starts) == 0] = 0  # these items are in no tally
-    known = truth[votes.item, votes.label] * skills.known_if_right()[answers.of_vote]
-    by_vote = skills_without_own_vote(answers, prior, known, is_shared - known)
-    # One Dawid-Skene round, so that a worker may confuse particular classes.
-    confusion = confusion_around(skills, shared, truth)
-    update_truth(answers, confusion, class_prior(shared, truth, 1), truth, leave_out=True)
-    return by_vote, truth
+    starts, n_rows = item_starts(votes), votes.n_workers + 1
+    shared = (np.diff(starts) > 1)[votes.item]
+    answer, answer_worker, answer_label = _pairs(votes.worker, votes.label, votes.n_classes)
+    cells = _Cells(votes.item[shared], votes.label[shared], answer[shared], len(answer_label))
+    given = np.bincount(answer[shared], minlength=len(answer_label))
+    cast = np.bincount(answer_worker, given, n_rows)
 
-
-def fit_skills(answers: Answers, prior: Floats, progress: Progress) -> tuple[Skills, Floats]:
-    """The skills by answer (K,) and the class posteriors (N, Q), starting from the vote shares."""
-    from ldlcc_ref.crossvote.skill_kernels import posteriors
-
-    votes, worker = answers.votes, answers.worker
-    truth = majority_vote(votes)
-    given = np.bincount(answers.of_vote, minlength=len(worker))
-    right = truth[votes.item, votes.label]
-    skills = Skills(np.full(len(worker), ASSUMED_SKILL), prior[answers.label])
+    # Each of these has one entry for each answer: a worker, and a label that they gave.
+    usual, right = frequency[answer_label], cells.shares
+    knew = ASSUMED_SKILL / (ASSUMED_SKILL + (1 - ASSUMED_SKILL) * usual)  # if the label is right
+    prior = frequency
     for done in range(ROUNDS):
-        progress("worker skill", done, ROUNDS)
-        known = np.bincount(answers.of_vote, right, len(worker)) * skills.known_if_right()
-        guessed = given - known
-        counts = _group_totals(worker, known), _group_totals(worker, guessed), guessed
-        skills = _shrunk(*counts, _crowd_skill(known, guessed), prior[answers.label])
-        lift, classes = skills.log_lift()[answers.of_vote], class_prior(answers, truth, 1)
-        right = posteriors(answers.starts, votes.label, lift, classes, truth)
-    progress("worker skill", ROUNDS, ROUNDS)
-    return skills, truth
+        hits = cells.answers.T @ right
+        for _ in range(STEPS_PER_ROUND):
+            known, last_knew = hits * knew, knew
+            worker_known = np.bincount(answer_worker, known, n_rows)
+            crowd = (known.sum() + CROWD_SHRINKAGE * ASSUMED_SKILL) / (cast.sum() + CROWD_SHRINKAGE)
+            counts = worker_known[answer_worker], cast[answer_worker], given - known
+            skill, guess = _shrunk(*counts, crowd, usual)
+            knew = skill / (skill + guess)
+        if done < ROUNDS - 1:
+            right, prior = cells.posteriors(np.log1p(skill / guess), prior)
+        progress("worker skill", done + 1, ROUNDS)
 
+    guessed = np.zeros((n_rows, votes.n_classes))
+    guessed[answer_worker, answer_label] = given - known
+    skill, guess = _shrunk(worker_known[:, None], cast[:, None], guessed, crowd, frequency)
 
-def skills_without_own_vote(
-    answers: Answers, prior: Floats, known: Floats, guessed: Floats
-) -> Skills:
-    """For each vote (V,), its worker's skill and habit as their other votes show them."""
-    votes = answers.votes
-    return _shrunk(
-        _group_totals(votes.worker, known) - known,
-        _group_totals(votes.worker, guessed) - guessed,
-        _group_totals(answers.of_vote, guessed) - guessed,
-        _crowd_skill(known, guessed),
-        prior[votes.label],
-    )
-
-
-def confusion_around(skills: Skills, answers: Answers, truth: Floats) -> Confusion:
-    """Each worker's tallies of `truth` (N, Q), shrunk to what their skill and habit imply."""
-    tallies = tally(answers, truth)
-    seen = sum_by(answers.worker, tallies, answers.votes.n_workers)[answers.worker]
-    implied = CONFUSION_SHRINKAGE * _answer_chances(answers, skills)
-    return Confusion(tallies + implied, seen + CONFUSION_SHRINKAGE)
-
-
-def _only_votes(answers: Answers, kept: Mask) -> Answers:
-    """The `kept` (V,) votes. Items and answers keep their numbers."""
-    old = answers.votes
-    votes = replace(old, item=old.item[kept], worker=old.worker[kept], label=old.label[kept])
-    return replace(answers, votes=votes, starts=item_starts(votes), of_vote=answers.of_vote[kept])
+    own = np.zeros(len(votes))  # the chance that this very vote was known
+    own[shared] = right[cells.of_vote] * last_knew[answer[shared]]
+    others = worker_known[votes.worker] - own, cast[votes.worker] - shared
+    own += (given - known)[answer] - shared  # now the worker's other guesses of this label
+    vote_skill, vote_guess = _shrunk(*others, own, crowd, usual[answer])
+    lift = np.log1p(vote_skill / vote_guess)
+    skills = Skills(skill[:, 0], guess, prior)
+    return skills, Ballots(starts, votes.worker, votes.label, vote_skill, lift)
 
 
 def _shrunk(
-    known: Floats, guessed: Floats, guessed_alike: Floats, crowd_skill: float, crowd_habit: Floats
-) -> Skills:
-    """From a worker's counts of votes known, guessed, and guessed with this very label."""
-    return Skills(
-        (known + SKILL_SHRINKAGE * crowd_skill) / (known + guessed + SKILL_SHRINKAGE),
-        (guessed_alike + SKILL_SHRINKAGE * crowd_habit) / (guessed + SKILL_SHRINKAGE),
-    )
+    known: Floats, cast: Floats, guessed_alike: Floats, crowd_skill: float, usual: Floats
+) -> tuple[Floats, Floats]:
+    """Skill and guess, from a worker's votes: those known, all, and guesses of this label."""
+    skill = (known + WORKER_SHRINKAGE * crowd_skill) / (cast + WORKER_SHRINKAGE)
+    habit = (guessed_alike + WORKER_SHRINKAGE * usual) / (cast - known + WORKER_SHRINKAGE)
+    return skill, (1 - skill) * habit
 
 
-def _group_totals(group: Ints, values: Floats) -> Floats:
-    """For each entry, the sum of `values` over its `group`."""
-    return np.asarray(np.bincount(group, values), float)[group]
+class _Cells:
+    """The C pairs of an item and a label that it got."""
+
+    def __init__(self, item: Ints, label: Ints, answer: Ints, n_answers: int) -> None:
+        self.of_vote, items, self.label = _pairs(item, label, int(label.max(initial=0)) + 1)
+        counts = np.bincount(self.of_vote)
+        in_order = answer[np.argsort(self.of_vote, kind="stable")]
+        self.answers = by_item(np.append(0, np.cumsum(counts)), in_order, n_answers)  # (C, answers)
+        is_first = np.diff(items, prepend=-1) > 0
+        self.firsts, self.item = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+        self.shares = counts / np.bincount(self.item, counts)[self.item]
+
+    def posteriors(self, lift: Floats, prior: Floats) -> tuple[Floats, Floats]:
+        """The chance that each cell's label is right (C,), and the next class prior (Q,)."""
+        logs = self.answers @ lift
+        highest = np.maximum.reduceat(logs, self.firsts)
+        unvoted = np.exp(-highest)  # every class's likelihood without its own votes
+        extra = prior[self.label] * (np.exp(logs - highest[self.item]) - unvoted[self.item])
+        total = unvoted + np.bincount(self.item, extra)
+        extra, unvoted = extra / total[self.item], unvoted / total
+        seen = np.bincount(self.label, extra, len(prior)) + prior * unvoted.sum() + 1
+        return extra + prior[self.label] * unvoted[self.item], seen / seen.sum()
 
 
-def _crowd_skill(known: Floats, guessed: Floats) -> float:
-    assumed = CROWD_SHRINKAGE * ASSUMED_SKILL
-    return float((known.sum() + assumed) / (known.sum() + guessed.sum() + CROWD_SHRINKAGE))
-
-
-def _answer_chances(answers: Answers, skills: Skills) -> Floats:
-    """P(answer | true class). (K, Q)."""
-    is_right = answers.label[:, None] == np.arange(answers.votes.n_classes)
-    return ((1 - skills.skill) * skills.habit)[:, None] + skills.skill[:, None] * is_right
+def _pairs(first: Ints, second: Ints, width: int) -> tuple[Ints, Ints, Ints]:
+    """A number for each row's pair of codes, and the two codes of each number, in sorted order."""
+    codes, number = np.unique(first * np.int64(width) + second, return_inverse=True)
+    return number.astype(np.int32), codes // width, codes % width

@@ -1,23 +1,60 @@
-"""How far the workers of a job agree, beyond chance."""
+"""How far the workers of a job agree."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
+from ldlcc_ref import checks
+from ldlcc_ref.checks import Floats
+from ldlcc_ref.crossvote.ballots import coincidences
 from ldlcc_ref.votes import Votes
 
 
-def krippendorff_alpha(votes: Votes) -> float:
-    """Krippendorff's alpha for nominal labels: 1 is full agreement, and 0 is that of chance.
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """Over the items with two votes or more. A figure that they do not define is NaN."""
 
-    alpha = 1 - (n - 1) sum_i (n_i^2 - sum_c n_ic^2) / (n_i - 1) / (n^2 - sum_c n_c^2), over the
-    items with at least two votes. NaN when there are none, or when all their votes name one class.
+    alpha: float  # Krippendorff's: 1 is full agreement, and 0 is that of chance
+    raw: float  # the chance that another vote on the item is the same as a given one
+    by_class: Floats  # (Q,) the same, given a vote for this class
+
+
+def agreement(votes: Votes, *, ordered: bool = False) -> Agreement:
+    """Alpha, raw agreement and agreement by class. With `ordered`, alpha is the ordinal one.
+
+    alpha = 1 - (n - 1) sum_ck o_ck d_ck / sum_ck n_c n_k d_ck, where o counts the pairs of labels
+    that meet on an item and n_c are its row sums. d_ck is 1 for different classes, or for grades in
+    order the squared distance between their mean ranks.
+
+    >>> found = agreement(Votes.from_columns([*"11223344"], [*"abababab"], [*"xxxxyyxy"]))
+    >>> round(found.alpha, 3), found.raw, found.by_class.round(2)
+    (0.533, 0.75, array([0.8 , 0.67]))
     """
-    counts = votes.counts()
-    counts = counts[counts.sum(axis=1) >= 2]
-    per_item, per_class = counts.sum(axis=1), counts.sum(axis=0)
-    if np.count_nonzero(per_class) < 2:
-        return float("nan")
-    unequal_pairs = per_item**2 - np.einsum("ic,ic->i", counts, counts)
-    observed = np.sum(unequal_pairs / (per_item - 1))
+    checks.votes(votes)
+    met = coincidences(votes).tocoo()
+    per_class = met.sum(axis=1).round()
     total = per_class.sum()
-    expected = (total**2 - per_class @ per_class) / (total - 1)
-    return float(1 - observed / expected)
+    if ordered:
+        rank = np.cumsum(per_class) - per_class / 2 - total / 2  # so that their mean is 0
+        observed = met.data @ (rank[met.row] - rank[met.col]) ** 2
+        expected = 2 * total * (per_class @ rank**2)
+    else:
+        observed, expected = met.data @ (met.row != met.col), total**2 - per_class @ per_class
+    return Agreement(
+        alpha=float(1 - (total - 1) * observed / expected) if expected else float("nan"),
+        raw=float(met.trace() / met.sum()) if total else float("nan"),
+        by_class=np.minimum(met.diagonal() / np.where(per_class > 0, per_class, np.nan), 1),
+    )
+
+
+def krippendorff_alpha(votes: Votes, *, ordered: bool = False) -> float:
+    """Krippendorff's alpha, for nominal labels or, with `ordered`, for grades in order.
+
+    1 is full agreement, and 0 is that of chance. It is NaN when no item has two votes, or when all
+    of those items' votes name one class.
+
+    >>> votes = Votes.from_columns([*"112233"], [*"ababab"], [1, 1, 2, 3, 3, 3])
+    >>> round(krippendorff_alpha(votes), 2), round(krippendorff_alpha(votes, ordered=True), 2)
+    (0.55, 0.78)
+    """
+    return agreement(votes, ordered=ordered).alpha

@@ -143,7 +143,7 @@ def test_hundreds_of_classes():
     result = cross_vote(votes)
     right = result.labels == truth
     assert right.mean() > 0.95
-    assert result.confidence[~right].mean() < 0.5 < 0.75 < result.confidence[right].mean()
+    assert result.confidence[~right].mean() < 0.7 < 0.9 < result.confidence[right].mean()
 
 
 def test_random_votes_get_a_warning_and_low_confidence():
@@ -157,7 +157,7 @@ def test_a_failed_search_is_reported(monkeypatch):
     monkeypatch.setattr(
         scipy.optimize, "minimize", lambda *a, **k: minimize(*a, **k, options={"maxiter": 1})
     )
-    result = cross_vote(VOTES)
+    result = cross_vote(VOTES, FEATURES)
     assert not result.converged and "did not converge" in result.warnings[-1]
 
 

@@ -1,0 +1,114 @@
+"""Fit cross-vote's constants to real sets' gold, with or without each family of sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from benchmarks.datasets import ORDERED_SETS, DataSet, family
+from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, Study, conclude, study
+from ldlcc_ref.crossvote.ballots import softmax
+from ldlcc_ref.crossvote.gold import log_odds
+from ldlcc_ref.crossvote.model import floored, with_order
+from ldlcc_ref.crossvote.outside import checked_outside
+
+MAX_EXAMPLES = 1000  # gold labels of one set
+START = Constants(0.5, 1.0, 200.0, 2.0, 0.1, 1.0, 0.5, 0.0)  # owes nothing to any set's gold
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Some of a set's gold labels (n,), and the terms (3, n, Q) of their votes."""
+
+    name: str
+    gold: Ints
+    terms: Floats
+    dependence: float
+
+    def scores(self, constants: Constants) -> Floats:
+        return np.tensordot(constants.weights(self.dependence), self.terms, 1)
+
+    def loss(self, P: Floats) -> float:
+        return -np.log(floored(P)[np.arange(len(P)), self.gold]).mean()
+
+
+def study_of(data: DataSet) -> Study:
+    return study(data.votes, checked_outside(data.votes, data.features, None, None))
+
+
+def examples_of(data: DataSet, job: Study) -> Examples:
+    known = np.flatnonzero(data.gold >= 0)
+    known = known[:: 1 + len(known) // MAX_EXAMPLES]
+    terms = np.stack(job.crowd.terms(job.ballots))[:, known]
+    return Examples(data.name, data.gold[known], terms, job.dependence)
+
+
+def fit_constants(sets: Sequence[Examples]) -> Constants:
+    """Those with the least log loss on gold from the votes alone, every set counting equally."""
+    return _with_range(_with_order(_with_weights(START, sets), sets), sets)
+
+
+def _with_weights(start: Constants, sets: Sequence[Examples]) -> Constants:
+    def constants(point: Floats) -> Constants:
+        return replace(start, share=point[0], affinity=point[1], damping=np.exp(point[2]))
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        loss, gradient = 0.0, np.zeros(3)
+        for examples in sets:
+            rows, P = np.arange(len(examples.gold)), softmax(examples.scores(constants(point)))
+            loss += examples.loss(P)
+            counted = P[rows, examples.gold] / floored(P)[rows, examples.gold]
+            P[rows, examples.gold] -= 1
+            weight = constants(point).weights(examples.dependence)[2]
+            slopes = np.tensordot(examples.terms, P * counted[:, None], 2) / len(rows)
+            gradient += slopes * [1, 1, weight * (weight - 1)]
+        return loss, gradient
+
+    first = [start.share, start.affinity, np.log(start.damping)]
+    return constants(scipy.optimize.minimize(objective, first, jac=True, tol=1e-3).x)
+
+
+def _with_order(start: Constants, sets: Sequence[Examples]) -> Constants:
+    ordered = [(e, e.scores(start)) for e in sets if e.name in ORDERED_SETS]
+    found = scipy.optimize.minimize(
+        lambda point: sum(e.loss(with_order(scores, *point)) for e, scores in ordered),
+        [start.pull, start.spread],
+        bounds=[(0, None), (0, 0.3)],
+    )
+    return replace(start, pull=found.x[0], spread=found.x[1])
+
+
+def _with_range(start: Constants, sets: Sequence[Examples]) -> Constants:
+    """The spread, over the sets, of the shift and slope that would calibrate each."""
+    precision, found = np.linalg.inv(START.covariance()), []
+    for examples in sets:
+        P = floored(softmax(examples.scores(start)))
+        x, right, point = log_odds(P.max(axis=1)), P.argmax(axis=1) == examples.gold, np.zeros(2)
+        for _ in range(20):  # Newton's method, with short steps
+            chance = scipy.special.expit(x[1] + point @ x)
+            curvature = (x * chance * (1 - chance)) @ x.T + precision
+            step = np.linalg.solve(curvature, x @ (right - chance) - precision @ point)
+            point += step.clip(-0.3, 0.3)
+        found.append(point)
+    (shift, both), (_, slope) = np.transpose(found) @ found / len(found)
+    correlation = both / np.sqrt(shift * slope)
+    return replace(start, shift=np.sqrt(shift), slope=np.sqrt(slope), correlation=correlation)
+
+
+def left_out_constants(sets: Sequence[Examples]) -> dict[str, Constants]:
+    """For each set, the constants that are fitted without its family."""
+    families = {family(examples.name) for examples in sets}
+    fitted = {f: fit_constants([e for e in sets if family(e.name) != f]) for f in families}
+    return {examples.name: fitted[family(examples.name)] for examples in sets}
+
+
+def held_out(sets: Sequence[DataSet]) -> dict[str, CrossVote]:
+    """Each set's result, with its features and no gold, by constants fitted without its family."""
+    jobs = {data.name: study_of(data) for data in sets}
+    constants = left_out_constants([examples_of(data, jobs[data.name]) for data in sets])
+    return {
+        name: conclude(job, constants[name], np.full(job.votes.n_items, -1), False)
+        for name, job in jobs.items()
+    }

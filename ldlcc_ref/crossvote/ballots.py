@@ -1,0 +1,66 @@
+"""Votes as sparse matrices, so that a sum over each item's votes is one product."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.votes import Votes
+
+BLOCK_CELLS = 2**17  # items times classes that are worked on at once
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """The V votes on n items, each with its worth. Item i has those from starts[i] on."""
+
+    starts: Ints  # (n + 1,)
+    worker: Ints  # (V,)
+    label: Ints  # (V,)
+    skill: Floats  # (V,) the chance that its worker knows the class
+    lift: Floats  # (V,) how much it raises the log odds of its label
+
+    def sizes(self) -> Ints:
+        return np.diff(self.starts)
+
+    def blocks(self, n_classes: int) -> list[slice]:
+        return row_blocks(len(self.starts) - 1, 1 + BLOCK_CELLS // n_classes)
+
+    def of(self, items: slice) -> "Ballots":
+        starts = self.starts[items.start : items.stop + 1]
+        return self.take(starts - starts[0], slice(starts[0], starts[-1]))
+
+    def take(self, starts: Ints, rows: Ints | slice) -> "Ballots":
+        columns = self.worker, self.label, self.skill, self.lift
+        return Ballots(starts, *(column[rows] for column in columns))  # type: ignore[arg-type]
+
+
+def by_item(
+    starts: Ints, column: Ints, width: int, values: Floats | None = None
+) -> "scipy.sparse.csr_array":
+    """The matrix (n, width) to which each vote adds its value, or 1, in its `column` (V,)."""
+    values = np.ones(len(column)) if values is None else values
+    return scipy.sparse.csr_array((values, column, starts), shape=(len(starts) - 1, width))
+
+
+def coincidences(votes: Votes, weight: Floats | None = None) -> "scipy.sparse.csr_array":
+    """Krippendorff's table (Q, Q): how often two votes on one item have these two labels.
+
+    A pair among n votes counts 1 / (n - 1), times the `weight` (V,) of each of the two.
+    """
+    weight = np.ones(len(votes)) if weight is None else weight
+    sizes = np.bincount(votes.item, minlength=votes.n_items)
+    starts = np.append(0, np.cumsum(sizes))
+    scaled = weight * ((sizes > 1) / np.maximum(sizes - 1, 1))[votes.item]
+    first, second = (by_item(starts, votes.label, votes.n_classes, w) for w in (scaled, weight))
+    with_itself = np.bincount(votes.label, scaled * weight, votes.n_classes)
+    return (first.T @ second - scipy.sparse.diags_array(with_itself)).maximum(0).tocsr()
+
+
+def softmax(scores: Floats) -> Floats:
+    """Row by row. (n, Q) -> (n, Q). SciPy's would slow the start of a process that serves."""
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights

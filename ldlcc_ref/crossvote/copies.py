@@ -1,0 +1,115 @@
+"""Workers who give the same answers, right or wrong: find them, and count each block once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from ldlcc_ref.checks import Ints, Mask
+from ldlcc_ref.votes import Votes
+
+MAX_WORKERS = 400  # only the busiest are compared
+MIN_SHARED = 20  # votes that a member shares with the rest of the block
+MIN_KAPPA = 0.6
+CREDIBLE_KAPPA = 0.25
+MIN_EXCESS = 1.5
+
+
+def find_copies(votes: Votes) -> list[list[int]]:
+    """Blocks of workers who agree among themselves far more than skill explains.
+
+    If workers err independently, Cohen's kappa of a pair is the product of their skills, so
+    kappa(inside) kappa(outside) = kappa(across)^2 for any block. Good workers keep to that, and
+    copies exceed it. Of two groups that are at odds, the tighter one is taken for the copies.
+    """
+    cast = np.bincount(votes.worker, minlength=votes.n_workers)
+    busiest = np.sort(np.argsort(-cast, kind="stable")[:MAX_WORKERS])
+    pairs = _Pairs(votes, busiest)
+    blocks, left = [], np.ones(len(busiest), bool)
+    for members in pairs.tight_groups():
+        if left[members].all() and pairs.exceeds(members, left & ~members):
+            blocks.append(busiest[members].tolist())
+            left &= ~members
+    return sorted(blocks)
+
+
+class _Pairs:
+    """For each two of R workers (R, R): items in common, and agreements beyond chance."""
+
+    def __init__(self, votes: Votes, workers: Ints) -> None:
+        number = np.full(votes.n_workers, -1, np.int32)
+        number[workers] = np.arange(len(workers))
+        kept = number[votes.worker] >= 0
+        item, worker, label = votes.item[kept], number[votes.worker[kept]], votes.label[kept]
+        cell = np.unique(item * np.int64(votes.n_classes) + label, return_inverse=True)[1]
+
+        def counted(row: Ints) -> "scipy.sparse.csr_array":
+            shape = row.max() + 1, len(workers)
+            return scipy.sparse.csr_array((np.ones(len(row)), (row, worker)), shape=shape)
+
+        self.shared, agreed = ((m.T @ m).toarray() for m in (counted(item), counted(cell)))
+        habits = counted(label).toarray()
+        habits /= np.maximum(habits.sum(axis=0), 1)
+        np.fill_diagonal(self.shared, 0)
+        np.fill_diagonal(agreed, 0)
+        by_chance = self.shared * (habits.T @ habits)
+        self.beyond, self.possible = agreed - by_chance, self.shared - by_chance
+
+    def tight_groups(self) -> list[Mask]:
+        """The groups (R,) that grow from each worker by taking in their like, tightest first.
+
+        Agreement is pooled over a group, so it is found even if no two share many items.
+        """
+        weights = own = np.eye(len(self.shared))
+        for _ in range(6):
+            kappa = np.clip(weights @ self.beyond / (weights @ self.possible + 1e-9), 0, 1)
+            weights = np.maximum(kappa**4, own * kappa.max(axis=1, keepdims=True) ** 4)
+            weights /= weights.max(axis=1, keepdims=True) + 1e-300
+        found = np.unique(kappa > 0.8 * kappa.max(axis=1, keepdims=True), axis=0)
+        found &= found @ self.shared >= MIN_SHARED
+        tightness = [self.kappa(members, members)[0] for members in found]
+        return [found[g] for g in np.argsort(tightness)[::-1] if tightness[g] >= MIN_KAPPA]
+
+    def kappa(self, first: Mask, second: Mask) -> tuple[float, float]:
+        """Pooled over the pairs across two groups, and twice its standard error at most."""
+        possible = first @ self.possible @ second + 1e-9
+        pairs = first @ self.shared @ second
+        error = np.sqrt(pairs * (2 if first is second else 1) + 1) / possible
+        return first @ self.beyond @ second / possible, error
+
+    def exceeds(self, members: Mask, others: Mask) -> bool:
+        """Each kappa is taken at the end of its error that speaks against copying."""
+        inside, outside, across = (
+            self.kappa(*pair) for pair in ((members, members), (others, others), (members, others))
+        )
+        tight = inside[0] - 2 * inside[1]  # twice, since the group was picked for its agreement
+        rest, between = outside[0] - outside[1], max(across[0], 0) + across[1]
+        # A few experts among workers who merely guess must not be taken for copies.
+        credible = rest > min(MIN_EXCESS * between, CREDIBLE_KAPPA)
+        tighter = tight > MIN_KAPPA and inside[0] > outside[0]
+        return credible and tighter and tight * rest > MIN_EXCESS * between**2
+
+
+def speakers(n_workers: int, blocks: Sequence[Sequence[int]]) -> Ints:
+    """For each worker (R,), the first worker of their block. Blocks that overlap are joined."""
+    speaker = np.arange(n_workers)
+    for block in blocks:
+        joined = np.isin(speaker, speaker[list(block)])
+        speaker[joined] = speaker[joined].min(initial=n_workers)
+    return speaker
+
+
+def count_once(votes: Votes, speaker: Ints) -> Votes:
+    """On each item, a block casts its commonest label as its `speaker`'s (R,); in a tie, each."""
+    in_block = (np.bincount(speaker)[speaker] > 1)[votes.worker]
+    if not in_block.any():
+        return votes
+    pair = votes.item * np.int64(len(speaker)) + speaker[votes.worker]
+    pairs, number = np.unique(pair, return_inverse=True)
+    cells, count = np.unique(number * votes.n_classes + votes.label, return_counts=True)
+    number, label = np.divmod(cells, votes.n_classes)
+    most = np.maximum.reduceat(count, np.flatnonzero(np.diff(number, prepend=-1)))
+    leading = count == most[number]
+    item, worker = np.divmod(pairs[number[leading]], len(speaker))
+    return replace(votes, item=item, worker=worker, label=label[leading])

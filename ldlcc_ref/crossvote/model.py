@@ -1,0 +1,188 @@
+"""A fitted cross-vote: from any item's votes, features and probabilities to its distribution."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ldlcc_ref import checks
+from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.crossvote.ballots import Ballots, softmax
+from ldlcc_ref.crossvote.copies import count_once
+from ldlcc_ref.crossvote.crowd import Crowd
+from ldlcc_ref.crossvote.outside import Outside, checked_outside
+from ldlcc_ref.crossvote.ridge import Ridge
+from ldlcc_ref.features import Scaling
+from ldlcc_ref.votes import Votes, item_starts
+
+FLOOR = 1e-4  # spread evenly over the classes, since no number of votes gives certainty
+
+# The stored arrays and their shapes. R + 1 is S; L landmarks have M features.
+_SHAPES = {
+    "classes": "Q", "workers": "R", "speaker": "R",
+    "skill": "S", "lift": "SQ", "lean": "SQ", "confusion": "QQ", "affinity": "QQ",
+    "frequency": "Q", "prior": "Q",
+    "weights": "3", "outside_weights": "44", "order": "2", "level": "2", "offsets": "Q",
+}  # fmt: skip
+_RIDGE_SHAPES = {
+    "low": "M", "span": "M", "mean": "M", "deviation": "M", "landmarks": "LM", "coefficients": "LQ",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class CrossVoteModel:
+    """All that cross-vote learned from one job. Applying it learns nothing."""
+
+    classes: tuple[str, ...]
+    workers: tuple[str, ...]
+    speaker: Ints  # (R,) the worker whose row of `crowd` each worker uses
+    crowd: Crowd
+    ridge: Ridge | None
+    weights: Floats  # (3,) of the terms of Eq. 6
+    outside_weights: Floats  # (4, 4) of the terms of Eq. 7, for each of `Outside.kinds`
+    order: Floats  # (2,) the pull and the spread of Eq. 8
+    level: Floats  # (2,) the power and the doubt of Eq. 9
+    offsets: Floats  # (Q,) of Eq. 9
+
+    @property
+    def uses_features(self) -> bool:
+        return self.ridge is not None
+
+    def apply(
+        self,
+        votes: Votes,
+        X: ArrayLike | None = None,
+        *,
+        has_features: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
+    ) -> Floats:
+        """The distributions (N, Q) of new items. The arguments are as in `cross_vote`.
+
+        Workers are matched by name, and a new one counts as an average one. Features and
+        probabilities have no weight unless the fit had them.
+
+        >>> from ldlcc_ref import Votes, cross_vote
+        >>> model = cross_vote(Votes.from_columns([*"1122"], [*"abab"], [*"xxyy"])).model
+        >>> model.apply(Votes.from_columns([*"33"], [*"ac"], [*"yy"], ["x", "y"])).argmax(1)
+        array([1])
+        """
+        checks.votes(votes)
+        if votes.classes != self.classes:
+            raise ValueError(
+                "votes must have the model's classes, in its order; "
+                "pass classes=model.classes to Votes.from_columns"
+            )
+        outside = checked_outside(votes, X, has_features, probabilities)
+        if self.ridge is None:
+            outside = outside.without_features()
+        elif outside.X is not None and outside.X.shape[1] != self.ridge.landmarks.shape[1]:
+            fitted = self.ridge.landmarks.shape[1]
+            raise ValueError(f"X has {outside.X.shape[1]} columns, but the model has {fitted}")
+        ballots, outside = self._ballots(votes), replace(outside, ridge=self.ridge)
+        distribution = np.empty((votes.n_items, votes.n_classes))
+        for rows in ballots.blocks(votes.n_classes):
+            distribution[rows] = self.distribution(ballots.of(rows), outside, rows)
+        return distribution
+
+    def vote_scores(self, ballots: Ballots) -> Floats:
+        """Eq. 6. (n, Q)."""
+        share, affinity, independent = self.crowd.terms(ballots)
+        return self.weights[0] * share + self.weights[1] * affinity + self.weights[2] * independent
+
+    def distribution(self, ballots: Ballots, outside: Outside, items: Ints | slice) -> Floats:
+        """Eq. 6 to 9, for the `items` whose votes are `ballots`. (n, Q)."""
+        scores = self.vote_scores(ballots)
+        if (kinds := outside.kinds[items]).any():
+            terms = outside.terms(scores, self.crowd.frequency, items)
+            scores = np.einsum("nk,knq->nq", self.outside_weights[kinds], terms)
+        P = with_order(scores, *self.order) if self.order.any() else softmax(scores)
+        return with_level(floored(P), self.level, self.offsets, self.crowd.frequency)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return dict(zip(self.workers, self.speaker.tolist(), strict=True))
+
+    def _ballots(self, votes: Votes) -> Ballots:
+        new = len(self.workers)
+        row = np.array([self._rows.get(name, new) for name in votes.workers], np.intp)
+        _, first, block = np.unique(row, return_index=True, return_inverse=True)
+        votes = count_once(votes, np.where(row == new, np.arange(len(row)), first[block]))
+        worker = row[votes.worker]
+        worth = self.crowd.skill[worker], self.crowd.lift[worker, votes.label]
+        return Ballots(item_starts(votes), worker, votes.label, *worth)
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """Arrays of numbers and text, which `np.savez` can store without pickle."""
+        parts = [self, self.crowd, *([self.ridge, self.ridge.scaling] if self.ridge else [])]
+        found = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
+        return {name: np.array(found[name]) for name in _SHAPES | _RIDGE_SHAPES if name in found}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "CrossVoteModel":
+        """The model that gave these `to_arrays`. Raises ValueError if they do not fit together."""
+        has_ridge = any(name in arrays for name in _RIDGE_SHAPES)
+        found: dict[str, Any] = _checked(arrays, _SHAPES | (_RIDGE_SHAPES if has_ridge else {}))
+
+        def built(kind: type) -> Any:
+            return kind(**{field.name: found[field.name] for field in fields(kind)})
+
+        found |= {name: tuple(found[name].tolist()) for name in ("classes", "workers")}
+        found |= {"crowd": built(Crowd), "scaling": built(Scaling) if has_ridge else None}
+        found["ridge"] = built(Ridge) if has_ridge else None
+        return built(cls)
+
+
+def with_order(scores: Floats, pull: float, spread: float) -> Floats:
+    """Eq. 8: favour grades near the expected one, then let each spill to its neighbours."""
+    grades = np.linspace(0, 1, scores.shape[1])
+    expected = np.sum(softmax(scores) * grades, axis=1, keepdims=True)
+    P = softmax(scores - pull * (grades - expected) ** 2)
+    flow = spread * np.diff(P, axis=1)
+    P[:, :-1] += flow
+    P[:, 1:] -= flow
+    return P
+
+
+def with_level(P: Floats, level: Floats, offsets: Floats, frequency: Floats) -> Floats:
+    """Eq. 9: what random gold labels taught. Without them it changes nothing."""
+    power, doubt = level
+    if power == 1 and doubt == 0 and not offsets.any():
+        return P
+    return floored((1 - doubt) * softmax(power * np.log(P) + offsets) + doubt * frequency)
+
+
+def floored(P: Floats) -> Floats:
+    return (1 - FLOOR) * P + FLOOR / P.shape[1]
+
+
+def _checked(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, str]) -> dict[str, Any]:
+    sizes = {str(size): size for size in range(5)}
+    found = {}
+    for name, axes in shapes.items():
+        if name not in arrays:
+            raise ValueError(f"the cross-vote model lacks the array {name!r}")
+        array = found[name] = np.asarray(arrays[name])
+        sizes |= {axis: n for axis, n in zip(axes, array.shape, strict=False) if axis not in sizes}
+        sizes |= {"S": sizes["R"] + 1} if "R" in sizes else {}
+        kind = {"classes": "U", "workers": "U", "speaker": "i"}.get(name, "f")
+        if array.shape != tuple(map(sizes.get, axes)) or array.dtype.kind != kind or not array.size:
+            raise ValueError(f"the cross-vote model's {name!r} has the wrong shape or type")
+        if not _is_possible(name, array):
+            raise ValueError(f"the cross-vote model's {name!r} has impossible values")
+    return found
+
+
+def _is_possible(name: str, array: NDArray[Any]) -> bool:
+    if array.dtype.kind == "U":
+        return len(np.unique(array)) == len(array)
+    low, high = {
+        "speaker": (-1, len(array)),
+        "order": (-1e-300, [np.inf, 0.5]),
+        "level": (-1e-300, [np.inf, 1]),
+    }.get(name, (0 if name in ("skill", "frequency", "prior", "deviation") else -np.inf, np.inf))
+    if name == "span":  # infinite for a constant column
+        return bool(np.all(array > 0))
+    return bool(np.all((array > low) & (array < high)))
