@@ -25,12 +25,13 @@ def sheet(options: Namespace) -> None:
     written.save(options.output)
     say_each("note", written.notes)
     say(written.message)
+    budget = f" and --budget {options.budget}" if options.budget else ""
     if not written.columns["item"]:
         say("Next: run ldlcc deliver with the same --answers.")
     elif written.blind:
-        say(f"Next: have {options.output} filled in, then run ldlcc sheet with it in --answers.")
+        say(f"Next: have {options.output} filled in; run ldlcc sheet with it in --answers{budget}.")
     else:
-        say(f"Next: have {options.output} filled in, then run ldlcc deliver with all the sheets.")
+        say(f"Next: have {options.output} filled in; run ldlcc deliver with all the sheets.")
 
 
 def add_flags(parser: ArgumentParser) -> None:

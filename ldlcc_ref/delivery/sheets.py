@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ldlcc_ref import checks
+from ldlcc_ref.checks import Ints
 from ldlcc_ref.delivery.answers import (
     UNSURE,
     Answers,
@@ -21,7 +22,7 @@ from ldlcc_ref.delivery.answers import (
 from ldlcc_ref.delivery.final import percent, what_is_missing
 from ldlcc_ref.delivery.frozen import Frozen, Ticket, freeze
 from ldlcc_ref.delivery.workbook import workbook
-from ldlcc_ref.downstream.audit import DEFAULT_RISK, check_audit, make_plan
+from ldlcc_ref.downstream.audit import DEFAULT_RISK, Audit, check_audit, make_plan
 from ldlcc_ref.formats import (
     PathLike,
     counted,
@@ -86,61 +87,59 @@ def next_sheet(
     """
     frozen = freeze(result, classes)
     if (returned := read_answers(frozen, answers)) is None:
-        plan = make_plan(
-            frozen.doubt, target_accuracy, budget, DEFAULT_RISK if risk is None else risk
-        )
+        risk = DEFAULT_RISK if risk is None else risk
+        plan = make_plan(frozen.doubt, target_accuracy, budget, risk)
         ticket = Ticket(plan, checks.whole_number("seed", seed or 0, 0), frozen.fingerprint)
         audit, notes = ticket.draw(frozen), []
-        rows, blind, total = audit.sample, True, audit.expected_answers
-        goal = f"{percent(plan.target_accuracy)} accuracy with {percent(1 - plan.risk)} confidence"
-        message = (
-            f"A budget of {counted(budget, 'answer')} should show {goal}. " if budget else ""
-        ) + (
-            f"The audit has {counted(len(rows), 'item')}, to be answered without seeing the votes. "
-            f"With the review that follows, expect about {counted(total, 'answer')} in all"
-            f"{'' if budget else f' to show {goal}'}; that is an estimate from the confidences."
-        )
+        rows, total, message = audit.sample, audit.expected_answers, _forecast(audit, budget)
     else:
         ticket, notes = returned.ticket, list(returned.notes)
-        _keep_to_ticket(returned, target_accuracy=target_accuracy, risk=risk, seed=seed)
+        _keep_to("target accuracy", ticket.plan.target_accuracy, target_accuracy)
+        _keep_to("risk", ticket.plan.risk, risk)
+        _keep_to("seed", ticket.seed, seed)
         audit = ticket.draw(frozen)
-        verdict = check_audit(audit, frozen.labels, returned.given, unsure=returned.unsure)
-        rows, done = verdict.to_answer, int(np.sum((returned.given >= 0) | returned.unsure))
-        blind, total = bool(np.isin(rows, audit.sample).any()), done + len(rows)
-        if verdict.shown:
-            message = "The target is shown, so this sheet is empty."
-        elif blind:
-            message, total = (
-                what_is_missing(audit, verdict, returned),
-                max(total, audit.expected_answers),
-            )
-        else:
-            message = f"{what_is_missing(audit, verdict, returned)} That makes {total:,} in all."
-        if (
-            budget is not None
-            and len(rows)
-            and done + len(rows) > checks.whole_number("budget", budget, 1)
-        ):
-            rows = rows[: max(budget - done, 0)]
-            message += f" The budget leaves room for {len(rows):,}, which will show less."
+        rows, total, message = _next_rows(frozen, audit, returned, budget)
+    blind = bool(np.isin(rows, audit.sample).any())
     columns = _columns(frozen, ticket, rows.tolist(), blind, items, notes)
     target = ticket.plan.target_accuracy
     return Sheet(columns, tuple(frozen.classes), blind, target, total, message, tuple(notes))
 
 
-def _keep_to_ticket(answers: Answers, **options: float | None) -> None:
-    plan = answers.ticket.plan
-    drawn = {
-        "target_accuracy": plan.target_accuracy,
-        "risk": plan.risk,
-        "seed": answers.ticket.seed,
-    }
-    for name, value in options.items():
-        if value is not None and not np.isclose(value, drawn[name], rtol=0, atol=1e-12):
-            raise ValueError(
-                f"the audit was drawn with a {name.replace('_', ' ')} of {drawn[name]}, and to "
-                f"choose {value} after seeing answers would void the guarantee; leave it out"
-            )
+def _forecast(audit: Audit, budget: int | None) -> str:
+    plan = audit.plan
+    goal = f"{percent(plan.target_accuracy)} accuracy with {percent(1 - plan.risk)} confidence"
+    opening = f"A budget of {budget:,} should show" if budget else "The target is"
+    return (
+        f"{opening} {goal}. The audit has {counted(plan.size, 'item')}, to be answered blind. "
+        f"With the review that follows, expect about {counted(audit.expected_answers, 'answer')} "
+        "in all; that is an estimate, only as good as the confidences."
+    )
+
+
+def _next_rows(
+    frozen: Frozen, audit: Audit, answers: Answers, budget: int | None
+) -> tuple[Ints, int, str]:
+    """The items to ask for, the answers to expect in all, and why."""
+    verdict = check_audit(audit, frozen.labels, answers.given, unsure=answers.unsure)
+    rows, done = verdict.to_answer, int(np.sum((answers.given >= 0) | answers.unsure))
+    if verdict.shown:
+        return rows, done, "The target is shown, so this sheet is empty."
+    total, message = done + len(rows), what_is_missing(audit, verdict, answers)
+    if budget is not None and total > checks.whole_number("budget", budget, 1):
+        rows = rows[: max(budget - done, 0)]
+        room = f"The budget leaves room for {len(rows):,}, so expect to show less than the target."
+        return rows, done + len(rows), f"{message} {room}"
+    if np.isin(rows, audit.sample).any():
+        return rows, max(total, audit.expected_answers), message
+    return rows, total, f"{message} That makes {total:,} in all."
+
+
+def _keep_to(name: str, drawn: float, given: float | None) -> None:
+    if given is not None and abs(given - drawn) > 1e-12:
+        raise ValueError(
+            f"the audit was drawn with a {name} of {drawn}, and to choose {given} after seeing "
+            "answers would void the guarantee; leave it out"
+        )
 
 
 def _columns(

@@ -3,7 +3,7 @@
 Of N labels, put in order before any answer is seen, the target allows A to be wrong.
 
 1. Plan: for a tolerance k, the audit's size n is the least at which a random sample holds k or
-   fewer of any A + k + 1 given items with probability at most the risk.
+   fewer of any A + k + 1 given items with probability at most 0.95 of the risk.
 2. Audit: the expert answers n items, drawn uniformly without replacement.
 3. Cut the order just before the (k + 1)th audited label that was wrong.
 4. Review: the expert answers the rest below the cut. Every answer replaces our label.
@@ -11,6 +11,9 @@ Of N labels, put in order before any answer is seen, the target allows A to be w
 Proof. If more than A unaudited errors lie above the cut, then at most k of the first A + k + 1
 errors in the order were audited. Those are fixed before the draw, so step 1 bounds the chance.
 (If there are fewer errors, make up the number with any other items.)
+
+The rest of the risk buys an upper bound on all errors of the frozen labels, which says more when
+the expert stops early. Unless one of these two bounds fails, every verdict at every stop is true.
 """
 
 from bisect import bisect_left
@@ -26,6 +29,7 @@ from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.downstream.review import DEFAULT_TARGET
 
 DEFAULT_RISK = 0.05
+_SPARE = 0.05  # the least share of the risk that is left for the bound on all errors
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def draw_audit(
 
     >>> audit = draw_audit(np.linspace(1, 0.8, 1000))
     >>> len(audit.sample), audit.expected_answers
-    (245, 524)
+    (246, 525)
     """
     values = checks.real_array("confidence", confidence, 1)
     claimed = checks.probabilities("confidence", np.where(np.isnan(values), 0.5, values))
@@ -119,8 +123,12 @@ def check_audit(
         return int(min(left, unknown) if left >= np.sum(stuck & among) else unknown)
 
     allowed = allowed_errors(plan.target_accuracy, N)
-    below = int(np.sum(unanswered & ~above))
-    most_wrong = still_wrong(allowed, above) + below
+    by_cut = still_wrong(allowed, above) + int(np.sum(unanswered & ~above))
+    spare = plan.risk - _chance(plan.tolerance, N, allowed + plan.tolerance + 1, plan.size)
+    too_many = bisect_left(
+        range(N + 1), True, key=lambda errors: _chance(len(found), N, errors, plan.size) <= spare
+    )
+    most_wrong = min(by_cut, still_wrong(too_many - 1, np.ones(N, bool)))
     if most_wrong <= allowed:
         return Verdict(True, most_wrong, order[:0])
 
@@ -134,15 +142,10 @@ def check_audit(
         # spare a further round, but never for more than leaves A items unanswered.
         waiting = waiting[np.lexsort((-waiting, above[waiting]))]
         count = int(np.sum(~above[waiting]))
-        if (excess := most_wrong - allowed - count) > 0:
+        if (excess := by_cut - allowed - count) > 0:
             count += 1 + int(np.sum(np.cumsum(audit.doubt[waiting[count:]]) < 2 * excess))
         to_answer = order[waiting[: min(count, unanswered.sum() - allowed)]]
-    # Short of the target, bound all the errors of the frozen labels. That holds at any stop, but
-    # it may not show the target: two ways to show it would add up their risks.
-    errors = bisect_left(
-        range(N + 1), True, key=lambda E: _chance(len(found), N, E, plan.size) <= plan.risk
-    )
-    return Verdict(False, max(still_wrong(errors - 1, np.ones(N, bool)), allowed + 1), to_answer)
+    return Verdict(False, most_wrong, to_answer)
 
 
 def make_plan(doubt: Floats, target: float | None, budget: int | None, risk: float) -> Plan:
@@ -178,8 +181,9 @@ def audit_size(N: int, A: int, k: int, risk: float) -> int:
 
 def _cheapest_plan(doubt: Floats, target: float, risk: float) -> Plan:
     N, A = len(doubt), allowed_errors(target, len(doubt))
+    cut_risk = risk * (1 - _SPARE)
     tolerances = np.unique(np.geomspace(1, min(N - A, 2000), 40).round().astype(int)) - 1
-    plans = [Plan(target, risk, k, audit_size(N, A, k, risk)) for k in tolerances.tolist()]
+    plans = [Plan(target, risk, k, audit_size(N, A, k, cut_risk)) for k in tolerances.tolist()]
     return min(plans, key=lambda plan: _expected_answers(plan, doubt))
 
 

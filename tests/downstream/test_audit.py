@@ -13,7 +13,7 @@ from ldlcc_ref.downstream.audit import Audit, Plan, allowed_errors, audit_size
 RIGHT, WRONG, UNSURE = 0, 1, -1  # the expert's answer to an item whose label is 0
 
 
-def rounds(audit, truth):
+def rounds(audit, truth, at_once=None):
     """Each verdict until nothing new is asked, and how many labels then differ from `truth`."""
     asked = np.zeros(len(truth), bool)
     asked[audit.sample] = True
@@ -23,20 +23,19 @@ def rounds(audit, truth):
         yield verdict, np.sum((truth != RIGHT) & (answers < 0))
         if asked[verdict.to_answer].all():
             return
-        asked[verdict.to_answer] = True
+        asked[verdict.to_answer[:at_once]] = True
 
 
-def failure_rates(drawn, truth):
-    """Over every possible sample: a false claim of the target, and a false lesser claim."""
+def failure_rate(drawn, truth):
+    """The share of all possible samples that lead to a false verdict at any stop."""
     samples = list(combinations(range(len(truth)), drawn.plan.size))
-    false_target = false_lesser = 0
+    misleading = 0
     for sample in samples:
         audit = Audit(drawn.plan, drawn.order, drawn.doubt, np.array(sample))
-        steps = list(rounds(audit, truth))
+        steps = list(rounds(audit, truth, at_once=2))
         assert steps[-1][0].shown or UNSURE in truth
-        false_target += any(v.shown and wrong > v.most_wrong for v, wrong in steps)
-        false_lesser += any(not v.shown and wrong > v.most_wrong for v, wrong in steps)
-    return Fraction(false_target, len(samples)), Fraction(false_lesser, len(samples))
+        misleading += any(wrong > verdict.most_wrong for verdict, wrong in steps)
+    return Fraction(misleading, len(samples))
 
 
 @settings(max_examples=60)
@@ -56,23 +55,30 @@ def failure_rates(drawn, truth):
 def test_the_guarantee_holds_for_any_confidences(job, target, risk):
     confidence, truth = map(np.array, zip(*job, strict=True))
     drawn = draw_audit(confidence, target_accuracy=target, risk=risk)
-    assert max(failure_rates(drawn, truth)) <= Fraction(str(risk))
+    assert failure_rate(drawn, truth) <= Fraction(str(risk))
 
 
 @pytest.mark.parametrize("k", [0, 1, 2])
 def test_every_placing_of_errors_keeps_the_risk_and_the_worst_uses_it(k):
-    N, A, risk = 7, 2, 0.3
+    N, A, risk = 6, 1, 0.3
     n = audit_size(N, A, k, risk)
-    drawn = Audit(Plan(0.7, risk, k, n), np.arange(N), np.zeros(N), np.arange(n))
-    rates = [failure_rates(drawn, bits >> np.arange(N) & 1)[0] for bits in range(2**N)]
+    drawn = Audit(Plan(0.8, risk, k, n), np.arange(N), np.zeros(N), np.arange(n))
+    rates = [failure_rate(drawn, bits >> np.arange(N) & 1) for bits in range(2**N)]
     assert max(rates) <= risk
-    assert float(max(rates)) == pytest.approx(hypergeom.cdf(k, N, A + k + 1, n))
+    assert max(rates) >= hypergeom.cdf(k, N, A + k + 1, n) - 1e-9
 
 
 @pytest.mark.parametrize(("N", "A", "k"), [(100, 5, 0), (8315, 415, 15), (10**6, 50_000, 300)])
 def test_the_audit_is_the_smallest_that_keeps_the_risk(N, A, k):
     n = audit_size(N, A, k, 0.05)
     assert hypergeom.cdf(k, N, A + k + 1, n) <= 0.05 < hypergeom.cdf(k, N, A + k + 1, n - 1)
+
+
+def test_the_two_bounds_share_one_risk():
+    # The cut rests on the first errors, and the bound on all errors mostly on the others.
+    truth = np.array([WRONG] * 3 + [RIGHT] * 3 + [WRONG] * 7)
+    drawn = Audit(Plan(0.8, 0.2, 0, 5), np.arange(13), np.zeros(13), np.arange(5))
+    assert hypergeom.cdf(0, 13, 3, 5) <= failure_rate(drawn, truth) + 1e-9 <= 0.2
 
 
 def test_allowed_errors_are_exact():
