@@ -5,6 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from ldlcc_ref import label_items
 from ldlcc_ref.checks import no_progress
 from ldlcc_ref.cli.demo import compare_methods
 from ldlcc_ref.report import plot_reliability
@@ -15,7 +16,8 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.demo_picture", description=__doc__)
     parser.add_argument("picture", type=Path, help="such as docs/images/demo.png")
     path = parser.parse_args().picture
-    confidences, right = compare_methods(simulate_job(), 0, no_progress)
+    job = simulate_job()
+    confidences, right = compare_methods(job, label_items(job.votes, job.features), no_progress)
     shares = confidences.pop("vote shares")
     figure = Figure((8.5, 3.7), dpi=100, layout="constrained")
     for ax, (name, confidence) in zip(figure.subplots(1, 2), confidences.items(), strict=True):

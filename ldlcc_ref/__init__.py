@@ -13,6 +13,9 @@ _NAMES_BY_MODULE = {
     "core.refine": ["Refinement", "refine"],
     "crossvote.algorithm": ["CrossVote", "cross_vote"],
     "features": ["encode_features", "standardize"],
+    "job.api": ["label_items"],
+    "job.model": ["Model", "load_model"],
+    "job.result": ["LabelResult"],
     "metrics": ["auroc", "brier_score", "calibration_bins", "expected_calibration_error"],
     "votes": ["Votes"],
 }
@@ -29,6 +32,10 @@ if TYPE_CHECKING:
     from ldlcc_ref.crossvote.algorithm import cross_vote as cross_vote
     from ldlcc_ref.features import encode_features as encode_features
     from ldlcc_ref.features import standardize as standardize
+    from ldlcc_ref.job.api import label_items as label_items
+    from ldlcc_ref.job.model import Model as Model
+    from ldlcc_ref.job.model import load_model as load_model
+    from ldlcc_ref.job.result import LabelResult as LabelResult
     from ldlcc_ref.metrics import auroc as auroc
     from ldlcc_ref.metrics import brier_score as brier_score
     from ldlcc_ref.metrics import calibration_bins as calibration_bins

@@ -153,7 +153,7 @@ def feature_table(argument: str, frame: Any) -> FeatureTable:
     """The table that a data frame holds. A column of vectors becomes one column per entry."""
     if isinstance(frame, FeatureTable):
         return frame
-    names, columns, categories = list[str](), list[Floats](), {}
+    names, columns, categories = list[str](), list[Floats](), dict[int, tuple[str, ...]]()
     for name, column in _scalar_columns(frame_columns(argument, frame)):
         if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf":
             columns.append(checks.real_array(argument, np.asarray(column, np.float64), 1))

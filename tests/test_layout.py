@@ -13,9 +13,10 @@ LAYERS = (
 )
 # A released name keeps working, so add to this list on purpose and never take from it.
 PUBLIC = {
-    "ldlcc_ref": "Calibration CrossVote Refinement Votes auroc brier_score calibrate "
-    "calibration_bins confidence_from_outputs cross_vote encode_features "
-    "expected_calibration_error majority_vote nearest_neighbors refine standardize",
+    "ldlcc_ref": "Calibration CrossVote LabelResult Model Refinement Votes auroc brier_score "
+    "calibrate calibration_bins confidence_from_outputs cross_vote encode_features "
+    "expected_calibration_error label_items load_model majority_vote nearest_neighbors refine "
+    "standardize",
     "ldlcc_ref.aggregators": "aggregate crowd_layer dawid_skene eldp_style iwmv kfnn lagnn "
     "majority_vote mnldp",
     "ldlcc_ref.delivery": "Delivery Sheet deliver next_sheet",
@@ -24,7 +25,8 @@ PUBLIC = {
     "krippendorff_alpha next_votes review_queue worker_table",
     "ldlcc_ref.formats": "DistributionFile FeatureFile GoldFile ResultFile VoteFile read_classes "
     "read_distributions read_features read_gold read_result read_votes",
-    "ldlcc_ref.report": "plot_acceptance plot_confidence plot_reliability render_certificate",
+    "ldlcc_ref.report": "plot_acceptance plot_confidence plot_reliability render_certificate "
+    "render_report",
 }
 
 
@@ -45,6 +47,14 @@ def test_a_layer_imports_only_from_those_before_it():
         for name in imported_names(path):
             if name.startswith("ldlcc_ref."):
                 assert rank(name.split(".")[1]) <= rank(layer), f"{path} imports {name}"
+
+
+def test_only_the_command_line_prints_or_sees_argparse():
+    for path in PACKAGE.rglob("*.py"):
+        if path.parent.name != "cli":
+            tree = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+            assert not [node for node in tree if getattr(node, "id", "") == "print"], path
+            assert not [name for name in imported_names(path) if "argparse" in name], path
 
 
 def test_the_naive_twins_share_no_code_with_the_package():

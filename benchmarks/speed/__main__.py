@@ -14,7 +14,10 @@ PARTS = {
     "neighbours": "Exact neighbours",
     "threads": "Two threads against one",
     "votes": "Many votes",
+    "reading": "Reading features",
     "items": "LDLCC on many items",
+    "forecasts": "Time left",
+    "serving": "A saved model",
     "startup": "Starting up",
     "ceiling": "LDLCC on a million items",
 }

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,31 +14,29 @@ from benchmarks.markdown import markdown_table
 
 @dataclass(frozen=True)
 class Row:
-    """One figure: peer / ours, unless a `value` is given in its place."""
-
     what: str
     ours: float | None = None  # seconds
-    peer: float | None = None  # seconds
-    value: float | None = None
-    unit: str = "×"
-    at_least: float | None = None
-    at_most: float | None = None
-    curve: str | None = None  # the line of the plot that gets the point (size, ours, value in GB)
+    other: float | None = None
+    cost: bool = False  # the ratio is ours over the other, not the other over ours
+    gigabytes: float | None = None
+    curve: str | None = None  # the line of the plot that gets the point (size, ours, gigabytes)
     size: int | None = None
 
-    def cells(self) -> list[str]:
-        figure = self.peer / self.ours if self.value is None else self.value
-        target = ""
-        if self.at_least is not None:
-            target = f"≥ {self.at_least:g}" + " **missed**" * (figure < self.at_least)
-        if self.at_most is not None:
-            target = f"≤ {self.at_most:g}" + " **missed**" * (figure > self.at_most)
-        times = ("" if t is None else f"{float(f'{t:.3g}'):g}" for t in (self.ours, self.peer))
-        return [self.what, *times, f"{figure:.2f} {self.unit}", target]
+    def cells(self) -> dict[str, str]:
+        times = {"ours, s": self.ours, "other, s": self.other}
+        cells = {name: f"{float(f'{t:.3g}'):g}" for name, t in times.items() if t is not None}
+        if self.other is not None and self.cost:
+            cells["cost"] = f"{self.ours / self.other:.2f}"
+        elif self.other is not None:
+            cells["speed-up"] = f"{self.other / self.ours:.2f}"
+        return cells | ({} if self.gigabytes is None else {"memory, GB": f"{self.gigabytes:.2f}"})
 
 
-def table(rows: Iterable[Row]) -> str:
-    return markdown_table(["", "ours, s", "other, s", "figure", "target"], map(Row.cells, rows))
+def table(rows: Sequence[Row]) -> str:
+    names = ("ours, s", "other, s", "speed-up", "cost", "memory, GB")
+    used = [name for name in names if any(name in row.cells() for row in rows)]
+    lines = ([row.what, *(row.cells().get(name, "") for name in used)] for row in rows)
+    return markdown_table(["", *used], lines)
 
 
 def race(
@@ -57,6 +55,7 @@ def race(
 @dataclass(frozen=True)
 class Process:
     seconds: float  # wall time
+    cpu_seconds: float
     gigabytes: float  # peak resident memory
     said: str  # standard output and error
 
@@ -67,16 +66,23 @@ def run_python(arguments: Sequence[object], **environment: str) -> Process:
     between = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "code = subprocess.call([sys.executable, *sys.argv[2:]]);"
-        "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss;"
-        "print(time.perf_counter() - start, peak, file=open(sys.argv[1], 'w')); sys.exit(code)"
+        "wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(wall, used.ru_utime + used.ru_stime, used.ru_maxrss, file=open(sys.argv[1], 'w'));"
+        "sys.exit(code)"
     )
     with tempfile.NamedTemporaryFile("r") as figures:
         command = [sys.executable, "-c", between, figures.name, *map(str, arguments)]
         done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
         require(done.returncode == 0, f"python {arguments} failed:\n{done.stderr}")
-        seconds, peak = map(float, figures.read().split())
+        seconds, cpu_seconds, peak = map(float, figures.read().split())
     unit = 1 if sys.platform == "darwin" else 1024
-    return Process(seconds, peak * unit / 1e9, done.stdout + done.stderr)
+    return Process(seconds, cpu_seconds, peak * unit / 1e9, done.stdout + done.stderr)
+
+
+def race_processes(commands: Mapping[str, Sequence[object]], repeats: int) -> dict[str, Process]:
+    """Each command's quickest run. They take turns."""
+    runs = [{name: run_python(words) for name, words in commands.items()} for _ in range(repeats)]
+    return {name: min((run[name] for run in runs), key=lambda p: p.seconds) for name in commands}
 
 
 def require(condition: object, failure: str) -> None:

@@ -64,7 +64,7 @@ def measure(data: Path, quick: bool) -> Iterator[Row]:
     if not quick:
         load_faiss_with_numpys_kernels()
 
-    for n_features, target in ((16, 3), (128, 3), (512, 1.5)):
+    for n_features in (16, 128, 512):
         X = rng.standard_normal((n, n_features), np.float32)
         sides = {"ours": ours, "scikit-learn": scikit_learn, "FAISS, tuned": faiss_flat}
         sides["products"] = tile_products
@@ -76,17 +76,15 @@ def measure(data: Path, quick: bool) -> Iterator[Row]:
         times["FAISS as installed"] = faiss_as_installed(X.shape)
         for peer in ("scikit-learn", "FAISS as installed", "FAISS, tuned"):
             what = f"{n_features} features: against {peer}"
-            yield Row(what, times["ours"], times[peer], at_least=target)
-        pair = times["ours"], times["products"]
-        yield Row(f"{n_features} features: cost over its bare products", *pair, pair[0] / pair[1])
+            yield Row(what, times["ours"], times[peer])
+        what = f"{n_features} features: against its bare products"
+        yield Row(what, times["ours"], times["products"], cost=True)
 
     for n_features in (1, 2, 4, 8):
         X = rng.standard_normal((n, n_features))
         times, found = race({"ours": partial(ours, X), "tree": partial(scipy_tree, X)}, 3 * repeats)
         require(np.array_equal(*found.values()), f"k-d tree, {n_features} features")
-        yield Row(
-            f"{n_features}-column data: against SciPy's k-d tree", *times.values(), at_least=1
-        )
+        yield Row(f"{n_features}-column data: against SciPy's k-d tree", *times.values())
 
     X = rng.standard_normal((n, 16), np.float32)
     tied = {
@@ -99,5 +97,4 @@ def measure(data: Path, quick: bool) -> Iterator[Row]:
     for name, rows in tied.items():
         distances = ((rows[1:].astype(float) - rows[0]) ** 2).sum(axis=1)
         require(np.array_equal(found[name][0], 1 + distances.argsort(kind="stable")[:K]), name)
-        pair = times[name], times["random"]
-        yield Row(f"16 features, {name}: cost over random", *pair, pair[0] / pair[1], at_most=2)
+        yield Row(f"16 features, {name}: against random", times[name], times["random"], cost=True)

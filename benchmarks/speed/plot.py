@@ -14,7 +14,7 @@ def cost_against_size(rows: Sequence[Row]) -> Figure:
         points = [row for row in rows if row.curve == curve]
         sizes = [row.size for row in points]
         time.loglog(sizes, [row.ours for row in points], "o-", label=curve)
-        memory.loglog(sizes, [row.value for row in points], "o-")
+        memory.loglog(sizes, [row.gigabytes for row in points], "o-")
     for ax, label in ((time, "Seconds, file to file"), (memory, "Peak memory, GB")):
         ax.set(xlabel="Simulated votes, five an item", ylabel=label)
         ax.yaxis.set_major_formatter("{x:g}")

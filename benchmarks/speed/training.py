@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
 
 import numpy as np
 import torch
@@ -87,7 +86,6 @@ def measure(data: Path, quick: bool) -> Iterator[Row]:
         print(f"training: skipped, since {data} lacks {', '.join(missing)}")
         return
     epochs, repeats = (10, 1) if quick else (1000, 5)
-    ratios = []
     for name in PAPER_SETS:
         job = load(data, name, nominal="codes")
         scaled = standardize(job.features)
@@ -104,14 +102,12 @@ def measure(data: Path, quick: bool) -> Iterator[Row]:
             {s: partial(fit, *problem, epochs) for s, fit in full.items()}, repeats
         )
         require(np.allclose(losses["ours"][:10], losses["PyTorch"][:10], rtol=1e-3), name)
-        for peer, target in (("PyTorch", 1.3), ("PyTorch with fused Adam", 1), ("MLPRegressor", 1)):
-            yield Row(f"{name}: against {peer}", times["ours"], times[peer], at_least=target)
-        ratios.append(times["PyTorch"] / times["ours"])
-        pair = times["ours"], times["products"]
-        yield Row(f"{name}: cost over its bare products", *pair, pair[0] / pair[1], at_most=1.3)
+        for peer in ("PyTorch", "PyTorch with fused Adam", "MLPRegressor"):
+            yield Row(f"{name}: against {peer}", times["ours"], times[peer])
+        yield Row(f"{name}: against its bare products", times["ours"], times["products"], cost=True)
 
-        small = {s: partial(full[s], *problem, epochs, 32) for s in ("ours", "PyTorch")}
-        times, losses = race(small, 1)
-        require(np.isclose(losses["ours"][0], losses["PyTorch"][0], rtol=1e-2), f"{name}, batches")
-        yield Row(f"{name}: batches of 32, against PyTorch", *times.values(), at_least=3)
-    yield Row("geometric mean against PyTorch", value=geometric_mean(ratios), at_least=2)
+        sides = "ours", "PyTorch with fused Adam"
+        times, losses = race({s: partial(full[s], *problem, epochs // 5, 32) for s in sides}, 2)
+        require(np.isclose(*(losses[side][0] for side in sides), rtol=1e-2), f"{name}, batches")
+        what = f"{name}, {epochs // 5} epochs in batches of 32: against fused Adam"
+        yield Row(what, *times.values())

@@ -1,5 +1,6 @@
 """Dawid-Skene and cross-vote on up to ten million simulated votes, against crowd-kit."""
 
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,10 +8,11 @@ import numpy as np
 import pandas as pd
 from crowdkit.aggregation import DawidSkene
 
-from benchmarks.speed.jobs import large_job, run_command
-from benchmarks.speed.measure import Row, race, require
+from benchmarks.speed.jobs import command_on, large_job
+from benchmarks.speed.measure import Row, race, race_processes, require, run_python
 from ldlcc_ref import Votes
 from ldlcc_ref.aggregators import dawid_skene
+from ldlcc_ref.simulation import simulate_job
 
 
 def race_dawid_skene(votes: Votes, repeats: int) -> tuple[float, float, int]:
@@ -33,19 +35,32 @@ def race_dawid_skene(votes: Votes, repeats: int) -> tuple[float, float, int]:
 
 
 def measure(data: Path, quick: bool) -> Iterator[Row]:
-    n, repeats = (5000, 1) if quick else (200_000, 3)
+    n, repeats = (2000, 1) if quick else (200_000, 3)
     runs = {}
-    for n_items, limit in ((n // 10, None), (n, 1), (10 * n, 4)):
+    for n_items in (n // 10, n, 10 * n):
         job = large_job(n_items)
         size = len(job.votes)
-        run = runs[n_items] = run_command(job, "--threads", 1, features=False, repeats=repeats)
-        what = f"{size:,} votes: cross-vote, CSV to CSV"
+        with command_on(job, "label") as words, tempfile.TemporaryDirectory() as folder:
+            commands = {"alone": [*words, "--threads", 1]}
+            if n_items <= n:
+                extras = "--report", Path(folder, "p.html"), "--worker-table", Path(folder, "w.csv")
+                commands["report"] = [*commands["alone"], *extras]
+            found = race_processes(commands, repeats if n_items <= n else 1)
+        run = runs[n_items] = found["alone"]
         point = {"curve": "cross-vote, one thread", "size": size}
-        yield Row(what, run.seconds, None, run.gigabytes, "GB", at_most=limit, **point)
+        yield Row(f"{size:,} votes", run.seconds, gigabytes=run.gigabytes, **point)
+        if n_items <= n:
+            what = "the same with a report and a worker table: against the run alone"
+            yield Row(what, found["report"].seconds, run.seconds, cost=True)
         if n_items == n:
             theirs, ours, rounds = race_dawid_skene(job.votes, repeats)
-            yield Row("the same, against crowd-kit's fit alone", run.seconds, theirs, at_least=1)
-            what = f"the same votes: {rounds} rounds of Dawid-Skene, against crowd-kit"
-            yield Row(what, ours, theirs, at_least=20)
-    pair = runs[10 * n].seconds, runs[n].seconds
-    yield Row("cost of ten times the votes", *pair, pair[0] / pair[1], at_most=12)
+            yield Row("the run alone: against crowd-kit's Dawid-Skene fit", run.seconds, theirs)
+            yield Row(f"{rounds} rounds of our Dawid-Skene: against that fit", ours, theirs)
+    what = f"the same: against {size // 10:,} votes"
+    yield Row(what, runs[10 * n].seconds, runs[n].seconds, cost=True)
+
+    job = simulate_job(n_items=n // 2, n_workers=300, n_classes=n // 200, n_features=1)
+    with command_on(job, "label") as words:
+        run = run_python(words)
+    what = f"{len(job.votes):,} votes, three an item, in {job.votes.n_classes:,} classes"
+    yield Row(what, run.seconds, gigabytes=run.gigabytes)

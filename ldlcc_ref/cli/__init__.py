@@ -27,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from ldlcc_ref.cli.arguments import parse
 
         options = parse(argv)
+        if sys.stdout is None and getattr(options, "output", None) is None:
+            raise ValueError("standard output is closed, so there is nowhere to write")
         return options.command(options) or 0
     except KeyboardInterrupt:
         say("ldlcc: interrupted")

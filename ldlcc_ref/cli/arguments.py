@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace, _ActionsContainer
 from collections.abc import Sequence
+from functools import partial
 from typing import NoReturn
 
 from ldlcc_ref.aggregators.registry import AGGREGATORS
@@ -11,6 +12,7 @@ from ldlcc_ref.cli.flags import at_least, share
 from ldlcc_ref.core.algorithm import READINGS
 from ldlcc_ref.features import NOMINAL_ENCODINGS
 from ldlcc_ref.formats.layouts import VOTE_FORMATS
+from ldlcc_ref.job.settings import METHODS
 
 
 class _Parser(ArgumentParser):
@@ -26,6 +28,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, command, add_flags in (
         ("demo", demo.demo, _demo_flags),
+        ("label", calibrate.label, _calibrate_flags),
         ("calibrate", calibrate.calibrate, _calibrate_flags),
         ("sheet", sheet.sheet, sheet.add_flags),
         ("deliver", deliver.deliver, deliver.add_flags),
@@ -50,25 +53,32 @@ def _demo_flags(parser: ArgumentParser) -> None:
 
 def _calibrate_flags(parser: ArgumentParser) -> None:
     flag = _vote_flags(parser, "*").add_argument
-    flag("--probabilities", metavar="FILE", help="item and class probabilities, in place of votes")
+    flag("--probabilities", metavar="FILE", help="a model's, beside the votes or in their place")
     flag("--features", metavar="FILE", help="a table with item ids, or .npy or ARFF")
-    flag("--nominal", choices=NOMINAL_ENCODINGS, default="one-hot", help="default: one-hot")
+    flag("--nominal", choices=NOMINAL_ENCODINGS, help="default: one-hot")
     flag("--gold", metavar="FILE", help="true labels to keep and learn from; never scored")
     flag("--check-gold", metavar="FILE", help="true labels to score against; never learned from")
+    flag("--gold-column", metavar="COLUMN", help="the column that holds those true labels")
+    flag("--model", metavar="FILE.npz", help="apply a saved model, and learn nothing")
 
     group = parser.add_argument_group("method")
     flag = group.add_argument
     flag(
         "--aggregator",
         choices=[*AGGREGATORS, "crossvote"],
-        help="decides the labels (default: mv); eldp is a reconstruction",
+        help="decides the labels (label: crossvote; calibrate: mv); eldp is a reconstruction",
     )
     flag(
         "--method",
-        choices=("ldlcc", "crossvote", "none"),
-        help="decides the confidence (default: ldlcc, or crossvote without features)",
+        choices=METHODS,
+        help="decides the confidence (label: crossvote; calibrate: ldlcc if there are features)",
     )
-    flag("--correct", action="store_true", help="CLNC-style noise correction, a reconstruction")
+    switch = partial(flag, action="store_true", default=None)
+    switch("--correct", help="CLNC-style noise correction, a reconstruction")
+    switch("--ordered", help="the classes are grades, in numeric order or that of --classes")
+    workers = partial(flag, action="append", metavar="FILE_OR_LIST")
+    workers("--group-workers", help="workers who count as one; repeat it for each group")
+    workers("--exclude-workers", help="workers whose votes are left out")
     _seed_flag(group)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     flag("--threads", type=at_least(1), metavar="N", default=cores or 1, help="default: all cores")
@@ -86,6 +96,8 @@ def _calibrate_flags(parser: ArgumentParser) -> None:
     flag("--distribution", action="store_true", help="add a column p_CLASS for each class")
     flag("--queue", metavar="FILE", help="the review queue, least trustworthy first")
     flag("--worker-table", metavar="FILE", help="each worker's estimated accuracy")
+    flag("--trace", metavar="FILE", help="each item's way through the paper's Algorithm 1")
+    flag("--save-model", metavar="FILE.npz", help="what was learned, for --model")
     flag("--report", metavar="PAGE.html", help="a self-contained page (needs the plot extra)")
     _goal_flags(outputs)
 
@@ -98,6 +110,7 @@ def _review_flags(parser: ArgumentParser) -> None:
 def _evaluate_flags(parser: ArgumentParser) -> None:
     _result_argument(parser)
     parser.add_argument("--gold", metavar="FILE", required=True, help="true labels")
+    parser.add_argument("--gold-column", metavar="COLUMN", help="the column that holds them")
     _text_flags(parser)
     _seed_flag(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -115,7 +128,6 @@ def _vote_flags(parser: ArgumentParser, how_many: str) -> _ActionsContainer:
     flag("--format", choices=VOTE_FORMATS, metavar="NAME", help=", ".join(VOTE_FORMATS))
     for role in ("item", "worker", "label"):
         flag(f"--{role}", metavar="COLUMN", help=f"the column that holds the {role}")
-    flag("--missing", metavar="FILE_OR_LIST", help="labels that mean no answer, such as NA,skip")
     flag("--sheet", metavar="NAME", help="the workbook's sheet that holds the votes")
     _text_flags(group)
     return group
@@ -123,11 +135,12 @@ def _vote_flags(parser: ArgumentParser, how_many: str) -> _ActionsContainer:
 
 def _text_flags(group: _ActionsContainer) -> None:
     group.add_argument("--classes", metavar="FILE_OR_LIST", help="the classes, in order")
+    group.add_argument("--missing", metavar="FILE_OR_LIST", help="labels that mean no answer")
     group.add_argument("--encoding", metavar="NAME", help="of text files, such as cp1251")
 
 
 def _result_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("result", metavar="RESULT", help="what ldlcc calibrate wrote")
+    parser.add_argument("result", metavar="RESULT", help="what ldlcc label or calibrate wrote")
 
 
 def _output_flag(parser: ArgumentParser) -> _ActionsContainer:

@@ -2,52 +2,64 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
-from ldlcc_ref.aggregators import majority_vote
+import numpy as np
+
+from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.checks import Floats, Mask, Progress
 from ldlcc_ref.cli.convert import write_votes
-from ldlcc_ref.cli.evaluate import score_table
-from ldlcc_ref.cli.summary import decision_line
 from ldlcc_ref.cli.terminal import ProgressLine, say
 from ldlcc_ref.core.algorithm import calibrate
 from ldlcc_ref.core.labels import label_entries
-from ldlcc_ref.crossvote.algorithm import cross_vote
+from ldlcc_ref.delivery import deliver, next_sheet
 from ldlcc_ref.downstream.evaluation import evaluate
-from ldlcc_ref.downstream.review import review_queue
 from ldlcc_ref.features import standardize
-from ldlcc_ref.formats.writing import write_table
+from ldlcc_ref.formats import write_table
+from ldlcc_ref.job.api import label_items
+from ldlcc_ref.job.result import LabelResult
+from ldlcc_ref.job.summary import score_table, verdict_lines
 from ldlcc_ref.simulation import SimulatedJob, simulate_job
 
 
 def demo(options: Namespace) -> None:
-    """Calibrate a simulated job and score it before and after; needs no file."""
-    job = simulate_job(seed=options.seed)
+    """Calibrate a simulated job, score it, and deliver it with a guarantee; needs no file."""
+    job, progress = simulate_job(seed=options.seed), ProgressLine()
     if options.save is not None:
         _save(job, Path(options.save))
     votes = job.votes
     print(
         f"A simulated job: {len(votes):,} votes by {votes.n_workers} uneven workers on "
-        f"{votes.n_items:,} items in {votes.n_classes} classes.\n"
-        "The labels are majority votes. The truth is used only to score their confidence:\n"
-        "lower is better for ECE and Brier score, and higher for AUROC.\n",
+        f"{votes.n_items:,} items in {votes.n_classes} classes.\n\n"
+        "1. Three confidences in the majority's labels, scored against the truth.\n"
+        "Lower is better for ECE and Brier score, and higher for AUROC.\n",
         flush=True,
     )
-    confidences, right = compare_methods(job, options.seed, ProgressLine())
+    result = label_items(votes, job.features, seed=options.seed, progress=progress)
+    confidences, right = compare_methods(job, result, progress)
     print("\n".join(score_table({name: evaluate(c, right) for name, c in confidences.items()})))
-    queue = review_queue(confidences["cross-vote"])
-    print(f"\nBy cross-vote, {decision_line(queue)}.")
-    wrong = [int((~right & part).sum()) for part in (~queue.review, queue.review)]
-    print(f"In truth, {wrong[0]:,} accepted and {wrong[1]:,} reviewed labels are wrong.")
+
+    truth = {item: votes.classes[q] for item, q in zip(votes.items, job.truth, strict=True)}
+    print("\n2. ldlcc label: cross-vote's own labels.", *verdict_lines(result), sep="\n")
+    print(f"In truth, {np.mean(result.outcome.labels == job.truth):.1%} of all labels are right.")
+
+    print("\n3. ldlcc sheet and ldlcc deliver, with the truth playing the expert.")
+    answers: list[dict[str, Any]] = []
+    while items := (sheet := next_sheet(result, answers)).columns["item"]:
+        print(f"The {'random audit' if sheet.blind else 'review'} takes {len(items):,} answers.")
+        answers.append({**sheet.columns, "answer": [truth[item] for item in items]})
+    final = deliver(result, answers)
+    delivered = zip(final.columns["item"], final.columns["label"], strict=True)
+    print(f"In truth, {np.mean([truth[i] == q for i, q in delivered]):.1%} are now right.")
+    print(final.statement)
 
 
 def compare_methods(
-    job: SimulatedJob, seed: int, progress: Progress
+    job: SimulatedJob, ours: LabelResult, progress: Progress
 ) -> tuple[dict[str, Floats], Mask]:
     """Each method's confidence in the majority's labels, and which of those labels are right."""
-    paper = calibrate(
-        standardize(job.features), majority_vote(job.votes), seed=seed, progress=progress
-    )
-    ours = cross_vote(job.votes, job.features, seed=seed, progress=progress)
+    X, P = standardize(job.features), majority_vote(job.votes)
+    paper = calibrate(X, P, seed=ours.settings.seed, progress=progress)
     confidences = {
         "vote shares": paper.raw_confidence,
         "LDLCC": paper.confidence,

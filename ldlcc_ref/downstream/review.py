@@ -63,7 +63,7 @@ def review_queue(
     >>> review_queue([0.99, 0.6, 0.97]).review.tolist()
     [False, True, False]
     """
-    target_accuracy, budget = _checked_goal(target_accuracy, budget)
+    target_accuracy, budget = checked_goal(target_accuracy, budget)
     values = checks.real_array("confidence", confidence, 1)
     missing = np.isnan(values)
     claimed = checks.probabilities("confidence", np.where(missing, 0, values))
@@ -121,7 +121,7 @@ def _part(confidence: Floats) -> Part:
     return Part(len(confidence), float(np.sum(1 - confidence)))
 
 
-def _checked_goal(target: float | None, budget: int | None) -> tuple[float | None, int | None]:
+def checked_goal(target: float | None, budget: int | None) -> tuple[float | None, int | None]:
     if budget is not None:
         if target is not None:
             raise ValueError("give target_accuracy or budget, not both")

@@ -2,8 +2,7 @@
 
 from ldlcc_ref.delivery import Delivery
 from ldlcc_ref.delivery.final import percent
-from ldlcc_ref.report.markup import Html, bullets, join, paragraph, section, table, tag
-from ldlcc_ref.report.page import _HEAD
+from ldlcc_ref.report.markup import Html, bullets, document, paragraph, section, table, tag
 from ldlcc_ref.report.style import STYLE
 
 _STYLE = """
@@ -74,8 +73,7 @@ def render_certificate(delivery: Delivery, title: str = "Delivered labels") -> s
         section("What the statement means", bullets(meaning)),
         paragraph("The audit's ticket:", tag("code", figures["ticket"]), kind="soft"),
     )
-    head = join(_HEAD, tag("title", title), tag("style", Html(STYLE + _STYLE)))
-    return f"{head}</head>\n<body>{body}</body></html>\n"
+    return document(title, STYLE + _STYLE, body)
 
 
 def _part(heading: str, text: str) -> Html:

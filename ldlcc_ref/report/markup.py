@@ -13,6 +13,12 @@ from ldlcc_ref.extras import import_extra
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_HEAD = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+"""
 _LONGEST_NAME = 60
 # Controls, lone surrogates, and the marks that would reverse the text after them.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -31,6 +37,11 @@ def tag(element: str, *children: str, kind: str = "", style: str = "") -> Html:
     pairs = ("class", kind), ("style", style)
     attributes = "".join(f' {key}="{_escape(value)}"' for key, value in pairs if value)
     return Html(f"<{element}{attributes}>{join(*children)}</{element}>")
+
+
+def document(title: str, style: str, body: Html) -> str:
+    head = join(tag("title", title), tag("style", Html(style)))
+    return f"{_HEAD}{head}</head>\n<body>{body}</body></html>\n"
 
 
 def section(heading: str, *children: str) -> Html:

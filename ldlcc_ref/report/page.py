@@ -1,17 +1,19 @@
 """One HTML page that works offline: no script, and nothing fetched."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats
-from ldlcc_ref.downstream.evaluation import Estimate, evaluate
-from ldlcc_ref.downstream.review import Part, ReviewQueue
-from ldlcc_ref.formats.messages import counted
-from ldlcc_ref.report.contents import Report
+from ldlcc_ref.downstream.evaluation import Estimate
+from ldlcc_ref.downstream.review import Part, ReviewQueue, trusted_confidence
+from ldlcc_ref.formats import counted
+from ldlcc_ref.job.decision import span
+from ldlcc_ref.job.result import LabelResult
+from ldlcc_ref.job.summary import fit_lines, majority_accuracy
 from ldlcc_ref.report.markup import (
     Html,
     bullets,
+    document,
     join,
     paragraph,
     percent,
@@ -24,71 +26,81 @@ from ldlcc_ref.report.plots import plot_acceptance, plot_confidence, plot_reliab
 from ldlcc_ref.report.style import STYLE
 from ldlcc_ref.report.tables import queue_section, workers_section
 
-_HEAD = Html("""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-""")
+_TITLE = "Label report"
 _MOST_LINES = 50
 
 
-def render_page(report: Report) -> str:
-    """The page's text, to be saved as UTF-8. Its size does not grow with the job."""
-    correct = _held_out_outcomes(report)
+def render_report(result: LabelResult, inputs: Mapping[str, object] | None = None) -> str:
+    """The page of `--report`, to be saved as UTF-8. `inputs` are listed among its settings.
+
+    >>> from ldlcc_ref import label_items
+    >>> "Next step" in render_report(label_items(([1, 1], ["w1", "w2"], ["cat", "dog"])))
+    True
+    """
     body = tag(
         "main",
-        _answer(report, correct),
-        _confidence_sections(report, correct),
-        _gold_section(report, correct),
-        queue_section(report),
-        workers_section(report),
-        tag("div", _input_section(report), _settings_section(report), kind="pair"),
+        _answer(result),
+        _confidence_sections(result),
+        _gold_section(result),
+        queue_section(result),
+        workers_section(result),
+        tag("div", _input_section(result), _settings_section(result, inputs or {}), kind="pair"),
     )
-    head = join(_HEAD, tag("title", report.title), tag("style", Html(STYLE)))
-    return f"{head}</head>\n<body>{body}</body></html>\n"
+    return document(_TITLE, STYLE, body)
 
 
-def _held_out_outcomes(report: Report) -> Floats:
-    """(N,) 1 for a right label and 0 for a wrong one; NaN where no gold may score it."""
-    if report.check_gold is None:
-        return np.full(len(report.items), np.nan)
-    scored = (report.check_gold >= 0) & (report.labels >= 0) & ~np.isnan(report.confidence)
-    if report.learned_gold is not None:
-        scored &= np.logical_not(report.learned_gold)
-    return np.where(scored, report.labels == report.check_gold, np.nan)
-
-
-def _answer(report: Report, correct: Floats) -> Html:
-    queue, n_items = report.queue, len(report.items)
-    accepted = queue.accepted
-    if accepted.count:
-        headline = (
-            f"Accept {accepted.count:,} of {counted(n_items, 'label')}, "
-            f"at an expected accuracy of {percent(accepted.expected_accuracy)}."
-        )
-    elif queue.target_accuracy is not None:
-        headline = f"No label can be accepted at the target accuracy of {_target(queue)}."
+def _answer(result: LabelResult) -> Html:
+    verdict, queue, n_items = result.verdict, result.decision, len(result.job.items)
+    labels = counted(n_items - queue.unlabelled, "label")
+    if (bounds := result.accuracy_range) is not None:
+        estimate, basis = span(bounds), "That is a 90% range. Random gold labels narrow it."
     else:
-        headline = "No label is accepted: the review covers every item."
+        estimate = percent(float(np.nanmean(result.confidence)), 0)
+        basis = "That is the mean confidence, which can be far off. Only cross-vote gives a range."
+    headline = f"An estimated {estimate} of the {labels} are right."
+    if result.scores:
+        found = result.scores["after"].accuracy
+        headline = f"Held-out gold finds {percent(found.value)} of the labels right."
+        interval = span((found.low, found.high))
+        basis = f"Its 95% interval is {interval}. The estimate without it is {estimate}."
+    command = tag("code", "ldlcc sheet RESULT -o audit.csv")
+    step = tag(
+        "p",
+        tag("b", "Next step: "),
+        "have an expert answer a small random audit, which turns this estimate into a guarantee. ",
+        command,
+        " writes the sheet.",
+        kind="step",
+    )
+    if verdict.objection:
+        cut = paragraph(tag("b", _sentence(verdict.line)))
+    else:
+        cut = join(
+            tag(
+                "div",
+                tag("span", style=f"width:{queue.accepted.count / n_items:.2%}"),
+                kind="split",
+            ),
+            tag(
+                "div", _part("accept", queue.accepted), _part("review", queue.reviewed), kind="pair"
+            ),
+            paragraph(*_how_the_cut_was_made(queue), _sentence(verdict.range_line)),
+            paragraph(_sentence(verdict.evidence)),
+        )
     return tag(
         "header",
-        paragraph(report.title, kind="soft"),
+        paragraph(_TITLE, kind="soft"),
         tag("h1", headline),
-        tag("div", tag("span", style=f"width:{accepted.count / n_items:.2%}"), kind="split"),
-        tag("div", _part("accept", accepted), _part("review", queue.reviewed), kind="pair"),
-        paragraph(*_how_the_cut_was_made(queue)),
-        paragraph(
-            "Expected accuracy is an estimate: the mean of the confidences. Workers who are wrong",
-            "together make it too high, and only gold labels can reveal that.",
-        ),
-        _accepted_on_gold(report, correct),
-        bullets(_first_lines(report.warnings), "warnings"),
+        paragraph(basis, "Workers who are wrong together make any estimate too high."),
+        step,
+        bullets(_first_lines(result.warnings), "warnings"),
+        tag("h2", "Without an audit"),
+        cut,
     )
 
 
-def _target(queue: ReviewQueue) -> str:
-    return f"{100 * (queue.target_accuracy or 0):.10g}%"
+def _sentence(line: str) -> str:
+    return line and f"{line[0].upper()}{line[1:]}."
 
 
 def _part(verb: str, part: Part) -> Html:
@@ -99,7 +111,7 @@ def _part(verb: str, part: Part) -> Html:
 
 def _how_the_cut_was_made(queue: ReviewQueue) -> list[str]:
     if queue.budget is None:
-        sentences = [f"The target accuracy is {_target(queue)}."]
+        sentences = [f"The target accuracy is {100 * (queue.target_accuracy or 0):.10g}%."]
     else:
         sentences = [f"The review budget is {counted(queue.budget, 'item')}."]
     if queue.accepted.count:
@@ -117,28 +129,10 @@ def _how_the_cut_was_made(queue: ReviewQueue) -> list[str]:
     return sentences
 
 
-def _accepted_on_gold(report: Report, correct: Floats) -> Html:
-    scored = ~np.isnan(correct) & ~report.queue.review
-    if not scored.any():
-        return Html()
-    claimed = report.confidence[scored]
-    found = evaluate(claimed, correct[scored]).accuracy
-    verdict = ""
-    if not found.low <= claimed.mean() <= found.high:
-        direction = "high" if claimed.mean() > found.high else "low"
-        verdict = f" For these, the estimate of {percent(claimed.mean())} was too {direction}."
-    return tag(
-        "p",
-        tag("b", f"Checked against held-out gold: {percent(found.value)} right"),
-        f" among {counted(len(claimed), 'accepted label')}",
-        f" (95% interval {percent(found.low)} to {percent(found.high)}).{verdict}",
-    )
-
-
-def _confidence_sections(report: Report, correct: Floats) -> Html:
-    confidence, raw = report.confidence, report.raw_confidence
-    if np.isnan(confidence).all():
-        return Html()
+def _confidence_sections(result: LabelResult) -> Html:
+    confidence, raw, correct = result.confidence, result.raw_confidence, result.correct
+    cut = None if result.verdict.objection else result.decision
+    trusted = trusted_confidence(confidence, result.status)
     measured = None if np.isnan(correct).all() else correct
     spread = section(
         "Confidence before and after",
@@ -152,10 +146,12 @@ def _confidence_sections(report: Report, correct: Floats) -> Html:
             kind="soft",
         ),
     )
+    if cut is None or np.isnan(trusted).all():
+        return spread
     trade_off = section(
         "Accuracy against share accepted",
         picture(
-            lambda ax: plot_acceptance(ax, confidence, queue=report.queue, correct=measured),
+            lambda ax: plot_acceptance(ax, trusted, queue=cut, correct=measured),
             "A curve of the accuracy of accepted labels against the share accepted",
         ),
         paragraph(
@@ -167,10 +163,10 @@ def _confidence_sections(report: Report, correct: Floats) -> Html:
     return tag("div", spread, trade_off, kind="pair")
 
 
-def _gold_section(report: Report, correct: Floats) -> Html:
+def _gold_section(result: LabelResult) -> Html:
     heading = "Reliability against gold"
+    correct, learned = result.correct, int(result.marks["gold"].sum())
     scored = ~np.isnan(correct)
-    learned = 0 if report.learned_gold is None else int(np.count_nonzero(report.learned_gold))
     unscored = f"Gold that was learned from ({counted(learned, 'label')}) is never scored."
     if not scored.any():
         flag = tag("code", "--check-gold FILE")
@@ -178,14 +174,13 @@ def _gold_section(report: Report, correct: Floats) -> Html:
         reason = unscored if learned else "There is no gold to score against."
         return section(heading, paragraph(reason, advice))
 
-    right, after, before = correct[scored], report.confidence[scored], report.raw_confidence[scored]
+    right, after, before = correct[scored], result.confidence[scored], result.raw_confidence[scored]
     diagram = picture(
         lambda ax: plot_reliability(ax, after, right, raw_confidence=before),
         "The share of right labels against confidence, beside the ideal diagonal",
     )
-    # An item that only features could label has no confidence before.
-    columns = {} if np.isnan(before).any() else {"Before": evaluate(before, right)}
-    columns["After"] = final = evaluate(after, right)
+    columns = {stage.title(): scores for stage, scores in result.scores.items()}
+    final, majority = columns["After"], majority_accuracy(result)
     scores = [
         ["Calibration error (lower is better)", *(_score(c.ece) for c in columns.values())],
         ["Brier score (lower is better)", *(_score(c.brier) for c in columns.values())],
@@ -196,6 +191,7 @@ def _gold_section(report: Report, correct: Floats) -> Html:
         paragraph(
             f"Of {counted(final.count, 'label')} with held-out gold,",
             f"{percent(final.accuracy.value)} are right; {percent(after.mean())} was expected.",
+            "" if majority is None else f"Majority vote gets {percent(majority)} of them right.",
         ),
         table(["", *columns], scores, "scores"),
         paragraph(
@@ -214,24 +210,28 @@ def _score(estimate: Estimate) -> str:
     return join(f"{estimate.value:.3f}", tag("small", f"{estimate.low:.3f}–{estimate.high:.3f}"))
 
 
-def _input_section(report: Report) -> Html:
-    skipped = {reason: rows for reason, rows in report.skipped.items() if rows}
-    rows = [] if report.rows_read is None else [["Rows read", f"{report.rows_read:,}"]]
-    if report.votes is not None:
-        rows.append(["Votes kept", f"{len(report.votes):,}"])
+def _input_section(result: LabelResult) -> Html:
+    file, votes = result.job.vote_file, result.job.votes
+    skipped = {} if file is None else {reason: n for reason, n in file.skipped.items() if n}
+    rows = [] if file is None else [["Rows read", f"{file.rows_read:,}"]]
+    if votes is not None:
+        rows.append(["Votes kept", f"{len(votes):,}"])
     rows += [[f"Skipped: {reason}", f"{count:,}"] for reason, count in skipped.items()]
     return section(
-        "What was read and skipped",
+        "What was read and fitted",
         table([], rows, "rows"),
-        "" if skipped else paragraph("No row was skipped."),
-        tag("h3", "Notes") if report.notes else "",
-        bullets(_first_lines(report.notes), "soft"),
+        bullets(_first_lines([*fit_lines(result), *result.notes]), "soft"),
     )
 
 
-def _settings_section(report: Report) -> Html:
-    rows = [[setting, str(value)] for setting, value in report.settings.items()]
-    return section("Settings", table([], rows, "settings") if rows else paragraph("None recorded."))
+def _settings_section(result: LabelResult, inputs: Mapping[str, object]) -> Html:
+    settings = vars(result.settings)
+    shown = {"seed": 0} | {k: v for k, v in settings.items() if v and k not in ("ldlcc", "threads")}
+    if result.job.X is None:
+        del shown["nominal"]
+    flags = {f"--{k.replace('_', '-')}": v for k, v in (shown | settings["ldlcc"]).items()}
+    rows = [[flag, str(value)] for flag, value in {**inputs, **flags}.items()]
+    return section("Settings", table([], rows, "settings"))
 
 
 def _first_lines(lines: Sequence[str]) -> list[str]:

@@ -23,6 +23,9 @@ code { white-space: nowrap; font-size: .9em }
 .part b { display: block; font-size: 1.2rem; color: var(--blue) }
 .part + .part b { color: var(--amber) }
 .warnings { background: #fff6e6; border-left: 4px solid #e09a2d; padding: 10px 14px 10px 30px }
+.step { background: #eaf3fb; border-left: 4px solid var(--blue); padding: 10px 14px }
+header h2 { margin: 20px 0 10px }
+.rival { color: var(--amber); font-size: .8rem }
 .scroll { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; margin: 8px 0;
   font-variant-numeric: tabular-nums }
@@ -33,7 +36,7 @@ td small { color: var(--soft); font-size: .8rem }
 .queue :is(th, td):is(:nth-child(3), :nth-child(4)), .workers :is(th, td):nth-child(2),
 .rows td:last-child { text-align: right; white-space: nowrap }
 .queue :is(th, td):nth-child(4), .workers :is(th, td):nth-child(2) { padding-right: 28px }
-.queue td:nth-child(-n + 2) { width: 14%; max-width: 220px }
+.queue td:nth-child(-n + 2) { width: 17%; max-width: 220px }
 .workers { table-layout: fixed }
 .workers th:nth-child(2) { width: 110px }
 .workers th:nth-child(3) { width: 290px }

@@ -3,9 +3,11 @@
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.core.labels import TOLERANCE
 from ldlcc_ref.downstream.workers import WorkerTable
-from ldlcc_ref.formats.messages import counted
-from ldlcc_ref.report.contents import Report
+from ldlcc_ref.formats import counted
+from ldlcc_ref.job.result import LabelResult
+from ldlcc_ref.job.summary import agreement_text, class_agreement_line
 from ldlcc_ref.report.markup import (
     Html,
     join,
@@ -24,34 +26,46 @@ _CLASSES_PER_ITEM = 5
 _WORKERS_PER_CLASS = 3
 
 
-def queue_section(report: Report) -> Html:
-    to_review = report.queue.reviewed.count
+def queue_section(result: LabelResult) -> Html:
+    to_review = result.decision.reviewed.count
     if not to_review:
         return section("Review queue", paragraph("No item is marked for review."))
-    shown = report.queue.order[: min(to_review, QUEUE_ROWS)]
-    header = ["Item", "Label", "Confidence", "Before", "Votes" if report.votes else ""]
+    shown = result.decision.order[: min(to_review, QUEUE_ROWS)]
+    header = ["Item", "Label", "Confidence", "Before", "Votes" if result.job.votes else ""]
     flag = tag("code", "--queue FILE")
     rest = join(f"These are the first {len(shown)} of {to_review:,}; ", flag, " writes them all.")
     return section(
         "Review queue",
         paragraph("Least trustworthy first.", rest if to_review > len(shown) else "", kind="soft"),
-        table(header, (_queue_row(report, item) for item in shown), "queue"),
+        table(header, (_queue_row(result, item) for item in shown), "queue"),
     )
 
 
-def _queue_row(report: Report, item: int) -> list[str]:
-    label = report.labels[item]
-    status = "" if report.status is None else report.status[item]
+def _queue_row(result: LabelResult, item: int) -> list[str]:
+    job, label = result.job, result.outcome.labels[item]
+    words = [word for word, marked in result.marks.items() if marked[item]]
+    flags = [join(" ", tag("span", word.replace("_", " "), kind="flag")) for word in words]
     return [
-        name(report.items[item]),
-        join(
-            name(report.classes[label]) if label >= 0 else "–",
-            join(" ", tag("span", status, kind="flag")) if status not in ("", "ok") else "",
-        ),
-        percent(report.confidence[item]),
-        percent(report.raw_confidence[item]),
-        _votes_on(report.votes, item) if report.votes else "",
+        name(job.items[item]),
+        join(name(job.classes[label]) if label >= 0 else "–", *flags, _rival(result, item)),
+        percent(result.confidence[item]),
+        percent(result.raw_confidence[item]),
+        _votes_on(job.votes, item) if job.votes else "",
     ]
+
+
+def _rival(result: LabelResult, item: int) -> str:
+    """The class that the method finds likelier than the label, if there is one."""
+    label, scores = result.outcome.labels[item], result.distribution[item]
+    best = int(scores.argmax())
+    if result.marks["network_disagrees"][item] and result.calibration is not None:
+        assert result.network_rows is not None
+        best = int(result.calibration.outputs[result.network_rows[:item].sum()].argmax())
+        return tag("div", "by its features: ", name(result.job.classes[best]), kind="rival")
+    if label < 0 or scores[best] <= scores[label] + TOLERANCE:
+        return ""
+    likelier = name(result.job.classes[best])
+    return tag("div", "likelier: ", likelier, f" ({percent(scores[best], 0)})", kind="rival")
 
 
 def _votes_on(votes: Votes, item: int) -> Html:
@@ -63,7 +77,11 @@ def _votes_on(votes: Votes, item: int) -> Html:
     for position in np.argsort(-counts, kind="stable")[:_CLASSES_PER_ITEM]:
         voters = workers[labels == classes[position]]
         names = Html(", ".join(name(votes.workers[w]) for w in voters[:_WORKERS_PER_CLASS]))
-        who = tag("small", names, ", …" if len(voters) > _WORKERS_PER_CLASS else "")
+        who = (
+            ""
+            if votes.anonymous
+            else tag("small", names, ", …" if len(voters) > _WORKERS_PER_CLASS else "")
+        )
         label = name(votes.classes[classes[position]])
         chips.append(tag("span", label, f" ×{counts[position]:,} ", who, kind="vote"))
     if len(classes) > len(chips):
@@ -71,19 +89,21 @@ def _votes_on(votes: Votes, item: int) -> Html:
     return join(*chips)
 
 
-def workers_section(report: Report) -> Html:
-    votes, workers = report.votes, report.workers
-    if votes is None or workers is None:
-        reason = "these labels came without votes" if votes is None else "none was made"
-        return section("Workers", paragraph(f"There is no worker table: {reason}."))
-    active = workers.order[workers.votes[workers.order] > 0]
-    summary = paragraph(
-        f"{counted(len(active), 'worker')} cast {counted(len(votes), 'vote')}.",
-        "Their agreement is undefined: it needs shared items and two classes."
-        if np.isnan(report.alpha)
-        else f"Their agreement (Krippendorff’s alpha) is {report.alpha:.2f}, "
-        "where 0 is chance and 1 is perfect.",
+def workers_section(result: LabelResult) -> Html:
+    votes, agreement = result.job.votes, result.agreement
+    if votes is None or agreement is None:
+        return section("Workers", paragraph("These labels came without votes."))
+    by_class = class_agreement_line(result.job, agreement)
+    agreed = paragraph(
+        f"Their {agreement_text(agreement)}. An alpha of 0 is chance, and 1 is perfect.",
+        by_class and f"A{by_class[1:]}.",
     )
+    if votes.anonymous:
+        return section("Workers", paragraph("The votes do not name their workers."), agreed)
+    workers = result.worker_table
+    active = workers.order[workers.votes[workers.order] > 0]
+    cast = f"{counted(len(active), 'worker')} cast {counted(len(votes), 'vote')}."
+    summary = join(paragraph(cast), agreed)
     if not workers.judged.any():
         reason = "Accuracy cannot be measured: no vote can be checked against a different answer."
         rows = _worker_rows(votes, workers, active[:WORKER_ROWS])

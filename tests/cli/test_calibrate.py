@@ -111,6 +111,121 @@ def test_correction_marks_each_changed_label(ldlcc, method):
     assert "a reconstruction" in corrected.err
 
 
+def test_statuses_describe_the_corrected_labels(ldlcc, job):
+    run = ldlcc(*WITH_FEATURES, "--method", "none", "--correct")
+    labels = [job.votes.classes.index(row["label"]) for row in run.rows.values()]
+    counts = job.votes.counts()
+    outvoted = np.flatnonzero(counts[range(150), labels] < counts.max(axis=1))
+    assert marked(run, "overrules_majority") == {job.votes.items[i] for i in outvoted} != set()
+
+
+@pytest.mark.parametrize("features", [[], ["--features", "features.csv"]])
+def test_label_is_calibrate_with_cross_vote_as_both_defaults(ldlcc, features):
+    both = ("--aggregator", "crossvote", "--method", "crossvote")
+    assert (
+        ldlcc("label", "votes.csv", *features).out
+        == ldlcc("calibrate", "votes.csv", *features, *both).out
+    )
+
+
+def test_cross_votes_labels_are_scored_beside_the_vote_shares_and_the_majority(ldlcc, job):
+    run = ldlcc("label", "votes.csv", "--check-gold", "gold.csv", "-o", "result.csv")
+    scores = json.loads(ldlcc("evaluate", "result.csv", "--gold", "gold.csv", "--json").out)
+    assert scores["before"]["brier"] != scores["after"]["brier"]
+    counts = job.votes.counts()
+    leading = counts == counts.max(axis=1, keepdims=True)
+    majority = np.mean(leading[range(150), job.truth] / leading.sum(axis=1))
+    assert scores["majority_accuracy"] == pytest.approx(majority)
+    assert f"majority vote's accuracy on the same items is {majority:.4f}" in run.err
+
+
+def test_nothing_is_accepted_beside_gold_that_contradicts_it(ldlcc):
+    Path("other.csv").write_text("item,label\n" + "".join(f"item{i},class0\n" for i in range(150)))
+    run = ldlcc(
+        "label",
+        "votes.csv",
+        "--target-accuracy",
+        0.8,
+        "--check-gold",
+        "other.csv",
+        "--queue",
+        "q.csv",
+    )
+    assert "held-out gold finds" in run.err
+    assert "accept" not in run.err + Path("q.csv").read_text()
+
+
+def test_doubted_labels_are_never_accepted(ldlcc):
+    ldlcc(*QUICK, "--budget", 0, "-o", "result.csv", "--queue", "queue.csv")
+    queue = ldlcc("review", "result.csv", "--budget", 0)
+    reviewed = {item for item, row in queue.rows.items() if row["decision"] == "review"}
+    assert reviewed == marked(queue, "network_disagrees") != set()
+    assert queue.out == Path("queue.csv").read_text()
+    keep_lines("votes.csv", "single.csv", slice(None, None, 3))
+    assert "accept none" in ldlcc("label", "single.csv", "--target-accuracy", 0.1).err
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_review_keeps_every_column(ldlcc, suffix):
+    ldlcc("label", "votes.csv", "--distribution", "-o", "result.csv", "--queue", f"queue.{suffix}")
+    ldlcc("review", "result.csv", "-o", f"again.{suffix}")
+    assert Path(f"again.{suffix}").read_text() == Path(f"queue.{suffix}").read_text()
+    header, *lines = Path("result.csv").read_text().splitlines()
+    Path("mine.csv").write_text(
+        "\n".join([f"{header},url", *(f"{line},00{n}" for n, line in enumerate(lines))])
+    )
+    assert ldlcc("review", "mine.csv").rows["item7"]["url"] == "007"
+
+
+def test_a_result_is_not_gold_but_an_experts_column_in_it_is(ldlcc):
+    header, *lines = ldlcc("label", "votes.csv").out.splitlines()
+    answers = ["class2", "class1", "unsure"] + [""] * 147
+    rows = [f"{line},{answer}" for line, answer in zip(lines, answers, strict=True)]
+    Path("back.csv").write_text("\n".join([f"{header},expert", *rows]))
+    job = ("label", "votes.csv", "--gold", "back.csv")
+    assert "--gold-column" in ldlcc(*job, status=2).err
+    assert "--missing" in ldlcc(*job, "--gold-column", "expert", status=2).err
+    run = ldlcc(*job, "--gold-column", "expert", "--missing", "unsure")
+    assert {item: run.rows[item]["label"] for item in marked(run, "gold")} == {
+        "item0": "class2",
+        "item1": "class1",
+    }
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("true", "TRUE"), ("TRUE", "true")])
+@pytest.mark.parametrize("classes", [[], ["--classes", "true,false"]])
+def test_evaluate_matches_spellings(ldlcc, ours, theirs, classes):
+    header = "item,label,confidence,raw_confidence,votes,status"
+    Path("result.csv").write_text(f"{header}\na,{ours},0.9,1,2,ok\nb,false,0.8,1,2,ok\n")
+    Path("gold.csv").write_text(f"item,label\na,{theirs}\nb,{theirs}\n")
+    scores = json.loads(
+        ldlcc("evaluate", "result.csv", "--gold", "gold.csv", "--json", *classes).out
+    )
+    assert scores["after"]["accuracy"] == 0.5
+
+
+def test_the_trace_names_items_and_ends_in_the_confidence(ldlcc, job):
+    run = ldlcc(*QUICK, "--trace", "trace.csv")
+    trace = list(csv.DictReader(Path("trace.csv").read_text().splitlines()))
+    assert [(row["item"], row["confidence"]) for row in trace] == [
+        (i, row["confidence"]) for i, row in run.rows.items()
+    ]
+
+
+def test_the_encoding_reaches_the_files_of_classes_and_missing_labels(ldlcc):
+    files = {
+        "v.csv": "item,worker,label\na,w,да\nb,w,нет\nb,v,пас\n",
+        "c.txt": "нет\nда\n",
+        "m.txt": "пас\n",
+    }
+    for name, text in files.items():
+        Path(name).write_text(text, "cp1251")
+    run = ldlcc(
+        "label", "v.csv", "--classes", "c.txt", "--missing", "m.txt", "--encoding", "cp1251"
+    )
+    assert [row["tally"] for row in run.rows.values()] == ["да: 1", "нет: 1"]
+
+
 @pytest.mark.parametrize("method", ["ldlcc", "crossvote"])
 def test_gold_is_kept_and_never_scored(ldlcc, job, method):
     keep_lines("gold.csv", "few.csv", slice(40))
@@ -171,6 +286,8 @@ def test_odd_names_stay_text(ldlcc):
         ("votes.csv --queue votes.csv", "also the input"),
         ("votes.csv --gold gold.csv --report gold.csv", "also the input"),
         ("votes.csv --report absent/page.html", "does not exist"),
+        ("votes.csv --trace trace.csv", "--trace follows LDLCC"),
+        ("votes.csv --method none --group-workers a,b", "only cross-vote can use"),
         ("- --gold -", "given twice"),
         ("--probabilities features.csv --aggregator ds", "--aggregator needs votes"),
         ("--probabilities features.csv --method crossvote", "crossvote needs votes"),

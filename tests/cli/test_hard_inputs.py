@@ -53,7 +53,7 @@ def test_numeric_ids_and_labels(run):
     assert cats == ["007", "1e3", "9007199254740992"]
     done = run("05_int_and_float_labels.csv")
     assert done.labels == "1 0 1 -1 10 2"
-    assert ",p_-1,p_0,p_1,p_2,p_10\n" in done.out
+    assert ",p_-1,p_0,p_1,p_2,p_10," in done.out
 
 
 def test_single_votes(run, tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ldlcc_ref.cli import pipeline, terminal
+from ldlcc_ref.cli import terminal
 
 pytestmark = pytest.mark.usefixtures("job")
 LDLCC = [sys.executable, "-m", "ldlcc_ref"]
@@ -60,19 +60,29 @@ def test_a_missing_extra_is_named_before_any_work(ldlcc, monkeypatch):
     assert run.err.count("\n") == 1
 
 
-def test_a_long_fit_is_announced(ldlcc, monkeypatch):
-    assert "will take" not in ldlcc(*FIT, "--epochs", 9).err
-    monkeypatch.setattr(pipeline, "_PROBE_ITEMS", 50)
-    monkeypatch.setattr(pipeline, "LONG_SECONDS", 0)
-    assert "LDLCC on 150 items will take roughly" in ldlcc(*FIT, "--epochs", 9).err
-
-
-def test_a_log_gets_one_forecast_for_a_long_stage(monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("stage", "seconds", "said"),
+    [
+        ("training", lambda step: 3 * step, "training: about 5 min left\n"),
+        ("training", lambda step: 8 * (step > 1) + step / 20, ""),  # compiling, then 5 s of work
+        ("Dawid-Skene", lambda step: 3 * step, ""),  # it may converge at any step
+    ],
+)
+def test_a_log_gets_one_forecast_for_a_long_stage(monkeypatch, capsys, stage, seconds, said):
     progress = terminal.ProgressLine()
     for step in range(1, 101):
-        monkeypatch.setattr(terminal.time, "monotonic", lambda seconds=3 * step: seconds)
-        progress("training", step, 100)
-    assert capsys.readouterr().err == "training: about 5 min left\n"
+        monkeypatch.setattr(terminal.time, "monotonic", lambda now=seconds(step): now)  # noqa: B008
+        progress(stage, step, 100)
+    assert capsys.readouterr().err == said
+
+
+@pytest.mark.parametrize("command", ["convert votes.csv", "demo", "calibrate --help"])
+def test_a_closed_standard_output_gives_no_traceback(command):
+    done = subprocess.run(
+        [*LDLCC, *command.split()], preexec_fn=lambda: os.close(1), stderr=subprocess.PIPE
+    )
+    assert b"Traceback" not in done.stderr
+    assert done.returncode == (0 if "help" in command else 2)
 
 
 def test_control_characters_are_spelled_out(capsys):

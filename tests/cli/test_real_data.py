@@ -15,7 +15,7 @@ def test_ece_on_the_papers_sets(ldlcc, data_folder, tmp_path, name, before, afte
     ldlcc("calibrate", folder / "votes.csv", *features, *order, "-o", result)
     scores = json.loads(ldlcc("evaluate", result, "--gold", folder / "gold.csv", "--json").out)
     assert scores["before"]["ece"] == pytest.approx(before, abs=5e-5)
-    assert scores["after"]["ece"] == pytest.approx(after, abs=0.025)
+    assert abs(scores["after"]["ece"] - after) < abs(before - after) / 2  # no change would fail
 
 
 @pytest.mark.parametrize(

@@ -2,27 +2,23 @@ import base64
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import numpy as np
-import pytest
 
-from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.downstream.agreement import krippendorff_alpha
-from ldlcc_ref.downstream.review import review_queue
-from ldlcc_ref.downstream.workers import worker_table
-from ldlcc_ref.report.contents import Report
+from ldlcc_ref import label_items
+from ldlcc_ref.report import render_report
 from ldlcc_ref.report.markup import percent
-from ldlcc_ref.report.page import render_page
-from ldlcc_ref.votes import Votes, with_items
+from ldlcc_ref.simulation import simulate_job
+
+SHARES = {"aggregator": "mv", "method": "none"}
 
 
 class Page(HTMLParser):
-    def __init__(self, report):
+    def __init__(self, result, inputs=None):
         super().__init__()
-        self.source, self.text, self.tags, self.links = render_page(report), "", [], []
+        self.source, self.text, self.tags, self.links = render_report(result, inputs), "", [], []
         self.feed(self.source)
 
     def handle_starttag(self, tag, attrs):
@@ -30,65 +26,42 @@ class Page(HTMLParser):
         self.links += [value for key, value in attrs if key in ("src", "href")]
 
     def handle_data(self, data):
-        self.text += data
+        self.text += data * (self.tags[-1:] != ["style"])
 
 
-def report_on(votes, /, **changes):
-    shares = majority_vote(votes)
-    voted = votes.counts().any(axis=1)
-    raw = np.where(voted, shares.max(axis=1), np.nan)
-    report = Report(
-        items=votes.items,
-        classes=votes.classes,
-        labels=np.where(voted, shares.argmax(axis=1), -1),
-        confidence=0.98 * raw,
-        raw_confidence=raw,
-        queue=review_queue(0.98 * raw),
-        votes=votes,
-        workers=worker_table(votes),
-        alpha=krippendorff_alpha(votes),
-    )
-    return replace(report, **changes)
-
-
-def small(**changes):
+def small(**options):
     """Items a and b are unanimous, c is split, and d has no votes."""
-    labels = ["cat"] * 3 + ["dog"] * 3 + ["cat", "cat", "dog"]
-    votes = Votes.from_columns(list("aaabbbccc"), ["w1", "w2", "w3"] * 3, labels)
-    return report_on(with_items(votes, ["d"]), **changes)
+    labels = ["cat"] * 3 + ["dog"] * 3 + ["cat", "cat", "dog", None]
+    votes = list("aaabbbcccd"), ["w1", "w2", "w3"] * 3 + ["w1"], labels
+    return label_items(votes, **SHARES | options)
 
 
-def test_the_page_opens_with_the_answer_and_keeps_its_order():
-    page = Page(
-        small(
-            check_gold=np.array([0, 0, 0, 0]),
-            status=["ok", "ok", "ok", "no votes"],
-            rows_read=11,
-            skipped={"empty label": 2},
-            notes=["A note."],
-            warnings=["A warning."],
-            settings={"seed": 7},
-        )
-    )
+def assert_in_order(page, phrases):
+    positions = [page.text.index(phrase) for phrase in phrases]
+    assert positions == sorted(positions)
+
+
+def test_the_page_keeps_its_order():
+    page = Page(small(check_gold={"a": "cat", "b": "dog", "c": "dog"}, seed=7), {"votes": "v.csv"})
     in_order = [
-        "Accept 2 of 4 labels, at an expected accuracy of 98.0%.",
+        "Held-out gold finds 66.7% of the labels right.",
+        "Next step",
+        "2 to accept",
         "1 item without a label",
-        "is an estimate",
-        "50.0% right among 2 accepted labels",
-        "A warning.",
+        "2 of 2 right",
         "Confidence before and after",
         "Accuracy against share accepted",
         "Of 3 labels with held-out gold, 66.7% are right",
         "d– no votes",
-        "ccat65.3%66.7%cat ×2 w1, w2dog ×1 w3",
+        "ccat66.7%66.7%cat ×2 w1, w2dog ×1 w3",
         "3 workers cast 9 votes",
+        "raw agreement is 77.8%",
         "says dog for cat ×1",
-        "Rows read11Votes kept9Skipped: empty label2",
-        "A note.",
-        "seed7",
+        "Votes kept9",
+        "1 row without a label",
+        "votesv.csv--seed7",
     ]
-    positions = [page.text.index(phrase) for phrase in in_order]
-    assert positions == sorted(positions)
+    assert_in_order(page, in_order)
     assert len(page.links) == 3
     for link in page.links:
         svg = base64.b64decode(link.removeprefix("data:image/svg+xml;base64,")).decode()
@@ -96,93 +69,88 @@ def test_the_page_opens_with_the_answer_and_keeps_its_order():
         assert set(re.findall(r'(?:href="|url\()#([^")]+)', svg)) <= ids
 
 
+def test_it_opens_with_the_range_and_shows_the_likelier_label():
+    result = label_items(simulate_job(n_items=400).votes, aggregator="mv")
+    low, page = int(100 * result.accuracy_range[0]), Page(result)
+    assert_in_order(page, [f"An estimated {low}% to", "Next step", "ldlcc sheet", "Review queue"])
+    worst = result.distribution[result.decision.order[0]]
+    assert f"likelier: class{worst.argmax()} ({worst.max():.0%})" in page.text
+
+
 def test_gold_that_was_learned_from_is_never_scored():
-    gold = np.array([0, 0, -1, -1])
-    only_fitted = Page(small(check_gold=gold, learned_gold=gold >= 0))
+    gold = {"a": "cat", "b": "cat"}
+    only_fitted = Page(small(check_gold=gold, gold=gold))
     assert "learned from (2 labels) is never scored" in only_fitted.text
     assert "--check-gold" in only_fitted.text
     assert len(only_fitted.links) == 2
-    mixed = Page(small(check_gold=gold, learned_gold=np.arange(4) == 0))
+    mixed = Page(small(check_gold=gold, gold={"a": "cat"}))
     assert "Of 1 label with held-out gold, 0.0% are right" in mixed.text
 
 
-def test_gold_that_contradicts_the_estimate_is_said_to():
-    votes = Votes.from_columns(range(40), ["w"] * 40, ["x", "y"] * 20)
-    page = Page(report_on(votes, check_gold=np.zeros(40, int)))
-    assert "the estimate of 98.0% was too high" in page.text
+def test_nothing_is_accepted_beside_gold_that_contradicts_it():
+    votes = range(40), ["w"] * 40, ["x", "y"] * 20
+    page = Page(label_items(votes, check_gold=dict.fromkeys(range(40), "x"), **SHARES))
+    assert "held-out gold finds 20 of 40 right" in page.text
+    assert "accept" not in page.text.lower()
     assert "Accuracy cannot be measured" in page.text
-    assert "agreement is undefined" in page.text
+    assert "alpha) is undefined" in page.text
 
 
 def test_users_text_stays_text():
     names = ["=1+1", "<script>", "$x$", '"><img src=x>', "$\\bad{$", "&amp;"]
     rows = [(i, w, names[(a + b) % 6]) for a, i in enumerate(names) for b, w in enumerate(names)]
-    everywhere = {"notes": names, "warnings": names, "status": names, "title": "</title><script>"}
-    tables = {"settings": dict(zip(names, names, strict=True)), "skipped": dict.fromkeys(names, 1)}
-    page = Page(report_on(Votes.from_columns(*zip(*rows, strict=True)), **everywhere, **tables))
+    result = label_items(tuple(zip(*rows, strict=True)), **SHARES)
+    page = Page(result, dict(zip(names, names, strict=True)))
     assert "script" not in page.tags
     assert all(link.startswith("data:image/svg+xml;") for link in page.links)
-    assert all(page.text.count(name) >= 8 for name in names)
+    assert all(page.text.count(name) >= 6 for name in names)
 
 
 def test_unprintable_and_huge_names_do_no_harm():
-    votes = Votes.from_columns(
-        ["\ud800\u202e" + "x" * 100_000 + ".jpg"] * 2, ["v", "w"], ["a", "b"]
-    )
-    source = render_page(report_on(votes))
+    votes = ["\ud800\u202e" + "x" * 100_000 + ".jpg"] * 2, ["v", "w"], ["a", "b"]
+    source = Page(label_items(votes, **SHARES)).source
     assert len(source.encode()) < 150_000
     assert "\u202e" not in source
     assert "x.jpg" in source
 
 
 def test_a_large_job_gives_a_small_page():
-    rng = np.random.default_rng(0)
-    votes = Votes.from_columns(*rng.integers([20_000, 3000, 40], size=(100_000, 3)).T)
-    page = Page(report_on(votes, notes=["note"] * 10_000))
+    votes = np.random.default_rng(0).integers([20_000, 3000, 40], size=(100_000, 3))
+    page = Page(label_items(tuple(votes.T), **SHARES))
     assert len(page.source) < 200_000
     assert page.tags.count("tr") < 60
 
 
 def test_probabilities_from_elsewhere_need_no_votes():
-    report = small(votes=None, workers=None)
-    page = Page(replace(report, queue=review_queue(report.confidence, budget=3)))
+    given = {"item": ["a", "b", "c"], "cat": [0.9, 0.9, 0.6], "dog": [0.1, 0.1, 0.4]}
+    page = Page(label_items(None, probabilities=given, method="none", budget=2))
     assert "came without votes" in page.text
-    assert "The review budget is 3 items" in page.text
+    assert "The review budget is 2 items" in page.text
     assert "1 accepted label could as well have been reviewed" in page.text
 
 
-def test_an_unreachable_target_is_the_headline():
-    report = small()
-    page = Page(replace(report, queue=review_queue(report.confidence, target_accuracy=0.995)))
-    assert "No label can be accepted at the target accuracy of 99.5%." in page.text
+def test_votes_without_workers_have_no_worker_table():
+    page = Page(label_items((["a", "a", "b", "b"], None, ["x", "y", "x", "x"])))
+    assert "do not name their workers" in page.text
 
 
-def test_one_report_gives_one_page():
-    assert render_page(small()) == render_page(small())
+def test_one_result_gives_one_page():
+    assert render_report(small()) == render_report(small())
 
 
 def test_near_certainty_is_not_rounded_up():
     assert [percent(0.99999), percent(0.999, 0), percent(1)] == ["99.9%", "99%", "100.0%"]
 
 
-@pytest.mark.parametrize("change", [{"labels": [0]}, {"items": list("wxyz")}, {"votes": None}])
-def test_parts_that_do_not_fit_together_are_refused(change):
-    with pytest.raises(ValueError, match="labels has 1|same items|pass both"):
-        small(**change)
-
-
 def test_matplotlib_loads_late_and_its_global_state_is_left_alone():
     script = """
 import sys
-import numpy as np
-from ldlcc_ref.downstream.review import review_queue
-from ldlcc_ref.report.contents import Report
-from ldlcc_ref.report.page import render_page
+from ldlcc_ref import label_items
+from ldlcc_ref.report.page import render_report
 assert "matplotlib" not in sys.modules
 import matplotlib
-before, one = list(dict.items(matplotlib.rcParams)), np.ones(1)  # resolves no backend
-render_page(Report(items=["a"], classes=["x"], labels=np.zeros(1, int), confidence=one,
-                   raw_confidence=one, queue=review_queue(one)))
+before = list(dict.items(matplotlib.rcParams))  # resolves no backend
+render_report(label_items((["a"], ["w"], ["x"]), aggregator="mv", method="none"))
 assert "matplotlib.pyplot" not in sys.modules and list(dict.items(matplotlib.rcParams)) == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)

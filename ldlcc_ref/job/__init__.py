@@ -1,0 +1,1 @@
+"""A whole job, by ids and names: frozen settings go in, and a frozen result comes out."""

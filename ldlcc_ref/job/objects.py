@@ -1,0 +1,285 @@
+"""Inputs that are already in memory: data frames, columns and mappings."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from ldlcc_ref import checks
+from ldlcc_ref.features import FeatureTable, feature_table
+from ldlcc_ref.formats import (
+    GOLD_NAMES,
+    DistributionFile,
+    FeatureFile,
+    GoldFile,
+    counted,
+    find_columns,
+    header_key,
+    listing,
+    matched_spellings,
+)
+from ldlcc_ref.frames import cells, frame_columns
+from ldlcc_ref.job.settings import Sources
+from ldlcc_ref.names import as_text, is_missing, natural_order
+from ldlcc_ref.votes import Votes, with_items
+
+_ROLES = ("item", "worker", "label")
+_ROW_ORDER = "give a table with an item column, such as {'item': ids, 'x': values}"
+
+
+@dataclass(frozen=True, eq=False)
+class Originals:
+    """The caller's own values, by the names that stand for them. Text stands for itself."""
+
+    items: dict[str, Any] = field(default_factory=dict)
+    workers: dict[str, Any] = field(default_factory=dict)
+    classes: dict[str, Any] = field(default_factory=dict)
+
+
+def by_name(values: Iterable[Any]) -> dict[str, Any]:
+    return {as_text(value): value for value in set(values) if not isinstance(value, str)}
+
+
+class ObjectReader:
+    """Reads a job's objects, votes first, and remembers what the later ones are joined on."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources, self.originals = sources, Originals()
+        self.id_column: Any = sources.item
+        self.rows: Sequence[str] | None = None  # the items that a bare array's rows stand for
+        self.no_answer = {as_text(value) for value in sources.missing}
+
+    def votes(self, notes: list[str], *, check_wide: bool) -> Votes:
+        given, declared = self.sources.votes, self.sources.classes
+        if isinstance(given, Votes):
+            self.rows = given.items
+            if declared is None and not self.no_answer:
+                return given
+            who = None if given.anonymous else np.array(given.workers)[given.worker]
+            given = np.array(given.items)[given.item], who, np.array(given.classes)[given.label]
+        items, workers, labels = self._vote_columns(given, check_wide)
+        try:
+            distinct, named = set(labels), set(items)
+            self.originals.workers.update(by_name(workers or ()))
+        except TypeError:
+            raise ValueError(
+                "votes holds lists; give each row one item, worker and label"
+            ) from None
+        if blank := {v for v in distinct if is_missing(v) or as_text(v) in self.no_answer}:
+            kept = [label not in blank for label in labels]
+            notes.append(f"{counted(kept.count(False), 'row')} without a label left out")
+            items, labels = list(compress(items, kept)), list(compress(labels, kept))
+            workers = workers and list(compress(workers, kept))
+        votes = Votes.from_columns(items, workers, labels, declared)
+        if dropped := votes.repeats + votes.conflicts:
+            notes.append(
+                f"{counted(dropped, 'row')} left out for the same worker's later answer on the "
+                f"item, which differs in {votes.conflicts:,}"
+            )
+        self.originals.items.update(by_name(named))
+        self.originals.classes.update(
+            by_name(distinct - blank) | by_name(() if declared is None else declared)
+        )
+        unvoted = [as_text(item) for item in named if not is_missing(item)] if blank else []
+        return with_items(votes, [*unvoted, *(self.rows or ())])
+
+    def features(self, items: Sequence[str]) -> FeatureFile:
+        ids, columns = self._keyed("features", self.sources.features, items)
+        labels = [name for name in columns if header_key(str(name)) in {*GOLD_NAMES, "label"}]
+        table = feature_table("features", {k: v for k, v in columns.items() if k not in labels})
+        notes = [f"features: left out, as they look like labels: {listing(labels)}"] * bool(labels)
+        order = natural_order(ids)
+        table = FeatureTable(table.values[order], table.names, table.categories)
+        return FeatureFile(tuple(ids[row] for row in order), table, tuple(notes))
+
+    def probabilities(self, items: Sequence[str], classes: Sequence[str]) -> DistributionFile:
+        given = self.sources.probabilities
+        ids, columns = self._keyed("probabilities", given, items)
+        table = feature_table("probabilities", columns)
+        names = [name.removeprefix("p_") for name in table.names]
+        if len(columns) == 1:  # one matrix, whose columns have no names
+            numbers = list(map(str, range(len(names))))
+            names = numbers if set(classes) <= set(numbers) else list(classes)
+            if names != numbers and (self.sources.classes is None or len(names) != len(numbers)):
+                raise ValueError(
+                    "probabilities has no class names; name its columns with --classes"
+                )
+        if table.categories:
+            raise ValueError("probabilities has a column of text; keep the ids and the classes")
+        P = checks.distributions(table.values)
+        order = natural_order(ids)
+        return DistributionFile(tuple(ids[row] for row in order), tuple(names), P[order], ())
+
+    def gold(self, argument: str, items: Sequence[str], classes: Sequence[str]) -> GoldFile:
+        ids, columns = self._keyed(argument, getattr(self.sources, argument), items)
+        chosen = self.sources.gold_column
+        if {"confidence", "raw_confidence"} <= columns.keys() and chosen in (None, "label"):
+            raise ValueError(
+                f"{argument} is a result of this package, whose labels are not gold; "
+                "name the expert's column with --gold-column"
+            )
+        found = [chosen] if chosen in columns else list(columns)
+        if len(found) > 1:
+            found = [name for name in found if header_key(str(name)) in GOLD_NAMES]
+        if len(found) != 1 or (chosen is not None and len(columns) > 1 and chosen not in columns):
+            raise ValueError(
+                f"{argument} has the columns {listing(list(map(str, columns)))}; "
+                "name the one that holds the labels with --gold-column"
+            )
+        pairs = zip(ids, cells(columns[found[0]]), strict=True)
+        given = {item: as_text(label) for item, label in pairs if not is_missing(label)}
+        given = {item: label for item, label in given.items() if label not in self.no_answer}
+        class_of = matched_spellings(sorted({*given.values()}), classes)
+        if unknown := sorted({*given.values()} - class_of.keys()):
+            raise ValueError(
+                f"{argument} has {listing(unknown)}, but the classes are {listing(classes)}; "
+                "correct it, or add it to --classes or --missing"
+            )
+        strangers = sorted(given.keys() - set(items))
+        notes = [f"{argument}: left out, as not in the job: {listing(strangers)}"] * bool(strangers)
+        labels = {item: class_of[given[item]] for item in items if item in given}
+        return GoldFile(labels, tuple(notes))
+
+    def _vote_columns(self, given: Any, check_wide: bool) -> tuple[list[Any], Any, list[Any]]:
+        if isinstance(given, tuple) and len(given) == 3:
+            named = {role: c for role, c in zip(_ROLES, given, strict=True) if c is not None}
+            columns = frame_columns("votes", named)
+            workers = cells(columns["worker"]) if "worker" in columns else None
+            return cells(given[0]), workers, cells(given[2])
+        if isinstance(given, np.ndarray) and given.ndim == 2:
+            given = dict(enumerate(given.T))
+        elif isinstance(given, list | tuple):
+            raise ValueError("votes must be a data frame, or a tuple (items, workers, labels)")
+        columns = _with_named_index("votes", given)
+        item, worker, label = (self._find(role, columns) for role in _ROLES)
+        self.id_column = item
+        if self.sources.format not in (None, "long", "wide"):
+            raise ValueError('for votes in memory, format must be "long" or "wide"')
+        if self.sources.format == "wide" or (self.sources.format, worker, label) == (None,) * 3:
+            return self._wide(given, columns, check_wide and self.sources.format is None)
+        if item is None or label is None or (worker is None and len(columns) > 2):
+            role = "item" if item is None else "label" if label is None else "worker"
+            raise ValueError(
+                f"votes has no {role} column among {listing(list(map(str, columns)))}; "
+                f"name it with --{role}"
+            )
+        workers = None if worker is None else cells(columns[worker])
+        return cells(columns[item]), workers, cells(columns[label])
+
+    def _wide(self, given: Any, columns: dict[Any, Any], check: bool) -> tuple[Any, Any, Any]:
+        """One row for each item and one column for each worker."""
+        index = getattr(given, "index", None)
+        if self.id_column is None and getattr(index, "name", None) is not None:
+            self.id_column = given.index.name
+        ids = columns.pop(self.id_column, index)
+        answers = {worker: cells(column) for worker, column in columns.items()}
+        ids = range(max(map(len, answers.values()), default=0)) if ids is None else cells(ids)
+        self.rows = _distinct_names("votes", ids)
+        self.originals.items.update(by_name(ids))
+        rows = [
+            # Blanks turn a column of whole numbers into floats.
+            (item, worker, int(label) if isinstance(label, float) and label % 1 == 0 else label)
+            for worker, column in answers.items()
+            for item, label in zip(ids, column, strict=True)
+            if not is_missing(label)
+        ]
+        if not rows:
+            raise ValueError("votes is empty")
+        if check:
+            _check_shared_labels(answers)
+        items, workers, labels = map(list, zip(*rows, strict=True))
+        return items, workers, labels
+
+    def _find(self, role: str, columns: Collection[Any]) -> Any:
+        names, chosen = list(columns), getattr(self.sources, role)
+        if chosen is not None and chosen not in columns:
+            raise ValueError(
+                f"votes has no column {chosen!r}, only {listing(list(map(str, names)))}"
+            )
+        taken = [getattr(self.sources, other) for other in _ROLES]
+        names = [name for name in names if name not in taken]
+        found = [chosen] if chosen is not None else [names[i] for i in find_columns(names)[role]]
+        if len(found) > 1:
+            raise ValueError(f"votes: the {role} could be {listing(found)}; name it with --{role}")
+        return found[0] if found else None
+
+    def _keyed(self, argument: str, given: Any, items: Sequence[str]) -> tuple[list[str], Any]:
+        """The ids of a table that describes items, and its other columns."""
+        index, known = getattr(given, "index", None), set(items)
+        if isinstance(given, np.ndarray | list | tuple):
+            columns, index = {"x": given}, None
+        elif getattr(given, "ndim", 2) == 1 and hasattr(given, "items"):  # a pandas Series
+            columns = {"x": given}
+        elif isinstance(given, Mapping) and not known.isdisjoint(map(as_text, given)):
+            columns, index = {"x": list(given.values())}, list(given)
+        else:
+            columns = _with_named_index(argument, given)
+            names = list(columns)
+            usual = [names[position] for position in find_columns(names)["item"]]
+            for name in (self.id_column, *usual, getattr(index, "name", None)):
+                if name in columns:
+                    index = columns.pop(name)
+                    break
+        if not columns:
+            raise ValueError(f"{argument} has no column beside the ids")
+        if index is None:
+            return self._by_position(argument, len(next(iter(columns.values()))), items), columns
+        values = cells(index)
+        ids = _distinct_names(argument, values)
+        if type(index).__name__ == "RangeIndex" and index.name is None and not known <= set(ids):
+            raise ValueError(f"{argument} has row numbers but no item ids; {_ROW_ORDER}")
+        if known and known.isdisjoint(ids):
+            raise ValueError(
+                f"{argument}: none of its items ({listing(ids, 3)}) is in the job "
+                f"({listing(items, 3)}); {_ROW_ORDER}"
+            )
+        if self.originals.items or not known:
+            self.originals.items.update(by_name(values) | self.originals.items)
+        return ids, columns
+
+    def _by_position(self, argument: str, n_rows: int, items: Sequence[str]) -> list[str]:
+        numbers = list(map(str, range(n_rows)))
+        if not items:
+            self.originals.items.update(by_name(range(n_rows)))
+        rows = self.rows or (items if len(items) == 1 or list(items) == numbers else ())
+        if items and len(rows) != n_rows:
+            raise ValueError(
+                f"{argument} has {counted(n_rows, 'row')} and no ids, so it cannot be joined to "
+                f"the job's {counted(len(items), 'item')} ({listing(items, 3)}); {_ROW_ORDER}"
+            )
+        return list(rows or numbers)
+
+
+def _with_named_index(argument: str, frame: Any) -> dict[Any, Any]:
+    columns = frame_columns(argument, frame)
+    for name in getattr(getattr(frame, "index", None), "names", ()):
+        if name is not None and name not in columns:
+            columns[name] = frame.index.get_level_values(name)
+    return columns
+
+
+def _distinct_names(argument: str, ids: Sequence[Any]) -> list[str]:
+    if any(map(is_missing, ids)):
+        raise ValueError(f"{argument} has a row without an item id; drop it")
+    names = list(map(as_text, ids))
+    if len(set(names)) < len(names):
+        twice = Counter(names).most_common(1)[0][0]
+        raise ValueError(f"{argument} has several rows for the item {twice!r}; keep one")
+    return names
+
+
+def _check_shared_labels(answers: Mapping[Any, list[Any]]) -> None:
+    """Workers use the same labels. A column of ids shows a long table with unusual names."""
+    given = {w: [as_text(v) for v in column if not is_missing(v)] for w, column in answers.items()}
+    users = Counter(label for labels in given.values() for label in set(labels))
+    longest = max(map(len, given.values()))
+    for worker, labels in given.items():
+        if len(labels) == longest and 2 * sum(users[label] > 1 for label in labels) <= longest:
+            raise ValueError(
+                f"votes has no worker or label column, yet its column {worker!r} is unlike the "
+                "others; name the columns with --item, --worker and --label, or if each column "
+                "is a worker, pass --format wide"
+            )
