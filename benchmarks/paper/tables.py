@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.datasets import DataSet
 from benchmarks.markdown import markdown_table
 from benchmarks.paper.fits import Fit
-from benchmarks.paper.plan import ABLATIONS, AGGREGATORS, CALIBRATORS, SETS, variants
+from benchmarks.paper.plan import ABLATIONS, AGGREGATORS, CALIBRATORS, SETS, Variant, variants
 from benchmarks.paper.published import published_ece
 from benchmarks.paper.scores import Experiment, Scores
 from benchmarks.paper.significance import significant_change
@@ -25,12 +25,13 @@ GOLD_LABELS = 50
 def all_tables(experiment: Experiment) -> dict[str, str]:
     return {
         "Table 1": table_1(experiment),
+        "Table 1, by other measures": other_measures(experiment),
         "Table 1, averages over the sets": averages(experiment),
         "Table 1, cases better and worse": tally(experiment),
         "Rival calibrators": by_method(experiment, CALIBRATORS),
         "Noise ratio under the CLNC-style reconstruction": noise_ratios(experiment),
         "Ablations": by_method(experiment, ABLATIONS),
-        "Sensitivity": sensitivity(experiment),
+        "Sensitivity": by_variant(experiment, variants()),
         "IWMV, scored as we infer that the paper did": iwmv_inference(experiment),
         f"LAGNN with {GOLD_LABELS} gold labels": lagnn_with_gold(experiment),
     }
@@ -41,25 +42,31 @@ def table_1(experiment: Experiment) -> str:
     for name, title in SETS.items():
         for key, aggregator in AGGREGATORS.items():
             before, after = (experiment.scores(Fit(name, key, step)) for step in STEPS)
-            ece, *others = (f"{_mean(before[m])} → {_marked(m, before, after)}" for m in MEASURES)
+            ece = _mean(before["ece"]), _marked("ece", before, after)
             accuracy, deviation = _mean(before["accuracy"], 3), _number(after["ece"].std(ddof=1))
-            claimed = " → ".join(_mean(scores["confidence"], 2) for scores in (before, after))
-            paper = _published(name, key)
-            rows.append([title, aggregator, accuracy, claimed, paper, ece, deviation, *others])
-    header = ["Set", "Aggregator", "Accuracy", "Mean confidence", "Paper's ECE", "ECE", "SD"]
-    return markdown_table([*header, "Brier", "AUROC"], rows)
+            rows.append([title, aggregator, accuracy, *_published(name, key), *ece, deviation])
+    return markdown_table(["Set", "Aggregator", "Accuracy", *_steps("Paper", "ECE"), "SD"], rows)
+
+
+def other_measures(experiment: Experiment) -> str:
+    rows = []
+    for name, title in SETS.items():
+        for key, aggregator in AGGREGATORS.items():
+            before, after = (experiment.scores(Fit(name, key, step)) for step in STEPS)
+            cells = [_mean(scores["confidence"], 2) for scores in (before, after)]
+            for measure in ("brier", "auroc"):
+                cells += [_mean(before[measure], 3), _marked(measure, before, after, 3)]
+            rows.append([title, aggregator, *cells])
+    return markdown_table(["Set", "Aggregator", *_steps("Mean confidence", "Brier", "AUROC")], rows)
 
 
 def averages(experiment: Experiment) -> str:
     rows = []
     for key, aggregator in AGGREGATORS.items():
         steps = [[experiment.scores(Fit(name, key, step)) for name in SETS] for step in STEPS]
-        changes = [
-            " → ".join(_mean(np.array([scores[m] for scores in sets])) for sets in steps)
-            for m in MEASURES
-        ]
-        rows.append([aggregator, _published("average", key), *changes])
-    return markdown_table(["Aggregator", "Paper's ECE", *MEASURES.values()], rows)
+        means = [_mean(np.array([s[m] for s in sets])) for m in MEASURES for sets in steps]
+        rows.append([aggregator, *_published("average", key), *means])
+    return markdown_table(["Aggregator", *_steps("Paper", *MEASURES.values())], rows)
 
 
 def tally(experiment: Experiment) -> str:
@@ -76,19 +83,23 @@ def tally(experiment: Experiment) -> str:
 
 
 def by_method(experiment: Experiment, methods: Mapping[str, str]) -> str:
-    rows = [
-        [title, *(_triple(experiment, Fit(name, method=method)) for name in SETS)]
-        for method, title in methods.items()
-    ]
-    return markdown_table(["ECE / Brier / AUROC", *SETS.values()], rows)
+    rows = [Variant(title, [Fit(s, method=m) for s in SETS]) for m, title in methods.items()]
+    return by_variant(experiment, rows)
 
 
-def sensitivity(experiment: Experiment) -> str:
+def by_variant(experiment: Experiment, choices: list[Variant]) -> str:
     rows = []
-    for variant in variants():
-        cells = {fit.data_set: _triple(experiment, fit, variant.reading) for fit in variant.fits}
-        rows.append([variant.title, *(cells.get(name, "") for name in SETS)])
-    return markdown_table(["ECE / Brier / AUROC", *SETS.values()], rows)
+    for name, title in SETS.items():
+        for variant in choices:
+            for fit in (fit for fit in variant.fits if fit.data_set == name):
+                before, after = (
+                    experiment.scores(fit.before),
+                    experiment.scores(fit, variant.reading),
+                )
+                rows.append(
+                    [title, variant.title, *(_marked(m, before, after, 3) for m in MEASURES)]
+                )
+    return markdown_table(["Set", "Method", *MEASURES.values()], rows)
 
 
 def noise_ratios(experiment: Experiment) -> str:
@@ -137,8 +148,8 @@ def lagnn_with_gold(experiment: Experiment) -> str:
                 correct = (winning_labels(P) == job.gold)[scored]
                 ece = expected_calibration_error(P.max(axis=1)[scored], correct)
                 results[:, trained, seed] = correct.mean(), ece
-        rows.append([title, *(" → ".join(map(_mean, measure)) for measure in results)])
-    return markdown_table(["Untrained → trained", "Accuracy", "ECE"], rows)
+        rows.append([title, *map(_mean, results.reshape(4, -1))])
+    return markdown_table(["Set", *_steps("Accuracy", "ECE")], rows)
 
 
 def _verdict(measure: str, before: Scores, after: Scores) -> int:
@@ -152,14 +163,12 @@ def _marked(measure: str, before: Scores, after: Scores, digits: int = 4) -> str
     return _mean(after[measure], digits) + mark
 
 
-def _triple(experiment: Experiment, fit: Fit, reading: str = "max") -> str:
-    before, after = experiment.scores(fit.before), experiment.scores(fit, reading)
-    return " / ".join(_marked(measure, before, after, 3) for measure in MEASURES)
+def _steps(*measures: str) -> list[str]:
+    return [f"{measure} {step}" for measure in measures for step in ("before", "after")]
 
 
-def _published(data_set: str, aggregator: str) -> str:
-    cells = [published_ece(data_set, aggregator, step) for step in STEPS]
-    return " → ".join(map(_number, cells)) if any(cells) else "?"
+def _published(data_set: str, aggregator: str) -> list[str]:
+    return [_number(published_ece(data_set, aggregator, step)) for step in STEPS]
 
 
 def _mean(values: Floats, digits: int = 4) -> str:

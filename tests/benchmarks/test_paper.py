@@ -15,6 +15,7 @@ from benchmarks.paper.scores import Experiment
 from benchmarks.paper.store import open_store
 from benchmarks.paper.tables import iwmv_unclipped, tally
 from jobs import simulated_job
+from ldlcc_ref import calibrate, expected_calibration_error, majority_vote, standardize
 
 
 def run_quickly(data, out):
@@ -48,7 +49,7 @@ def test_it_resumes_writes_everything_and_fails_on_figures_that_are_not_the_pape
     run = run_quickly(data, tmp_path)
     assert run.stderr.startswith(f"1 of {len(fits)} fits are already in")
     assert store.missing(fits) == [] and store.path(fits[0]).stat().st_mtime_ns == written
-    assert (tmp_path / "tables.md").read_text("utf-8").count("| Music | KFNN |") == 1
+    assert (tmp_path / "tables.md").read_text("utf-8").count("| Music | KFNN |") == 2
     assert len(list(tmp_path.glob("paper_*.png"))) == 5
     assert run.returncode == 1 and "but the paper has 0.1263" in run.stderr
 
@@ -99,3 +100,15 @@ def test_musics_attributes_are_those_of_the_published_file(data_folder, samples_
     assert derived.shape == published.shape == (700, 31)
     signs = np.sign(np.sum(derived * published, axis=0))  # a component's sign is arbitrary
     np.testing.assert_allclose(derived * signs, published, atol=1e-3)
+
+
+@pytest.mark.parametrize(("name", "ece"), [("music", 0.1113), ("income", 0.069)])
+def test_ldlcc_moves_the_ece_of_majority_vote_as_documented(name, ece, data_folder):
+    """Music's figure is the paper's. Doing nothing misses either by more than the seed does."""
+    job = data_set(data_folder, name)
+    result = calibrate(standardize(job.features), majority_vote(job.votes))
+    before, after = (
+        expected_calibration_error(confidence, result.labels == job.gold)
+        for confidence in (result.raw_confidence, result.confidence)
+    )
+    assert abs(after - ece) < 0.7 * abs(before - ece)

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import naive
-from ldlcc_ref import calibrate, reference
+from benchmarks.paper.fits import data_set
+from ldlcc_ref import calibrate, majority_vote, reference, standardize
 from ldlcc_ref.core.algorithm import READINGS
 from ldlcc_ref.fast import search
 from ldlcc_ref.fast.gradients import BLOCK_ROWS
@@ -80,6 +81,11 @@ def test_with_every_default():
 def test_on_a_job_large_enough_for_the_fast_search_and_blocks(n_features, batch_size):
     spec, _ = assert_same(*simulated(5000, n_features), epochs=2, batch_size=batch_size)
     assert search.is_worthwhile(spec.high.sum(), n_features, 3)
+
+
+def test_on_music_for_the_full_1000_epochs(data_folder):
+    job = data_set(data_folder, "music")
+    assert_same(standardize(job.features), majority_vote(job.votes))
 
 
 def test_rounding_decides_neither_a_label_nor_eq_5():
