@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats
+from ldlcc_ref.checks import Floats, Mask
 from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.frames import cells, frame_columns
 from ldlcc_ref.names import NUMBER, as_text, is_missing
@@ -37,6 +37,13 @@ class Encoder:
     medians: Floats  # (columns,) what stands in for a missing number or an unknown code
     categories: Mapping[int, tuple[str, ...]]  # by column index; "" is the missing category
     nominal: Nominal
+    fewest_cells: int  # half the columns, or fewer if a row of that table had fewer filled
+
+    def describes(self, table: FeatureTable) -> Mask:
+        """The rows (N,) that are not mostly gaps. Filling those would invent an item."""
+        known = set(self.names)
+        filled = ~np.isnan(table.values) & np.array([name in known for name in table.names])
+        return filled.sum(axis=1) >= self.fewest_cells
 
     def encode(self, table: FeatureTable) -> Floats:
         """(N, M). Columns are found by name, and an absent one counts as missing."""
@@ -118,7 +125,8 @@ def fit_encoder(table: FeatureTable, nominal: Nominal) -> Encoder:
             categories[index] = tuple(kinds[code] for code in used)
         if (present := ~np.isnan(column)).any():
             medians[index] = np.median(column[present])
-    return Encoder(table.names, medians, categories, nominal)
+    fewest = min((len(medians) + 1) // 2, int(np.sum(~np.isnan(table.values), axis=1).min()))
+    return Encoder(table.names, medians, categories, nominal, fewest)
 
 
 def standardize(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:

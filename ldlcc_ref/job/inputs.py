@@ -122,6 +122,8 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
         elif extra := sorted(set(file.items).difference(items)):
             notes.append(f"left out, having features but no probabilities: {listing(extra)}")
         X, has_features = _joined(_encoded(table, settings, fixed, notes), file.items, items, 0)
+        if fixed and fixed.encoder:
+            has_features &= _joined(fixed.encoder.describes(table), file.items, items, 0)[0]
 
     def gold_labels(argument: str) -> dict[str, str]:
         if (source := getattr(sources, argument)) is None:
@@ -253,8 +255,8 @@ def _encoded(
 
 
 def _joined(
-    values: Floats, ids: tuple[str, ...], items: tuple[str, ...], fill: float
-) -> tuple[Floats, Mask]:
+    values: np.ndarray, ids: tuple[str, ...], items: tuple[str, ...], fill: float
+) -> tuple[np.ndarray, Mask]:
     """The rows named by `ids`, in the order of `items`, and which items have one."""
     if ids == items:
         return values, np.ones(len(items), bool)

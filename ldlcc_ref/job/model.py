@@ -15,7 +15,7 @@ from ldlcc_ref.core.algorithm import confidence_from_outputs
 from ldlcc_ref.core.network import Network, network_from_arrays, network_to_arrays
 from ldlcc_ref.crossvote.model import CrossVoteModel
 from ldlcc_ref.crossvote.warnings import constant_workers
-from ldlcc_ref.features import Encoder, Scaling, fit_encoder, fit_scaling
+from ldlcc_ref.features import Encoder, FeatureTable, Scaling, fit_encoder, fit_scaling
 from ldlcc_ref.formats import PathLike, write_files
 from ldlcc_ref.job.history import History, tally_history
 from ldlcc_ref.job.inputs import Job, Vocabulary, read_job
@@ -139,7 +139,10 @@ class Model:
         if self.encoder is not None:
             about["features"] = self.encoder.names
             about["categories"] = list(self.encoder.categories.items())
-            parts["encoder"] = {"medians": self.encoder.medians}
+            parts["encoder"] = {
+                "medians": self.encoder.medians,
+                "fewest": self.encoder.fewest_cells,
+            }
         if self.network is not None and self.scaling is not None:
             parts |= {"network": network_to_arrays(self.network), "scaling": vars(self.scaling)}
         if self.history is not None:
@@ -211,8 +214,9 @@ def _from_parts(about: dict[str, Any], arrays: dict[str, Any]) -> Model:
     settings, found = Settings(**about["settings"]), dict[str, Any]()
     if "features" in about:
         categories = {index: tuple(kinds) for index, kinds in about["categories"]}
-        medians = parts["encoder"]["medians"]
-        found["encoder"] = Encoder(tuple(about["features"]), medians, categories, settings.nominal)
+        names, medians = tuple(about["features"]), parts["encoder"]["medians"]
+        fewest = int(parts["encoder"]["fewest"])
+        found["encoder"] = Encoder(names, medians, categories, settings.nominal, fewest)
     if settings.method == "ldlcc":
         found["network"] = network_from_arrays(parts["network"])
         found["scaling"] = Scaling(**parts["scaling"])
@@ -226,14 +230,17 @@ def _from_parts(about: dict[str, Any], arrays: dict[str, Any]) -> Model:
 
 def _tried(model: Model) -> Model:
     """Label one item, so that parts which do not fit together fail now, and not in service."""
-    ids, features = {"item": ["one"]}, None
-    if model.encoder is not None:
-        features = ids | {name: [None] for name in model.encoder.names[:1]}
+    names, sources = (
+        list(map(as_text, model.classes)),
+        Sources(votes=([0], None, model.classes[-1:])),
+    )
     if model.settings.aggregator is None:
-        shares = {f"p_{as_text(name)}": [1 / len(model.classes)] for name in model.classes}
-        result = model.label_items(None, features, probabilities=ids | shares)
-    else:
-        result = model.label_items((["one"], None, model.classes[-1:]), features)
+        sources = Sources(probabilities=np.eye(1, len(names)), classes=names)
+    job = model.read_job(sources)
+    if (encoder := model.encoder) is not None:
+        blank = FeatureTable(np.full((1, len(encoder.names)), np.nan), encoder.names)
+        job = replace(job, X=encoder.encode(blank), has_features=np.ones(1, bool))
+    result = model.apply(job, model.settings)
     if not 0 <= result.confidence[0] <= 1 or result.distribution.shape[1] != len(model.classes):
         raise ValueError("the parts do not fit together")
     return model

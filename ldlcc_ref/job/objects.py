@@ -219,10 +219,14 @@ class ObjectReader:
             columns = _with_named_index(argument, given)
             names = list(columns)
             usual = [names[position] for position in find_columns(names)["item"]]
-            for name in (self.id_column, *usual, getattr(index, "name", None)):
-                if name in columns:
-                    index = columns.pop(name)
-                    break
+            found = [
+                n for n in (self.id_column, getattr(index, "name", None), *usual) if n in names
+            ]
+            if found:
+                has_ids = (
+                    n for n in found if not known.isdisjoint(map(as_text, cells(columns[n])))
+                )
+                index = columns.pop(next(has_ids, found[0]))
         if not columns:
             raise ValueError(f"{argument} has no column beside the ids")
         if index is None:

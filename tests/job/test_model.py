@@ -73,14 +73,15 @@ def test_threads_and_pickling_change_no_answer(saved, frames):
         assert_frame_equal(table, answers(pickle.loads(pickle.dumps(model)), frames, frames.ids))
 
 
-def test_new_workers_new_categories_and_missing_features(fit):
+def test_new_workers_new_categories_and_missing_features(fit, frames):
     votes = [1, 1, 1, 2, 2, 2, 3, 3, 3], ["n1", "n2", "n3"] * 3, [2] * 9
-    features = {"task": [1, 2], "coat": ["curly", None], "x": [0.1, None]}
+    x, y, _ = frames.job.features[frames.job.truth == 2].mean(axis=0)
+    features = {"task": [1, 2], "coat": ["curly", None], "x": [x, None], "y": [y, y]}
     result = fit.model.label_items(votes, features)
     assert result.columns["label"] == [2, 2, 2]
     assert ((result.confidence > 0.3) & (result.confidence <= 1)).all()
-    assert "no_features" in result.columns["status"][2]
-    assert "'y', 'z'" in result.notes[0]
+    assert ["no_features" in words for words in result.columns["status"]] == [False, True, True]
+    assert "count as missing: 'z'" in result.notes[0]
     assert fit.model.label_items(votes).columns["label"] == [2, 2, 2]
     with pytest.raises(ValueError, match="the class '7', but the model knows only"):
         fit.model.label_items(([1], ["n1"], [7]))
@@ -156,11 +157,11 @@ def test_another_process_applies_it_without_compiling_anything(saved, fit, frame
 import sys
 from ldlcc_ref import load_model
 model = load_model({str(saved)!r})
-print(model.label_items(([1, 1], [0, 1], [2, 2]), {{"task": [1], "x": [0.5]}}).confidence[0])
+print(model.label_items(([1, 1], [0, 1], [2, 2]), {{"task": [1], "x": [0.5], "y": [1]}}).confidence[0])
 assert "numba" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    here = fit.model.label_items(([1, 1], [0, 1], [2, 2]), {"task": [1], "x": [0.5]})
+    here = fit.model.label_items(([1, 1], [0, 1], [2, 2]), {"task": [1], "x": [0.5], "y": [1]})
     assert done.stdout == f"{here.confidence[0]}\n", done.stderr
 
 
