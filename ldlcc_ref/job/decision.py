@@ -30,10 +30,9 @@ class Decision:
     @property
     def line(self) -> str:
         if self.objection:
-            return (
-                f"for {self.goal}: review {self.queue.reviewed.count:,}; the confidences cannot "
-                f"be relied on, since {self.objection}"
-            )
+            rest = "" if self.queue.review.all() else ", and do not trust the rest"
+            reviewed = f"{self.queue.reviewed.count:,}{rest}"
+            return f"for {self.goal}: review {reviewed}, since {self.objection}"
         return (
             f"for {self.goal}: accept {_part(self.queue.accepted)}, review "
             f"{_part(self.queue.reviewed)}; this is an estimate, only as good as the confidences"

@@ -62,8 +62,11 @@ class LabelResult:
             table |= {f"p_{name}": self.distribution[:, q] for q, name in enumerate(job.classes)}
         if job.tally is not None and self.settings.aggregator == "crossvote":
             table["tally"] = columns.tally_column(job.tally, job.classes)
-            table["runner_up"] = typed(job.classes, classes, self.runner_up[0])
-            table["runner_up_confidence"] = self.runner_up[1]
+            other, chance = columns.runner_up(self.distribution, labels)
+            table |= {
+                "runner_up": typed(job.classes, classes, other),
+                "runner_up_confidence": chance,
+            }
         if self.settings.ordered and self.settings.method == "crossvote":
             chance = within_one(self.distribution, labels)
             table["within_one"] = np.where(labels >= 0, chance, np.nan)
@@ -159,10 +162,6 @@ class LabelResult:
     @cached_property
     def status(self) -> Sequence[str]:
         return columns.status_column(self.marks)
-
-    @cached_property
-    def runner_up(self) -> tuple[Ints, Floats]:
-        return columns.runner_up(self.distribution, self.outcome.labels)
 
     @cached_property
     def correct(self) -> Floats:

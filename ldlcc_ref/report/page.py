@@ -67,7 +67,7 @@ def _answer(result: LabelResult) -> Html:
     step = tag(
         "p",
         tag("b", "Next step: "),
-        "have an expert answer a small random audit, which turns this estimate into a guarantee. ",
+        "have an expert answer a random audit, which turns this estimate into a guarantee. ",
         command,
         " writes the sheet.",
         kind="step",

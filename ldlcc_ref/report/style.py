@@ -36,7 +36,8 @@ td small { color: var(--soft); font-size: .8rem }
 .queue :is(th, td):is(:nth-child(3), :nth-child(4)), .workers :is(th, td):nth-child(2),
 .rows td:last-child { text-align: right; white-space: nowrap }
 .queue :is(th, td):nth-child(4), .workers :is(th, td):nth-child(2) { padding-right: 28px }
-.queue td:nth-child(-n + 2) { width: 17%; max-width: 220px }
+.queue td:nth-child(1) { width: 14%; max-width: 220px }
+.queue td:nth-child(2) { width: 26%; max-width: 280px }
 .workers { table-layout: fixed }
 .workers th:nth-child(2) { width: 110px }
 .workers th:nth-child(3) { width: 290px }

@@ -6,6 +6,7 @@ from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.core.labels import TOLERANCE
 from ldlcc_ref.downstream.workers import WorkerTable
 from ldlcc_ref.formats import counted
+from ldlcc_ref.job.columns import runner_up
 from ldlcc_ref.job.result import LabelResult
 from ldlcc_ref.job.summary import agreement_text, class_agreement_line
 from ldlcc_ref.report.markup import (
@@ -55,17 +56,18 @@ def _queue_row(result: LabelResult, item: int) -> list[str]:
 
 
 def _rival(result: LabelResult, item: int) -> str:
-    """The class that the method finds likelier than the label, if there is one."""
-    label, scores = result.outcome.labels[item], result.distribution[item]
-    best = int(scores.argmax())
-    if result.marks["network_disagrees"][item] and result.calibration is not None:
-        assert result.network_rows is not None
-        best = int(result.calibration.outputs[result.network_rows[:item].sum()].argmax())
-        return tag("div", "by its features: ", name(result.job.classes[best]), kind="rival")
-    if label < 0 or scores[best] <= scores[label] + TOLERANCE:
+    """The class that comes into question in the label's place."""
+    fit, rows, classes = result.calibration, result.network_rows, result.job.classes
+    if result.marks["network_disagrees"][item] and fit is not None and rows is not None:
+        best = fit.outputs[rows[:item].sum()].argmax()
+        return tag("div", "likelier by its features: ", name(classes[best]), kind="rival")
+    scores, label = result.distribution[[item]], result.outcome.labels[[item]]
+    (other,), (chance,) = runner_up(scores, label)
+    if other < 0:
         return ""
-    likelier = name(result.job.classes[best])
-    return tag("div", "likelier: ", likelier, f" ({percent(scores[best], 0)})", kind="rival")
+    likelier = chance > scores[0, label[0]] + TOLERANCE
+    words = "likelier: " if likelier else "or ", name(classes[other]), f" ({percent(chance, 0)})"
+    return tag("div", *words, kind="rival" if likelier else "soft")
 
 
 def _votes_on(votes: Votes, item: int) -> Html:

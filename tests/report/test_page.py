@@ -53,7 +53,7 @@ def test_the_page_keeps_its_order():
         "Accuracy against share accepted",
         "Of 3 labels with held-out gold, 66.7% are right",
         "d– no votes",
-        "ccat66.7%66.7%cat ×2 w1, w2dog ×1 w3",
+        "ccator dog (33%)66.7%66.7%cat ×2 w1, w2dog ×1 w3",
         "3 workers cast 9 votes",
         "raw agreement is 77.8%",
         "says dog for cat ×1",
