@@ -76,8 +76,10 @@ def deliver(result: Any, answers: Any, *, classes: Iterable[Any] | None = None) 
         "audit_corrected": int(corrected[audit.sample].sum()),
         "ticket": str(returned.ticket),
     }
-    columns = _columns(frozen, audit, returned)
-    return Delivery(columns, verdict.shown, statement, next_step, figures, returned.notes)
+    columns, notes = _columns(frozen, audit, returned), returned.notes
+    if empty := columns["label"].count(None):
+        notes += (f"{counted(empty, 'item')} still without a label, counted among the errors",)
+    return Delivery(columns, verdict.shown, statement, next_step, figures, notes)
 
 
 def what_is_missing(audit: Audit, verdict: Verdict, answers: Answers) -> str:

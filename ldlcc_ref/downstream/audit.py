@@ -80,7 +80,7 @@ def draw_audit(
 
     >>> audit = draw_audit(np.linspace(1, 0.8, 1000))
     >>> len(audit.sample), audit.expected_answers
-    (246, 525)
+    (214, 527)
     """
     values = checks.real_array("confidence", confidence, 1)
     claimed = checks.probabilities("confidence", np.where(np.isnan(values), 0.5, values))
@@ -120,7 +120,8 @@ def check_audit(
     def still_wrong(errors: int, among: Mask) -> int:
         """What is left of a bound on errors; if the answers disprove it, all that is unanswered."""
         left, unknown = errors - np.sum(fixed & among), np.sum(unanswered & among)
-        return int(min(left, unknown) if left >= np.sum(stuck & among) else unknown)
+        certain = np.sum(among & unanswered & (stuck | (ours < 0)))
+        return int(min(left, unknown) if left >= certain else unknown)
 
     allowed = allowed_errors(plan.target_accuracy, N)
     by_cut = still_wrong(allowed, above) + int(np.sum(unanswered & ~above))
@@ -184,7 +185,9 @@ def _cheapest_plan(doubt: Floats, target: float, risk: float) -> Plan:
     cut_risk = risk * (1 - _SPARE)
     tolerances = np.unique(np.geomspace(1, min(N - A, 2000), 40).round().astype(int)) - 1
     plans = [Plan(target, risk, k, audit_size(N, A, k, cut_risk)) for k in tolerances.tolist()]
-    return min(plans, key=lambda plan: _expected_answers(plan, doubt))
+    # The confidences' level is often off, so the plan should suit other odds of error too.
+    levels = [doubt * factor / (1 - doubt + doubt * factor) for factor in (1 / 3, 1, 3)]
+    return min(plans, key=lambda plan: sum(_expected_answers(plan, level) for level in levels))
 
 
 def _expected_answers(plan: Plan, doubt: Floats) -> float:

@@ -89,6 +89,13 @@ def test_gold_is_audited_like_any_label_and_doubted_labels_are_reviewed_first(de
     assert {row["source"] for row in desk.rows("final.csv")[:100]} == {"gold", "expert"}
 
 
+def test_an_item_that_still_has_no_label_is_noted():
+    result = {"item": range(100), "label": ["a"] * 50 + [None] * 50, "confidence": [0.9] * 100}
+    final = deliver(result, next_sheet(result).columns)
+    assert final.statement.startswith("At least 0% ")
+    assert final.notes[-1].startswith("50 items still without a label")
+
+
 def test_the_workbook_is_ready_to_fill_in(desk):
     desk.make(["=a", "b, c"], [f"{i:04}" for i in range(300)])
     texts = {
@@ -164,3 +171,9 @@ def test_sheets_of_version_1_still_open(desk):
     assert "At least 80% of these 40 labels match the expert's, with 90% confidence" in printed
     delivered = [(row["item"], row["label"], row["check"]) for row in desk.rows("final.csv")]
     assert delivered == [tuple(row.values()) for row in desk.rows("expected.csv")]
+
+
+def test_the_manuals_example_runs(capsys):
+    manual = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    assert capsys.readouterr().out.startswith("At least 95% of these 2,000 labels")
