@@ -1,6 +1,7 @@
 """Ids, labels and categories: their text, their natural order and their integer codes."""
 
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -11,7 +12,27 @@ import numpy as np
 from ldlcc_ref.checks import Ints
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_DIGIT_RUN = re.compile(r"[0-9]+")
+_DIGIT_RUN = re.compile(r"([0-9]+)")
+
+
+class Coder:
+    """Gives each distinct value a code, in order of first appearance. Values may come in chunks."""
+
+    def __init__(self) -> None:
+        self.code_of: defaultdict[Any, int] = defaultdict(count().__next__)
+        self._codes = array("i")
+
+    def add(self, values: Iterable[Any]) -> "Coder":
+        self._codes.fromlist(list(map(self.code_of.__getitem__, values)))
+        return self
+
+    def result(self) -> tuple[Ints, list[Any]]:
+        """Codes (V,), and the distinct values that they index."""
+        return np.frombuffer(self._codes, np.int32), list(self.code_of)
+
+
+def coded(values: Iterable[Any]) -> tuple[Ints, list[Any]]:
+    return Coder().add(values).result()
 
 
 def natural_order(names: Sequence[str]) -> list[int]:
@@ -22,14 +43,13 @@ def natural_order(names: Sequence[str]) -> list[int]:
     for position in sorted(range(len(names)), key=names.__getitem__):
         (numbers if NUMBER.fullmatch(names[position]) else words).append(position)
     numbers.sort(key=lambda position: float(names[position]))
-    words.sort(key=lambda position: _DIGIT_RUN.sub(_length_first, names[position].casefold()))
-    return numbers + words
-
-
-def _length_first(run: re.Match[str]) -> str:
-    """Rewrite a run of digits so that text order is number order."""
-    digits = run[0].lstrip("0")
-    return f"0{chr(min(len(digits), 0xFFFF))}{digits}"
+    # Each run of digits gets its length in front, so that text order is number order. All names
+    # are done in one string, joined by a capital letter, which folded text cannot hold.
+    parts = _DIGIT_RUN.split("A".join([names[position].casefold() for position in words]))
+    runs = [run.lstrip("0") for run in parts[1::2]]
+    parts[1::2] = [f"0{chr(len(run) + 66 if len(run) < 2**20 else 2**20)}{run}" for run in runs]
+    keys = "".join(parts).split("A")
+    return numbers + [words[index] for index in sorted(range(len(words)), key=keys.__getitem__)]
 
 
 def is_missing(value: Any) -> bool:
@@ -53,18 +73,14 @@ def code_names(argument: str, values: Iterable[Any]) -> tuple[Ints, list[str]]:
     """Codes (V,) and the distinct names that they index, in order of first appearance."""
     if isinstance(values, str | bytes) or getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{argument} must be a one-dimensional sequence of names")
-    code_of: defaultdict[Any, int] = defaultdict(count().__next__)
     try:
-        plain = values.tolist() if hasattr(values, "tolist") else values
-        codes = np.fromiter(map(code_of.__getitem__, plain), np.int32)
+        codes, distinct = coded(values.tolist() if hasattr(values, "tolist") else values)
     except TypeError as error:
         raise ValueError(f"{argument} must be a sequence of single names: {error}") from None
-    for value, code in code_of.items():
+    for code, value in enumerate(distinct):
         if is_missing(value):
             raise ValueError(f"{argument}[{np.argmax(codes == code)}] is missing; drop that row")
         if isinstance(value, tuple | frozenset):
             raise ValueError(f"{argument}[{np.argmax(codes == code)}] holds several values")
-    # 7 and "7" are different keys with one name.
-    merged: defaultdict[str, int] = defaultdict(count().__next__)
-    final = np.array([merged[as_text(value)] for value in code_of], np.int32)
-    return final[codes], list(merged)
+    merged, names = coded(map(as_text, distinct))  # 7 and "7" are two values with one name
+    return merged[codes], names

@@ -11,7 +11,7 @@ from ldlcc_ref.cli import calibrate, convert, deliver, demo, evaluate, more_vote
 from ldlcc_ref.cli.flags import at_least, share
 from ldlcc_ref.core.algorithm import READINGS
 from ldlcc_ref.features import NOMINAL_ENCODINGS
-from ldlcc_ref.formats.layouts import VOTE_FORMATS
+from ldlcc_ref.formats import VOTE_FORMATS
 from ldlcc_ref.job.settings import METHODS
 
 
@@ -126,8 +126,9 @@ def _vote_flags(parser: ArgumentParser, how_many: str) -> _ActionsContainer:
     flag = group.add_argument
     flag("votes", nargs=how_many, metavar="VOTES", help="files, folders or zips; - is stdin")
     flag("--format", choices=VOTE_FORMATS, metavar="NAME", help=", ".join(VOTE_FORMATS))
-    for role in ("item", "worker", "label"):
-        flag(f"--{role}", metavar="COLUMN", help=f"the column that holds the {role}")
+    flag("--item", metavar="COLUMN", help="its column or path, several as in A,B, :row or :header")
+    flag("--worker", metavar="COLUMN", help="its column or path, :file, :row, :header or :none")
+    flag("--label", metavar="COLUMN", help="its column, path or question; A,B or 'Q*' for several")
     flag("--sheet", metavar="NAME", help="the workbook's sheet that holds the votes")
     _text_flags(group)
     return group

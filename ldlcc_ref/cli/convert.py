@@ -13,7 +13,7 @@ from ldlcc_ref.votes import Votes
 
 
 def convert(options: Namespace) -> None:
-    """Rewrite votes from any layout as item,worker,label."""
+    """Rewrite votes from any layout as item,worker,label. An unknown worker is left empty."""
     check_outputs([options.output], [*options.votes, options.classes, options.missing])
     file = read_vote_file(sources_of(options))
     write_votes(options.output, file.votes)

@@ -1,32 +1,33 @@
 """Features from a table, ARFF or .npy."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.checks import Floats
 from ldlcc_ref.features import MAX_CATEGORIES, FeatureTable
-from ldlcc_ref.formats.joins import (
-    as_items,
-    check_row_numbers,
-    id_column,
-    one_row_per_item,
-)
+from ldlcc_ref.formats.columns import Column
+from ldlcc_ref.formats.joins import as_items, check_row_numbers, id_column, one_row_per_item
 from ldlcc_ref.formats.messages import MAX_COLUMNS, counted, first_line, listing, show
 from ldlcc_ref.formats.spellings import STRUCTURE, check_names, merged_spellings, spelling_note
+from ldlcc_ref.formats.tables import NPY_SIGNATURE, as_table, read_content
 from ldlcc_ref.formats.tables.arff import Arff, read_arff
-from ldlcc_ref.formats.tables.columns import Column
-from ldlcc_ref.formats.tables.content import NPY_SIGNATURE, as_table, read_content
-from ldlcc_ref.formats.tables.headers import GOLD, ITEM_NAMES, REMARKS, TOTALS, header_key
+from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, REMARKS, TOTALS, header_key
 from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
-from ldlcc_ref.formats.tables.sources import BLOCK, PathLike, Source, opened_file
+from ldlcc_ref.formats.tables.sources import PathLike, Source, opened_file
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.formats.tables.text import Text
 
-_LABEL_NAMES = GOLD | {"label", "labels", "class", "labelid", "classid", "classlabel", "ytrue"}
+_LABEL_NAMES = GOLD_NAMES | {
+    "label",
+    "labels",
+    "class",
+    "labelid",
+    "classid",
+    "classlabel",
+    "ytrue",
+}
 _ID_NAMES = {"item", "index", "unnamed0", "", *(key for key in ITEM_NAMES if key.endswith("id"))}
 _OR_CATEGORIES = "; to have the column read as categories, start each value with a letter"
 
@@ -66,28 +67,18 @@ def read_features(
 def _from_npy(source: Source, items: Sequence[str], notes: list[str]) -> FeatureTable:
     with source.open() as stream:
         try:
-            old = np.lib.format.read_magic(stream) == (1, 0)
-            npy = np.lib.format
-            read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
-            shape, fortran_order, dtype = read_header(stream)
+            values = np.lib.format.read_array(stream)
         except Exception as error:  # the header is parsed as Python, which fails in many ways
             raise EOFError(first_line(error)) from None
-        if dtype.kind not in "biuf" or len(shape) not in (1, 2) or min(shape) < 1:
-            raise ValueError(
-                f"{source.name} holds {dtype.name} in the shape {shape}; "
-                "save a matrix of real numbers with one row per item"
-            )
-        if math.prod(shape[1:]) > MAX_COLUMNS:
-            raise ValueError(
-                f"{source.name} is above the limit of {MAX_COLUMNS:,} columns; reduce them first"
-            )
-        check_row_numbers(source.name, shape[0], items, notes)
-        data = memoryview(np.empty(math.prod(shape) * dtype.itemsize, np.uint8).data)
-        filled = sum(stream.readinto(data[at : at + BLOCK]) for at in range(0, len(data), BLOCK))
-        if filled < len(data) or stream.read(1):
-            raise EOFError(f"its values do not have the shape {shape} that its header states")
-    order: Literal["F", "C"] = "F" if fortran_order else "C"
-    values = np.frombuffer(data, dtype).reshape((shape[0], -1), order=order)
+    dtype, shape = values.dtype, values.shape
+    is_matrix = dtype.kind in "biuf" and len(shape) in (1, 2)
+    if not (is_matrix and 0 < values.size <= shape[0] * MAX_COLUMNS):
+        raise ValueError(
+            f"{source.name} holds {dtype.name} in the shape {shape}; save a matrix of real "
+            f"numbers with one row per item, within the limit of {MAX_COLUMNS:,} columns"
+        )
+    check_row_numbers(source.name, shape[0], items, notes)
+    values = values.reshape(shape[0], -1)
     narrow = dtype.kind == "f" and dtype.itemsize <= 4
     values = values.astype(np.float32 if narrow else np.float64, copy=False)
     if np.isinf([np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)]).any():
@@ -104,15 +95,13 @@ def _from_npy(source: Source, items: Sequence[str], notes: list[str]) -> Feature
 def _from_arff(arff: Arff, items: Sequence[str]) -> tuple[list[str], FeatureTable]:
     table = arff.table
     nominal = [index for index in arff.nominal if index != arff.gold]
-    lines, (ids,), columns = read_numbers(
-        table, [arff.item], [i for i in arff.numeric if i != arff.gold]
-    )
-    values = {i: require_numbers(table, i, column, lines) for i, column in columns.items()}
-    for index, column in zip(nominal, table.columns(nominal)[1], strict=True):
+    columns = read_numbers(table, [arff.item, *nominal], sorted({*arff.numeric} - {arff.gold}))
+    values = {index: require_numbers(table, index, column) for index, column in columns.items()}
+    for index, column in zip(nominal, table.columns(nominal), strict=True):
         if unknown := sorted({*column.names} - {"", *arff.nominal[index]}):
             raise ValueError(
-                f"{table.place(lines[column.first_row(unknown[0])])}: {show(unknown[0])} is not "
-                f"declared for {show(table.header[index])}; correct it, or add it to the @attribute"
+                f"{table.place(table.lines[column.first_row(unknown[0])])}: {show(unknown[0])} is "
+                f"not declared for {show(table.header[index])}; correct it, or declare it"
             )
         values[index] = _positions(column, arff.nominal[index])
     if arff.gold is not None:
@@ -121,7 +110,7 @@ def _from_arff(arff: Arff, items: Sequence[str]) -> tuple[list[str], FeatureTabl
         table.note(f"{show(table.header[-2])} is a feature; call it class if it is the gold label")
     if texts := [table.header[i] for i in range(arff.item) if i not in values and i != arff.gold]:
         table.note(f"left out strings and dates: {listing(texts)}")
-    return _joined(table, lines, ids, values, arff.nominal, items)
+    return _joined(table, table[arff.item], values, arff.nominal, items)
 
 
 def _from_table(
@@ -132,7 +121,7 @@ def _from_table(
     if chosen := set(named or ()):
         keys = {index: "chosen" for index in keys if table.header[index] in chosen}
     wanted = [index for index, key in keys.items() if key not in _LABEL_NAMES]
-    lines, (ids,), columns = read_numbers(table, [item], wanted, remedy=_OR_CATEGORIES)
+    columns = read_numbers(table, [item], wanted, remedy=_OR_CATEGORIES)
     values, categories = {}, {}
     left_out: dict[str, list[str]] = {}
     for index, key in keys.items():
@@ -158,9 +147,9 @@ def _from_table(
         left_out.setdefault(reason, []).append(table.header[index])
     for reason in filter(None, left_out):
         table.note(f"left out columns that {reason}: {listing(left_out[reason])}")
-    if header_key(ids[-1]) in TOTALS and ids[-1] not in items:
-        raise ValueError(f"{table.place(lines[-1])} looks like a row of totals; delete it")
-    return _joined(table, lines, ids, values, categories, items)
+    if header_key(table[item][-1]) in TOTALS and table[item][-1] not in items:
+        raise ValueError(f"{table.place(table.lines[-1])} looks like a row of totals; delete it")
+    return _joined(table, table[item], values, categories, items)
 
 
 def _is_id_or_prose(key: str, column: Column | Floats) -> bool:
@@ -178,7 +167,6 @@ def _positions(column: Column, categories: Sequence[str]) -> Floats:
 
 def _joined(
     table: Table,
-    lines: Ints,
     ids: Column,
     values: dict[int, Floats],
     categories: Mapping[int, tuple[str, ...]],
@@ -190,13 +178,11 @@ def _joined(
             "free text or empty cells; give one number or category per column, or use .npy"
         )
     ids, order = as_items(table, ids, items), sorted(values)
-    by_column = np.empty((len(order), len(lines)))
-    for position, index in enumerate(order):
-        by_column[position] = values.pop(index)
-    rows = one_row_per_item(table, lines, ids, by_column.T)
+    matrix = np.stack([values.pop(index) for index in order]).T
+    rows = one_row_per_item(table, table.lines, ids, matrix)
     names = tuple(table.header[index] for index in order)
     kinds = {position: categories[i] for position, i in enumerate(order) if i in categories}
-    return ids.take(rows).cells(), FeatureTable(by_column.T[rows], names, kinds)
+    return ids.take(rows).cells(), FeatureTable(matrix[rows], names, kinds)
 
 
 def _describe(features: FeatureTable) -> list[str]:

@@ -7,37 +7,19 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 
+from ldlcc_ref.formats import spellings
+from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.joins import as_items, id_column, one_row_per_item
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
-from ldlcc_ref.formats.spellings import (
-    MISSING_WORDS,
-    check_classes,
-    check_names,
-    is_whole,
-    label_key,
-    matched_spellings,
-    merged_spellings,
-    multi_label,
-    numbered_classes,
-    spelling_note,
-    unguard,
-)
+from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
+from ldlcc_ref.formats.tables import as_table, read_content
 from ldlcc_ref.formats.tables.arff import read_arff
-from ldlcc_ref.formats.tables.columns import Column
-from ldlcc_ref.formats.tables.content import as_table, read_content
 from ldlcc_ref.formats.tables.delimited import split_cells
-from ldlcc_ref.formats.tables.headers import (
-    GOLD,
-    ROLES,
-    all_numbers,
-    candidates,
-    header_key,
-    known_names,
-)
-from ldlcc_ref.formats.tables.records import Records, cell_text, parse_json
+from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ROLES, candidates, header_key, known_names
+from ldlcc_ref.formats.tables.records import cell_text, parse_json
 from ldlcc_ref.formats.tables.sources import PathLike, opened_file
-from ldlcc_ref.formats.tables.table import Table, too_many_classes
-from ldlcc_ref.formats.tables.text import Text, decode, filled_lines
+from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.tables.text import Text, decode
 
 _EXPERT = re.compile("expert|answer|correct|truth|gold|adjudic|verified|^(final|new|true|my)")
 _NO_ANSWER = re.compile(
@@ -70,13 +52,18 @@ def read_gold(
     `column` names the labels' column, and `missing` lists labels that mean no answer. `strict`
     refuses a new class that looks like a slip, and any new class if the classes are `declared`.
     """
-    items, classes = check_names("items", items), check_names("classes", classes)
+    items, classes = (
+        spellings.check_names("items", items),
+        spellings.check_names("classes", classes),
+    )
     known, notes = set(map(label_key, classes)), list[str]()
-    no_answer = {"", *map(label_key, check_names("missing", missing))} | (MISSING_WORDS - known)
+    no_answer = {"", *map(label_key, spellings.check_names("missing", missing))} | (
+        MISSING_WORDS - known
+    )
     with opened_file(path) as source:
         content = read_content(source, encoding, notes)
         table, item, label = _gold_columns(content, items, known, column, notes)
-        lines, (ids, labels) = table.columns([item, label], label)
+        (ids, labels), lines = table.columns([item, label]), table.lines
     filled = labels.where(lambda name: label_key(name) not in no_answer)
     if not filled.any():
         raise ValueError(f"{table.name} has no labels under its header; export it again")
@@ -93,7 +80,7 @@ def read_gold(
             f"{listing(unmatched)}"
         )
     lines, ids, labels = lines[in_job], ids.take(in_job), labels.take(filled).take(in_job).compact()
-    if (several := multi_label([*labels.names, *classes])) and several not in classes:
+    if (several := spellings.multi_label([*labels.names, *classes])) and several not in classes:
         raise ValueError(
             f"{table.place(lines[labels.first_row(several)])}: {show(several)} is a multi-label "
             "or structured answer; keep one class"
@@ -116,25 +103,27 @@ def read_classes(file_or_comma_list: str, *, encoding: str | None = None) -> lis
     """Class names in order, from `cat,dog,bird`, or a file with one on each line or a JSON list."""
     given = os.fspath(file_or_comma_list)
     if not (os.path.exists(given) or given.lower().endswith((".txt", ".csv", ".tsv", ".json"))):
-        return check_classes(f"the list {show(given)}", map(str.strip, split_cells(given)))
+        return spellings.check_classes(
+            f"the list {show(given)}", map(str.strip, split_cells(given))
+        )
     with opened_file(given) as source:
-        numbered = filled_lines(decode(source, encoding, []))
+        numbered = decode(source, encoding, []).filled_lines()
         lines = [line for _, line in islice(numbered, MAX_CLASSES + 3)]
     if source.suffix == ".json":
         names = parse_json("\n".join(lines), given)
         if not isinstance(names, list):
             raise ValueError(f'{given} is not a JSON list; write it like ["cat", "dog"]')
-        return check_classes(given, map(cell_text, names))
+        return spellings.check_classes(given, map(cell_text, names))
     if len(lines) == 1:
-        return check_classes(given, map(str.strip, split_cells(lines[0])))
+        return spellings.check_classes(given, map(str.strip, split_cells(lines[0])))
     if source.suffix == ".csv":
         lines = lines[header_key(lines[0]) in ("class", "classes", "label", "labels", "name") :]
-        lines = [unguard(",".join(split_cells(line))) for line in lines]
-    return check_classes(given, lines)
+        lines = [spellings.unguard(",".join(split_cells(line))) for line in lines]
+    return spellings.check_classes(given, lines)
 
 
 def _gold_columns(
-    content: Table | Records | Text,
+    content: Table | Text,
     items: Sequence[str],
     classes: set[str],
     column: str | None,
@@ -148,7 +137,9 @@ def _gold_columns(
         return arff.table, arff.item, gold
     table = as_table(content)
     used = [index for index, name in enumerate(table.header) if name]
-    is_data = len(used) == 2 and (all_numbers(table.header) or table.header[used[0]] in items)
+    is_data = len(used) == 2 and (
+        all(map(is_whole, filter(None, table.header))) or table.header[used[0]] in items
+    )
     if is_data and table.header_line and not known_names(table.header):
         table.note("there is no header, so the columns were read as item and label")
         return table.headless(), used[0], used[1]
@@ -162,11 +153,11 @@ def _gold_columns(
         )
     if label is not None:
         return table, item, label
-    found = [i for i in others if keys[i] in GOLD or keys[i].startswith("golden")]
+    found = [i for i in others if keys[i] in GOLD_NAMES] or table.matching("golden:.+|.+_gold")
     if not found:  # then any column of class names, or with an expert's name, is as likely
         found = [i for i in candidates(table.header, ROLES["label"]) if i != item] or others
         rest = sorted({*others} - {*found})
-        for index, cells in zip(rest, table.columns(rest)[1], strict=True):
+        for index, cells in zip(rest, table.columns(rest), strict=True):
             words = {*map(label_key, cells.names)} - {""}
             named = 2 * sum(word in classes and not is_whole(word) for word in words) > len(words)
             found += [index] * bool(named or (words and _EXPERT.search(keys[index])))
@@ -180,9 +171,9 @@ def _as_classes(table: Table, labels: Column, classes: Sequence[str], declared: 
     # A few gold labels may not show whether numbers start at 0 or 1, and a guess could differ
     # from what the votes showed.
     shows_start = not {"0", str(len(classes))}.isdisjoint(map(label_key, labels.names))
-    class_of = numbered_classes(labels.names, classes) if declared and shows_start else {}
+    class_of = spellings.as_classes(labels.names, classes, declared and shows_start)
     if len(class_of) < len(labels.names):
-        class_of = matched_spellings(labels.names, classes)
+        class_of = spellings.matched_spellings(labels.names, classes)
     new = labels.take(labels.where(lambda name: name not in class_of)).compact()
     all_whole = [all(map(is_whole, names)) for names in (labels.names, classes)]
     if classes and not class_of and (all_whole[0] != all_whole[1] or len(new.names) > 1):
@@ -191,11 +182,11 @@ def _as_classes(table: Table, labels: Column, classes: Sequence[str], declared: 
             f"classes ({listing(classes)}); spell them the same way in both"
         )
     if len(new.names) + len(classes) > MAX_CLASSES:
-        raise too_many_classes(table.name, new.names)
+        raise spellings.too_many_classes(table.name, new.names)
     if new.names:
-        merged = merged_spellings(new)
+        merged = spellings.merged_spellings(new)
         class_of |= merged
         table.note(f"kept labels that are new classes: {listing(sorted({*merged.values()}))}")
-    if note := spelling_note(class_of):
+    if note := spellings.spelling_note(class_of):
         table.note(note)
     return labels.replaced(class_of)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import counted, listing, show
 from ldlcc_ref.formats.spellings import match_ids, spelling_note
-from ldlcc_ref.formats.tables.columns import Column, first_rows, respelled
 from ldlcc_ref.formats.tables.headers import ITEM_NAMES, ROLES, candidates
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import natural_order
@@ -19,12 +19,12 @@ def id_column(table: Table, items: Sequence[str] = ()) -> int:
     if len(named) == 1 and (not items or candidates(table.header, ROLES["item"][:1])):
         return named[0]
     known, head = set(items), table.head()
-    possible = candidates(table.header, [ITEM_NAMES]) or [0]
-    matching = [i for i in possible if 2 * len({row[i] for row in head} & known) > len(head)]
+    possible = candidates(table.header, [ITEM_NAMES]) or [0, *table.matching("assignmenttaskid")]
+    matching = [i for i in possible if 2 * sum(row[i] in known for row in head) > len(head)]
     if not items and not named and not table.header[0]:
         matching = [0]  # pandas leaves its index unnamed
     found = [index for index in named if index in matching] or matching or named
-    index = table.only("item", found, "call the right one 'item'")
+    index = table.only("item", found, "call the right one 'item', or add a header")
     if not named and table.header[index] in known:
         raise ValueError(f"{table.name} has no header; add one, and call the id column 'item'")
     if [index] != named:
@@ -36,7 +36,7 @@ def one_row_per_item(table: Table, lines: Ints, ids: Column, values: Floats | In
     """A row for each id, in natural order. Rows with one id must agree in `values` (rows, k)."""
     if "" in ids.names and (blank := ~ids.where(bool)).any():
         raise ValueError(f"{table.place(lines[blank][0])} has no item id; add it or delete the row")
-    first = first_rows(ids)
+    first = ids.first_rows()
     again = first != np.arange(len(first))
     rows = np.flatnonzero(again)
     ours, theirs = values[rows], values[first[rows]]
@@ -66,7 +66,7 @@ def as_items(table: Table, ids: Column, items: Sequence[str]) -> Column:
         )
     if note := spelling_note(item_of):
         table.note(f"among the ids, {note}")
-    return respelled(ids.replaced(item_of), items)
+    return ids.replaced(item_of).respelled(items)
 
 
 def check_row_numbers(name: str, n_rows: int, items: Sequence[str], notes: list[str]) -> None:

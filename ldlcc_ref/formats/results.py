@@ -1,26 +1,19 @@
 """Our own results, and label distributions from elsewhere."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Mask
+from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.joins import id_column, one_row_per_item
 from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.spellings import (
-    check_classes,
-    label_key,
-    matched_spellings,
-    numbered_classes,
-    spelling_note,
-)
-from ldlcc_ref.formats.tables.columns import Column, first_rows, respelled
-from ldlcc_ref.formats.tables.content import as_table, read_content
-from ldlcc_ref.formats.tables.headers import GOLD, header_key
+from ldlcc_ref.formats.spellings import as_classes, check_classes, label_key, spelling_note
+from ldlcc_ref.formats.tables import as_table, read_content
+from ldlcc_ref.formats.tables.headers import GOLD_NAMES, header_key
 from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
-from ldlcc_ref.formats.tables.records import Records
 from ldlcc_ref.formats.tables.sources import PathLike, opened_file
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import NUMBER, natural_order
@@ -52,34 +45,28 @@ class DistributionFile:
 def read_result(path: PathLike) -> ResultFile:
     """Read what `ldlcc calibrate` wrote. Further columns and unknown status words are allowed."""
     with opened_file(path) as source:
-        content = read_content(source, None, [])
-        table = as_table(content)
-        if isinstance(content, Records):
-            table = replace(table, clean=str)
+        table = as_table(read_content(source, None, []))
+        table.clean = str if table.clean is str.strip else table.clean  # JSON keeps its spaces
         if absent := _absent_result_columns(table):
             raise ValueError(
                 f"{table.name} has no column {listing(absent)}; give a result of ldlcc calibrate"
             )
         keys = list(map(header_key, table.header))
         item, label, *numeric, state = (keys.index(header_key(name)) for name in RESULT_COLUMNS)
-        lines, (ids, labels, status), columns = read_numbers(table, [item, label, state], numeric)
-        rest = [
-            i for i, n in enumerate(table.header) if n and i not in (item, label, state, *numeric)
-        ]
-        others = {
-            table.header[i]: _further(table.header[i], c)
-            for i, c in zip(rest, table.columns(rest)[1], strict=True)
-        }
-    confidence, raw, votes = (require_numbers(table, i, columns[i], lines) for i in numeric)
+        rest = sorted({*range(len(keys))} - {item, label, state, *numeric})
+        columns = read_numbers(table, [item, label, state, *rest], numeric)
+    others = {table.header[i]: _further(table.header[i], table[i]) for i in rest if table.header[i]}
+    ids, labels, status = table.columns([item, label, state])
+    confidence, raw, votes = (require_numbers(table, i, columns[i]) for i in numeric)
     faults = {
         "has no item id": ~ids.where(bool),
-        "repeats an earlier item": first_rows(ids) != np.arange(len(lines)),
+        "repeats an earlier item": ids.first_rows() != np.arange(len(votes)),
         "has a confidence outside 0 to 1": (np.abs(np.stack([confidence, raw]) - 0.5) > 0.5).any(0),
         "has no whole number of votes": ~((votes >= 0) & (votes < 2**53) & (votes % 1 == 0)),
         "has no status": ~status.where(bool),
     }
     for fault, rows in faults.items():
-        _refuse_rows(table, lines, rows, f"{fault}; correct it, or run ldlcc calibrate again")
+        table.refuse(rows, f"{fault}; correct it, or run ldlcc calibrate again")
     status = status.renamed(lambda words: "+".join(map(label_key, words.split("+"))))
     texts = tuple(ids.cells()), tuple(labels.cells())
     return ResultFile(
@@ -99,13 +86,13 @@ def read_distributions(
         table = as_table(read_content(source, encoding, notes))
         item = id_column(table)
         names = _class_columns(table, item)
-        lines, (ids,), columns = read_numbers(table, [item], list(names))
+        columns = read_numbers(table, [item], list(names))
     if texts := [index for index in names if isinstance(columns[index], Column)]:
         table.note(f"left out columns of text: {listing([table.header[i] for i in texts])}")
         names = {index: name for index, name in names.items() if index not in texts} or names
-    P = np.column_stack([require_numbers(table, i, columns.pop(i), lines) for i in names])
-    ids = respelled(ids)
-    rows = one_row_per_item(table, lines, ids, P)
+    P = np.column_stack([require_numbers(table, i, columns.pop(i)) for i in names])
+    ids = table[item].respelled()
+    rows = one_row_per_item(table, table.lines, ids, P)
     empty = np.isnan(np.fmax.reduce(P, axis=1))
     if empty.all():
         raise ValueError(f"{table.name} has no probabilities under its header; export it again")
@@ -114,7 +101,7 @@ def read_distributions(
             f"{counted(int(empty.sum()), 'item')} without probabilities left out: "
             f"{listing(ids.take(empty).cells())}"
         )
-    _check_distributions(table, lines[~empty], P[~empty])
+    _check_distributions(table, np.where(empty[:, None], np.eye(1, len(names)), P))
     rows = rows[~empty[rows]]
     ordered, positions = _class_order(table, list(names.values()), classes)
     result = np.zeros((len(rows), len(ordered)))
@@ -147,7 +134,7 @@ def _class_columns(table: Table, item: int) -> dict[int, str]:
                 "write it again with the whole distribution"
             )
     else:
-        labels = (GOLD - {"true", "correct", "gold"}) | {"label", "prediction", "predicted"}
+        labels = (GOLD_NAMES - {"true", "correct", "gold"}) | {"label", "prediction", "predicted"}
         names = names or {i: name for i, name in others.items() if header_key(name) not in labels}
         if left_out := [name for index, name in others.items() if index not in names]:
             table.note(f"not read as classes: {listing(left_out)}")
@@ -155,16 +142,16 @@ def _class_columns(table: Table, item: int) -> dict[int, str]:
     return names
 
 
-def _check_distributions(table: Table, lines: Ints, P: Floats) -> None:
-    _refuse_rows(table, lines, np.isnan(P.min(axis=1)), "lacks a probability; write 0 for none")
+def _check_distributions(table: Table, P: Floats) -> None:
+    table.refuse(np.isnan(P.min(axis=1)), "lacks a probability; write 0 for none")
     outside = (P.min(axis=1) < 0) | (P.max(axis=1) > 1 + 1e-6)
-    _refuse_rows(table, lines, outside, "has a value outside 0 to 1; give probabilities")
+    table.refuse(outside, "has a value outside 0 to 1; give probabilities")
     largest, sums = P.max(axis=1), P.sum(axis=1)
     digits = next((d for d in range(2, 8) if (largest.round(d) == largest).all()), 8)
     slack = np.clip(P.shape[1] * 0.5 * 10.0**-digits, 1e-3, 0.05) + 1e-12  # 1e-3 admits float16
     if (wrong := np.abs(sums - 1) > slack).any():
         cause = f"sums to {sums[wrong][0]:.6g}, not 1; check that each class has one column"
-        _refuse_rows(table, lines, wrong, cause)
+        table.refuse(wrong, cause)
 
 
 def _class_order(
@@ -177,7 +164,7 @@ def _class_order(
         class_of = dict(zip(names, names, strict=True))
     else:
         ordered = check_classes("classes", classes)
-        class_of = numbered_classes(names, ordered) or matched_spellings(names, ordered)
+        class_of = as_classes(names, ordered, numbered=True)
     if len(set(class_of.values())) < len(names):
         odd = next((name for name in names if name not in class_of), names[-1])
         raise ValueError(
@@ -188,8 +175,3 @@ def _class_order(
         table.note(note)
     position = {name: index for index, name in enumerate(ordered)}
     return ordered, [position[class_of[name]] for name in names]
-
-
-def _refuse_rows(table: Table, lines: Ints, rows: Mask, cause: str) -> None:
-    if rows.any():
-        raise ValueError(f"{table.place(lines[rows][0])} {cause}")

@@ -5,9 +5,10 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Context, Decimal
+from itertools import compress
 
+from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import MAX_CLASSES, listing, show
-from ldlcc_ref.formats.tables.columns import Column
 from ldlcc_ref.names import NUMBER
 
 MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "none", "null", "?", "-", "\\n"})
@@ -15,6 +16,7 @@ WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _FLOAT = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]*(e[+-]?[0-9]+)?|e[+-][0-9]+|,00?)")
 STRUCTURE = re.compile(r"""\{\s*["']|\[\s*["'\[{\]]|\[ *+[-0-9.e+]++[,\s][-0-9.e+,\s]++\]$""")
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
@@ -70,13 +72,13 @@ def match_ids(ids: Iterable[str], items: Iterable[str]) -> dict[str, str]:
     return matches
 
 
-def numbered_classes(labels: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
-    """Class numbers as positions in a list of names; empty unless that is what they are.
+def as_classes(labels: Sequence[str], classes: Sequence[str], numbered: bool) -> dict[str, str]:
+    """As `matched_spellings`, but if `numbered`, numbers may be positions in a list of names.
 
     They count from 0, or from 1 if there is no 0 and the last class's number occurs.
     """
-    if any(map(is_whole, classes)) or not all(map(is_whole, labels)):
-        return {}
+    if not numbered or any(map(is_whole, classes)) or not all(map(is_whole, labels)):
+        return matched_spellings(labels, classes)
     number = {label: int(label_key(label)) for label in labels}
     first = int(0 not in number.values() and len(classes) in number.values())
     return {
@@ -110,7 +112,7 @@ def multi_label(labels: Sequence[str]) -> str | None:
 def likely_slips(labels: Column) -> list[tuple[str, str]]:
     """Labels used once that are the start of another label, or have another inside them."""
     words = [word for word in labels.names[:1000] if not NUMBER.fullmatch(word)]
-    once = set(labels.names_where(labels.counts() == 1))
+    once = set(compress(labels.names, labels.counts() == 1))
     return [
         (rare, other)
         for rare in words
@@ -160,3 +162,10 @@ def unguard(cell: str) -> str:
             if guard(text) == cell:
                 return text
     return cell
+
+
+def too_many_classes(name: str, labels: Sequence[str]) -> ValueError:
+    return ValueError(
+        f"{name} has more labels than the limit of {MAX_CLASSES:,} classes, such as "
+        f"{show(labels[-1])}, so they look like free text or ids; try another --label"
+    )

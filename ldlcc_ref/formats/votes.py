@@ -4,34 +4,32 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import compress
 from unicodedata import normalize
 
 import numpy as np
 
 from ldlcc_ref import checks
-from ldlcc_ref.formats.answers import Answers, Choices
-from ldlcc_ref.formats.layouts import VOTE_FORMATS, WITH_CLASS_NUMBERS, WITHOUT_IDS, read_answers
+from ldlcc_ref.formats import spellings
+from ldlcc_ref.formats.columns import Column, concatenate
+from ldlcc_ref.formats.layouts import read_ballots
+from ldlcc_ref.formats.layouts.ballots import STAND_INS, Ballots, Choices
+from ldlcc_ref.formats.layouts.checks import check_ids, time_order
+from ldlcc_ref.formats.layouts.presets import VOTE_FORMATS
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
-from ldlcc_ref.formats.spellings import (
-    MISSING_WORDS,
-    check_classes,
-    check_names,
-    label_key,
-    likely_slips,
-    matched_spellings,
-    merged_spellings,
-    multi_label,
-    numbered_classes,
-    spelling_note,
-)
-from ldlcc_ref.formats.tables.columns import Column, concatenate, respelled
-from ldlcc_ref.formats.tables.sources import PathLike, reading
-from ldlcc_ref.formats.tables.table import too_many_classes
+from ldlcc_ref.formats.spellings import MISSING_WORDS, label_key, spelling_note
+from ldlcc_ref.formats.tables import as_table, read_content
+from ldlcc_ref.formats.tables.sources import STANDARD_INPUT, PathLike, Source, opened, unpacked
+from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.names import NUMBER
 from ldlcc_ref.votes import Votes, votes_from_codes
 
+_WITH_CLASS_NUMBERS = {"cleanlab", "matrix", "ceka", "peerannot", "peerannot-by-worker"}
 REPEAT = "repeat of the same answer"
 CONFLICT = "conflict with a later answer"
+_WORKER_ID = re.compile(r"A(?=.*[0-9])[0-9A-Z]{11,20}|[0-9a-f]{24,32}|[\w.]+@\w+\.[\w.]+")
 _ROUNDED_ID = re.compile(r"[0-9]\.[0-9]+[Ee]\+[0-9]+")
 
 
@@ -60,109 +58,135 @@ def read_votes(
 ) -> VoteFile:
     """Read one job from files, folders or zips; "-" is standard input.
 
-    The layout is recognised unless `format` names one of VOTE_FORMATS. `item`, `worker` and
-    `label` name columns. `classes` fixes the classes and their order, and `missing` lists labels
-    that mean no answer. Items and workers that are named but have no vote are kept.
+    The layout is recognised unless `format` names it. `item`, `worker` and `label` name columns,
+    as the flags do. `classes` fixes the classes and their order, and `missing` lists labels that
+    mean no answer. Items and workers that are named but have no vote are kept.
     """
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     if not paths:
         raise ValueError("sources is empty; give at least one path")
     if format is not None:
         checks.one_of("format", format, VOTE_FORMATS)
-    declared = None if classes is None else check_classes("classes", classes)
-    no_answer = check_names("missing", missing)
-    choices, notes, skipped = Choices(item, worker, label), list[str](), Counter[str]()
+    declared = None if classes is None else spellings.check_classes("classes", classes)
+    no_answer = spellings.check_names("missing", missing)
+    choices, notes, skipped = Choices(format, item, worker, label), list[str](), Counter[str]()
 
-    layouts, parts = [], []
-    for path in paths:
-        for layout, answers in read_answers(path, format, choices, encoding, sheet, notes):
-            layouts.append(layout)
-            parts.append(_usable(answers, no_answer, declared or (), skipped))
-            del answers  # ten million rows are not worth holding twice
-    name = parts[0].table.name if len(parts) == 1 else ", ".join(map(str, paths[:3]))
-    name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
-    if sum(layout in WITHOUT_IDS for layout in layouts) > 1:
-        raise ValueError(
-            f"{name}: each file numbers its items from 0, so they cannot be joined; "
-            "convert them one at a time, and give the items ids"
-        )
-    if not any(len(part.lines) for part in parts):
-        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
-        cause = f"every row was skipped ({reasons})" if skipped else "nothing is under its header"
-        raise ValueError(f"{name} has no votes: {cause}; check the export and the columns chosen")
+    def read(file: Source) -> Table:
+        return as_table(read_content(unpacked(file), encoding, notes, sheet))
 
-    with reading(name):
-        items = respelled(concatenate([part.item for part in parts]))
-        workers = respelled(concatenate([part.worker for part in parts]))
+    with ExitStack() as stack:
+        parts: list[Ballots] = []
+        for path in paths:
+            parts += read_ballots(
+                str(path), stack.enter_context(opened(path)), choices, read, notes
+            )
+        name = parts[0].table.name if len(parts) == 1 else ", ".join(map(str, paths[:3]))
+        name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
+        rows_read, layouts = sum(len(part.rows) for part in parts), [p.format for p in parts]
+        reason_for = _label_faults(name, parts, no_answer, declared or (), notes)
+        parts = [_usable(_with_workers(part, parts), reason_for, skipped) for part in parts]
+        if not any(len(part.rows) for part in parts):
+            reasons = ", ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
+            cause = f"every row was skipped ({reasons})" if skipped else "no cell holds one"
+            raise ValueError(f"{name} has no votes: {cause}; check the export and the columns")
+        items = concatenate([part.item for part in parts]).respelled()
+        workers = concatenate([part.worker for part in parts]).respelled()
         labels = concatenate([part.label for part in parts])
-        numbered = all(layout in WITH_CLASS_NUMBERS for layout in layouts)
+        check_ids(parts, items, workers, choices)
         if declared is None:
             labels = _found_classes(name, labels, items, parts, notes)
         else:
-            labels = _declared_classes(name, labels, declared, numbered, parts, notes)
-        codes = items.codes, workers.codes, labels.codes
-        votes = votes_from_codes(*codes, items.names, workers.names, labels.names, declared)
+            labels = _declared_classes(name, labels, declared, parts, notes)
+        anonymous = STAND_INS[":none"] in workers.names
+        order = slice(None) if anonymous else time_order(parts, items, workers, labels, choices)
+    del parts  # ten million rows are not worth holding twice
+    codes = items.codes[order], None if anonymous else workers.codes[order], labels.codes[order]
+    votes = votes_from_codes(*codes, items.names, workers.names, labels.names, declared)
     for kind, column in (("item", items), ("worker", workers)):
         notes.extend(f"{name}: {note}" for note in _id_notes(kind, column))
-    rows_read = len(labels.codes) + skipped.total()
     skipped.update({REPEAT: votes.repeats, CONFLICT: votes.conflicts})
     return VoteFile(votes, "+".join(dict.fromkeys(layouts)), rows_read, {**+skipped}, tuple(notes))
 
 
 def _id_notes(kind: str, ids: Column) -> Iterator[str]:
-    if idle := ids.names_where(ids.counts() == 0):
+    if idle := list(compress(ids.names, (ids.counts() == 0).tolist())):
         yield f"{counted(len(idle), kind)} without votes: {listing(idle)}"
     odd = [name for name in ids.names if "." in name or not name.isascii()]
     if rounded := list(filter(_ROUNDED_ID.fullmatch, odd)):
         yield f"{kind} ids like {show(rounded[0])} look rounded, and so merged, by a spreadsheet"
     plain = {key: n for n in odd if (key := normalize("NFKC", n).removesuffix(".0")) != n}
-    if twins := sorted(plain.keys() & ids.names):
+    if twins := plain and sorted(plain.keys() & ids.names):
         yield f"{show(twins[0])} and {show(plain[twins[0]])} were kept as different {kind}s"
 
 
-def _usable(
-    answers: Answers, missing: Sequence[str], classes: Sequence[str], skipped: Counter[str]
-) -> Answers:
-    """The rows that are votes. The others are added to `skipped`, each under its first reason."""
-    missing_keys = set(map(label_key, missing))
-
-    def label_fault(label: str) -> str:
-        if label in missing or (label not in classes and label_key(label) in missing_keys):
-            return "label listed as missing"
-        return "" if label else "no label"
-
-    kept = np.ones(len(answers.lines), bool)
-    for reasons in (*answers.void, answers.label.renamed(label_fault)):
-        counts = reasons.take(kept).counts().tolist()
-        skipped.update({r: n for r, n in zip(reasons.names, counts, strict=True) if r and n})
-        kept &= ~reasons.where(bool)
-    for kind, column in (("item", answers.item), ("worker", answers.worker)):
-        if "" in column.names and (blank := kept & ~column.where(bool)).any():
-            skipped[f"no {kind}"] += int(blank.sum())
-            answers.table.notes.append(
-                f"{answers.table.place(answers.lines[blank][0])}: a label has no {kind}; "
-                f"{counted(int(blank.sum()), 'such row')} skipped"
+def _with_workers(part: Ballots, parts: Sequence[Ballots]) -> Ballots:
+    """With the file's name where that is the worker. An empty column of workers means nobody."""
+    worker, file = part.worker, part.file
+    if len(part.rows) and not any(worker.names):
+        part.table.note("no worker is named, so the votes were read as by unknown workers")
+        worker = worker.renamed(lambda _: STAND_INS[":none"])
+    if STAND_INS[":file"] in worker.names:
+        if file.stem in ("all", STANDARD_INPUT, ""):
+            raise ValueError(
+                f"{part.table.name} does not say who gave each label; give one file for each "
+                "worker, or name their column with --worker"
             )
-            kept &= ~blank
-    item, worker = (
-        column.take(kept).only(np.fromiter(map(bool, column.names), bool))
-        for column in (answers.item, answers.worker)
-    )
-    label = answers.label.take(kept).compact()
-    return Answers(answers.table, answers.lines[kept], item, worker, label)
+        is_alike = len(parts) > 1 and len({other.file.stem for other in parts}) == 1
+        worker = worker.replaced({STAND_INS[":file"]: file.parent.name if is_alike else file.stem})
+        worker = worker if part.label.where(bool).any() else worker.renamed(lambda _: "")
+    return replace(part, worker=worker)
+
+
+def _label_faults(
+    name: str, parts: list[Ballots], missing: list[str], classes: Sequence[str], notes: list[str]
+) -> dict[str, str]:
+    """Why a label is no vote. `NA` is a class among words, but not among numbers."""
+    labels = {label for part in parts for label in part.label.names[: 2 * MAX_CLASSES]} - {""}
+    keys, others = set(map(label_key, missing)), labels.difference(classes)
+    listed = {*missing} | {label for label in others if label_key(label) in keys}
+    gaps = {label for label in others - listed if label_key(label) in MISSING_WORDS}
+    if gaps and (rest := labels - listed - gaps) and all(map(NUMBER.fullmatch, rest)):
+        notes.append(f"{name}: among numbers, {listing(sorted(gaps))} is no vote; see --classes")
+    else:
+        gaps = set()
+    return dict.fromkeys({"", *gaps}, "no label") | dict.fromkeys(listed, "label listed as missing")
+
+
+def _usable(part: Ballots, reason_for: dict[str, str], skipped: Counter[str]) -> Ballots:
+    """The ballots that are votes. The others are added to `skipped`, under their first reason."""
+    kept = np.ones(len(part.rows), bool)
+    for reasons in (part.void, part.label.renamed(lambda label: reason_for.get(label, ""))):
+        if any(reasons.names):
+            counts = reasons.take(kept).counts().tolist()
+            skipped.update({r: n for r, n in zip(reasons.names, counts, strict=True) if r and n})
+            kept &= ~reasons.where(bool)
+    for kind, column in (("item", part.item), ("worker", part.worker)):
+        if "" in column.names and (blank := np.flatnonzero(kept & ~column.where(bool))).size:
+            skipped[f"no {kind}"] += len(blank)
+            rows = counted(len(blank), "such row")
+            part.table.notes.append(
+                f"{part.place(blank[0])}: a label has no {kind}; {rows} skipped"
+            )
+            kept[blank] = False
+    part = part if kept.all() else part.take(kept)
+    item, worker = (c.only(np.fromiter(map(bool, c.names), bool)) for c in (part.item, part.worker))
+    return replace(part, item=item, worker=worker, label=part.label.compact())
 
 
 def _found_classes(
-    name: str, labels: Column, items: Column, parts: Sequence[Answers], notes: list[str]
+    name: str, labels: Column, items: Column, parts: list[Ballots], notes: list[str]
 ) -> Column:
-    class_of = merged_spellings(labels)
+    if len(labels.names) > 2 * MAX_CLASSES:
+        raise spellings.too_many_classes(name, labels.names)
+    class_of = spellings.merged_spellings(labels)
     classes = labels.replaced(class_of)
     n_classes, n_votes = len(classes.names), len(labels.codes)
     if n_classes > MAX_CLASSES:
-        raise too_many_classes(name, classes.names)
+        raise spellings.too_many_classes(name, classes.names)
     _refuse_multi_label(labels.names, parts)
     one_per_item = n_classes > 50 and n_classes >= np.count_nonzero(items.counts())
-    if one_per_item or (n_classes > 20 and 2 * n_classes > n_votes):
+    people = [label for label in classes.names if _WORKER_ID.fullmatch(label)]
+    if one_per_item or len(people) > 2 or (n_classes > 20 and 2 * n_classes > n_votes):
         raise ValueError(
             f"{name} has {n_classes:,} different labels in {n_votes:,} rows, such as "
             f"{show(classes.names[0])}, so they look like free text or ids; pick another column "
@@ -175,22 +199,17 @@ def _found_classes(
             f"{name}: kept as classes, though they look like missing values: {listing(odd)}; "
             "list them in --missing to skip them"
         )
-    if slips := likely_slips(classes):
+    if slips := spellings.likely_slips(classes):
         pairs = ", ".join(f"{show(rare)} (like {show(usual)})" for rare, usual in slips[:3])
         notes.append(f"{name}: kept as classes, but used once and perhaps cut or mistyped: {pairs}")
     return classes
 
 
 def _declared_classes(
-    name: str,
-    labels: Column,
-    classes: Sequence[str],
-    numbered: bool,
-    parts: Sequence[Answers],
-    notes: list[str],
+    name: str, labels: Column, classes: Sequence[str], parts: Sequence[Ballots], notes: list[str]
 ) -> Column:
-    class_of = numbered_classes(labels.names, classes) if numbered else {}
-    class_of = class_of or matched_spellings(labels.names, classes)
+    numbered = all(part.format in _WITH_CLASS_NUMBERS for part in parts)
+    class_of = spellings.as_classes(labels.names, classes, numbered)
     if unknown := [label for label in labels.names if label not in class_of]:
         _refuse_multi_label([*unknown, *classes], parts, allowed=classes)
         raise ValueError(
@@ -203,9 +222,9 @@ def _declared_classes(
 
 
 def _refuse_multi_label(
-    labels: Sequence[str], parts: Sequence[Answers], allowed: Sequence[str] = ()
+    labels: Sequence[str], parts: Sequence[Ballots], allowed: Sequence[str] = ()
 ) -> None:
-    label = multi_label(labels)
+    label = spellings.multi_label(labels)
     if label is not None and label not in allowed:
         raise ValueError(
             f"{_place(label, parts)}: {show(label)} is a multi-label or structured answer, and a "
@@ -213,8 +232,7 @@ def _refuse_multi_label(
         )
 
 
-def _place(label: str, parts: Sequence[Answers]) -> str:
+def _place(label: str, parts: Sequence[Ballots]) -> str:
     """Where `label` is first used."""
     part = next(part for part in parts if label in part.label.names)
-    row = part.label.first_row(label)
-    return f"{part.table.place(part.lines[row])}, item {show(part.item[row])}"
+    return part.place(part.label.first_row(label))

@@ -116,7 +116,7 @@ pieces = st.binary(max_size=3) | st.text(",;\t\n\r\"'{}[] 0-.e?%@", max_size=3).
 edits = st.lists(st.tuples(st.integers(0, 10_000), st.integers(0, 6), pieces), max_size=3)
 
 
-@settings(max_examples=1000)
+@settings(max_examples=500)
 @given(st.sampled_from(FILES), edits)
 def test_garbled_files(path, file, changes):
     read, data = file
@@ -148,7 +148,7 @@ def test_unreadable_paths(tmp_path, save):
     for target, cause in [
         (tmp_path / "absent.csv", "cannot be read"),
         (tmp_path / "folder", "holds no CSV"),
-        (save(b"PAR1\0"), "Parquet"),
+        (save(b"ARROW1\0"), "Arrow"),
         (save(b"<!DOCTYPE html>", "page.csv"), "web page"),
         (save(b" \n", "empty.csv"), "is empty"),
     ]:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import unicodedata
 
 import openpyxl
@@ -42,7 +43,7 @@ dialects = st.fixed_dictionaries(
     {
         "separator": st.sampled_from(",;\t|"),
         "end": st.sampled_from(["\n", "\r\n", "\r"]),
-        "encoding": st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]),
+        "encoding": st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
         "quoting": st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
         "above": st.sampled_from([[], [["Tree survey"], []], [["# saved today"], ["# by us"]]]),
         "extras": st.sets(st.sampled_from(["sep", "gaps", "spaces", "trailing", "gzip", "cut"])),
@@ -108,6 +109,7 @@ def test_json_reads_back_unchanged(path, job, by_line, ascii_only):
     [
         LONG.encode("cp1252"),
         LONG.encode("utf-16-le"),
+        LONG.encode("utf-16-be"),
         LONG.replace(",", "  "),
         "Tree survey,,\n,,\nExported by,admin,\n" + LONG,
         LONG.replace(",", " | ").replace("\n", "\n---|---|:--\n", 1),
@@ -121,6 +123,13 @@ def test_other_ways_of_saving(save, content):
     assert vote_triples(read_votes(save(content)).votes) == VOTES
 
 
+def test_a_late_accent_and_damaged_utf8(save):
+    text = "item,worker,label\n" + "a,x,oak\n" * 30_000 + "b,x,chêne\n"
+    assert "chêne" in read_votes(save(text.encode("cp1252"))).votes.classes
+    with pytest.raises(ValueError, match="line 5 is not valid utf-8.*--encoding"):
+        read_votes(save(LONG.encode() + b"c,x,\xe9\n"))
+
+
 def test_a_guessed_encoding_is_shown(save):
     assert "Windows-1252, which gives 'chêne'" in read_votes(save(LONG.encode("cp1252"))).notes[0]
 
@@ -131,8 +140,7 @@ def test_a_guessed_encoding_is_shown(save):
 )
 def test_other_code_pages_need_naming(save, word, encoding):
     path = save(LONG.replace("chêne", word).encode(encoding))
-    with pytest.raises(ValueError, match="line 2 .*--encoding"):
-        read_votes(path)
+    assert re.search("Windows-1252, which gives .*--encoding", read_votes(path).notes[0])
     assert word in read_votes(path, encoding=encoding).votes.classes
 
 

@@ -97,7 +97,7 @@ def test_categories_that_hold_digits(save, cells):
         (column("1 kg", "2 kg", "3 kg"), "not a plain number"),
         (column("(1.5)", "2.5-", "3%"), "not a plain number"),
         (column("1_2", "3", "4"), "line 2: '1_2'"),
-        (column("1", "inf", "3"), "line 3: column 'x' is infinite"),
+        (column("1", "inf", "3"), "line 3 has infinity in 'x'"),
         (column("1", "2", "3") + "a;4\n", "item 'a' has different values on lines 2 and 5"),
         (column("1", "2", "3") + ";4\n", "line 5 has no item id"),
         (column("1", "2", "3") + "Total;6\n", "line 5 looks like a row of totals"),
@@ -109,7 +109,8 @@ def test_categories_that_hold_digits(save, cells):
         ("item,x\n", "nothing under its header"),
         (npy(np.ones((2, 2))), "2 rows and no ids, but the job has 3 items"),
         (npy(np.ones((3, 2, 2))), "save a matrix"),
-        (npy(np.array([None] * 3)), "save a matrix"),
+        (npy(np.array([None] * 3)), "Object arrays"),
+        (npy(np.array(["oak"] * 3)), "save a matrix"),
         (npy(np.array([1, np.nan, -np.inf])), "item 'c', is infinite"),
         (npy(np.ones((3, 2)))[:-8], "cut short"),
         (ARFF.replace("?,smooth", "?,wavy"), "line 9: 'wavy' is not declared"),
@@ -160,3 +161,23 @@ def test_npy_is_not_copied(save):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.3 * X.nbytes
+
+
+def test_arff_rows_with_weights_or_tabs(save):
+    head = ARFF[: ARFF.index("1.5")]
+    rows = "1.5\t'saw, fine'\tx\toak\n?,smooth,x,elm,{5}\n{0 3, 2 y, 3 elm}, {0.5}\n"
+    values = read_features(save(head + rows), ITEMS).table.values
+    np.testing.assert_array_equal(values, [[1.5, 1], [np.nan, 0], [3, 0]])
+
+
+def test_named_columns_are_kept_whatever_they_look_like(save):
+    path = save("item,text,spare,x,label\na,tall,,1,u\nb,wide,,2,v\n")
+    table = read_features(path, ITEMS, columns=["text", "spare", "absent"]).table
+    assert table.names == ("text", "spare") and table.categories == {0: ("tall", "wide")}
+
+
+def test_ids_that_lost_their_zeros(save):
+    file = read_features(save("item,x\n7,1\n10,2\n"), ["007", "010"])
+    assert file.items == ("007", "010") and "'7' as '007'" in file.notes[0]
+    with pytest.raises(ValueError, match="'7' could be '007', '07'"):
+        read_features(save("item,x\n7,1\n"), ["007", "07"])

@@ -72,3 +72,43 @@ def test_lists_of_classes(save):
 def test_bad_lists_of_classes(given, message):
     with pytest.raises(ValueError, match=message):
         read_classes(given)
+
+
+RESULT = "item,label,confidence,raw_confidence,votes,status,expert\na,elm,1,1,3,ok,oak\nb,oak,1,1,3,ok,\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (RESULT, "a result or a queue"),
+        ("item,label,expert\na,elm,oak\nb,oak,\n", "'label', 'expert' could each be"),
+        ("item,label,checked by Jo,expert\na,elm,oak,oak\n", "'checked by Jo'"),
+    ],
+)
+def test_an_added_column_has_to_be_named(save, content, message):
+    with pytest.raises(ValueError, match=f"{message}.*--gold-column"):
+        read_gold(save(content), ITEMS, CLASSES)
+    assert read_gold(save(content), ITEMS, CLASSES, column="expert").labels == {"a": "oak"}
+
+
+def test_our_own_labels_are_never_gold(save):
+    with pytest.raises(ValueError, match="not the truth"):
+        read_gold(save(RESULT), ITEMS, CLASSES, column="label")
+
+
+@pytest.mark.parametrize("word", ["unsure", "Don't know", "oka", "elms"])
+def test_a_slip_is_no_class(save, word):
+    path = save(f"item,label\na,oak\nb,{word}\nc,yew\n")
+    with pytest.raises(ValueError, match="line 3: .*--missing.*--classes"):
+        read_gold(path, ITEMS, CLASSES, strict=True)
+    gold = read_gold(path, ITEMS, CLASSES, strict=True, missing=[word.upper()])
+    assert gold.labels == {"a": "oak", "c": "yew"}
+    classes = [*CLASSES, word, "yew"]
+    assert read_gold(path, ITEMS, classes, strict=True, declared=True).labels["b"] == word
+    with pytest.raises(ValueError, match="line 4: 'yew'"):
+        read_gold(path, ITEMS, classes[:3], strict=True, declared=True)
+
+
+def test_the_encoding_reaches_a_list_of_classes(save):
+    path = save("дуб\nвяз\n".encode("cp1251"), "classes.txt")
+    assert read_classes(str(path), encoding="cp1251") == ["дуб", "вяз"]

@@ -27,6 +27,7 @@ def test_stored_results_open_whole(save, name):
     np.testing.assert_array_equal(result.confidence, [0.7, np.nan])
     np.testing.assert_array_equal(result.raw_confidence, [0.5, np.nan])
     assert (result.votes.tolist(), result.status) == ([2, 0], ("tie+novel", "no_votes"))
+    np.testing.assert_array_equal(result.others["p_oak"], [0.3, np.nan])
     file = read_distributions(path)
     assert (file.items, file.classes, file.P.tolist()) == (("=a",), ("-1", "oak"), [[0.7, 0.3]])
 
@@ -34,7 +35,7 @@ def test_stored_results_open_whole(save, name):
 @settings(max_examples=150)
 @given(
     st.dictionaries(st.text(letters, min_size=1, max_size=5), rows, min_size=1),
-    st.sampled_from(["csv", "tsv", "jsonl"]),
+    st.sampled_from(["csv", "tsv", "jsonl", "parquet"]),
 )
 def test_any_result_reads_back_exactly(tmp_path_factory, table, suffix):
     path = tmp_path_factory.getbasetemp() / f"result.{suffix}"

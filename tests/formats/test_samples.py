@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from jobs import vote_triples
+from ldlcc_ref.downstream import krippendorff_alpha
 from ldlcc_ref.formats import read_classes, read_features, read_gold, read_votes
 
+CONFLICT, DISCARDED = "conflict with a later answer", "status discarded"
 REJECTED = {"status rejected": 1}
 LAYOUTS = {
     "long.csv": ("long", {}),
@@ -50,7 +52,7 @@ def check_sample(folder, name, file):
 @pytest.mark.parametrize("named", [False, True])
 def test_each_layout_gives_the_expected_votes(samples_folder, name, named):
     folder = samples_folder / "formats"
-    layout = LAYOUTS[name][0] if named or name.startswith("ceka") else None
+    layout = LAYOUTS[name][0] if named else None
     classes = read_classes(str(folder / "classes.txt"))
     check_sample(folder, name, read_votes(folder / name, format=layout, classes=classes))
 
@@ -141,7 +143,7 @@ def decoded(table):
 )
 def test_published_ceka_files(samples_folder, data_folder, name, stem, arff):
     published, ours = samples_folder / "originals", data_folder / name
-    votes = read_votes(published / f"{stem}.response.txt", format="ceka").votes
+    votes = read_votes(published / f"{stem}.response.txt").votes
     expected = read_votes(ours / "votes.csv").votes
     assert ballots(votes) == ballots(expected)
 
@@ -159,3 +161,65 @@ def test_published_ceka_files(samples_folder, data_folder, name, stem, arff):
 def test_published_answer_matrix(samples_folder, data_folder):
     votes = read_votes(samples_folder / "originals" / "labelme.answers.txt").votes
     assert ballots(votes) == ballots(read_votes(data_folder / "labelme" / "votes.csv").votes)
+
+
+def test_music_as_published(samples_folder):
+    folder = samples_folder / "originals"
+    votes = read_votes(folder / "music_genre.response.txt").votes
+    assert (len(votes), votes.n_items, votes.n_workers) == (2945, 700, 44)
+    assert read_features(folder / "music_genre.arffx", votes.items).items == votes.items
+    assert len(read_gold(folder / "music_genre.gold.txt", votes.items, votes.classes).labels) == 700
+
+
+@pytest.fixture
+def more(samples_folder):
+    return lambda number: min(
+        (samples_folder / "more_formats").glob(f"{number:02}_*"), key=lambda path: len(path.name)
+    )
+
+
+@pytest.mark.parametrize(
+    "number", [*range(1, 17), 18, 19, 22, 23, 24, 25, 27, 28, 29, 30, 32, 34, 36, 37, 38]
+)
+def test_files_shaped_like_real_exports(more, advised, number):
+    path, advice = more(number), {3: "--worker :file", 12: "--item", 36: "--format ceka"}
+    if number == 6:
+        with pytest.raises(ValueError, match="'label', 'animal' could each be.*--label"):
+            read_votes(path)
+    options = {"label": "animal"} if number == 6 else {}
+    options = advised(path, advice[number]) if number in advice else options
+    file = read_votes(path, **options)
+    expected = [
+        ("/".join(item), "" if worker.startswith("anon") else worker, label)
+        for *item, worker, label in csv_rows(path.with_suffix(".expected.csv"))
+    ]
+    assert sorted(vote_triples(file.votes)) == sorted(expected)
+    assert file.skipped == {7: {CONFLICT: 1}, 9: {"tainted": 5}, 29: {DISCARDED: 1}}.get(number, {})
+    assert file.rows_read == len(expected) + sum(file.skipped.values())
+
+
+@pytest.mark.parametrize("number", [39, 40])
+def test_arff_with_weights_or_tabs(more, number):
+    items, a, b, gold = zip(*csv_rows(more(number).with_suffix(".expected.csv")), strict=True)
+    table = read_features(more(number), items).table
+    np.testing.assert_array_equal(table.values[:, 0], [float(cell or "nan") for cell in a])
+    assert tuple(row[1] for row in decoded(table)) == b
+    assert tuple(read_gold(more(number), items, ["p", "q"]).labels.values()) == gold
+
+
+def test_the_files_without_a_list_of_right_votes(more, advised):
+    with pytest.raises(ValueError, match="worker-response"):
+        read_votes(more(33))
+    assert "--gold" in read_votes(more(41)).notes[0]
+    assert read_gold(more(41), ["a", "b"], ["no", "yes"]).labels == {"a": "yes"}
+    votes = read_votes(more(42)).votes
+    assert (votes.n_items, round(krippendorff_alpha(votes), 3)) == (425, 0.743)
+    votes = read_votes(more(43), **advised(more(43), "--item id,")).votes
+    assert sorted(votes.counts().argmax(axis=1)) == [0, 0, 0, 1, 1, 1]
+    assert ("t1", "mia", "fraud") in vote_triples(read_votes(more(44)).votes)
+    assert vote_triples(read_votes(more(45)).votes)[0] == ("clip.000.wav", "0", "0")
+    file = read_votes(more(46))
+    assert krippendorff_alpha(file.votes) == 1 and "'NA' is no vote" in file.notes[-1]
+    assert len(read_votes(more(46), classes=["1", "2", "3", "NA"]).votes) == 480
+    votes = read_votes(more(48), **advised(more(48), "--item item,")).votes
+    assert (len(votes), votes.n_items) == (12, 6)

@@ -6,6 +6,7 @@ import json
 import sys
 import zipfile
 
+import pandas
 import pytest
 
 from jobs import vote_triples
@@ -85,6 +86,8 @@ STUDIO_TABLE = "annotation_id,annotator,tree,id,label\n1,x,oak,a,u\n2,y,elm,a,u\
         ({"a": {"x": "oak", "y": "elm"}, "b": {"x": "elm"}}, "peerannot", {}),
         (lines(*({"id": i, "user": w, "label": [v]} for i, w, v in VOTES)), "long", {}),
         ({"rows": [{"item": i, "worker": w, "label": v} for i, w, v in VOTES]}, "long", {}),
+        ({"item": [*"aab"], "worker": [*"xyx"], "label": ["oak", "elm", "elm"]}, "long", {}),
+        (pandas.DataFrame(VOTES, columns=["item", "worker", "label"]).to_json(), "long", {}),
         (LONG + "b,y,\n,y,oak\nb,,oak\n", "long", {"no label": 1, "no item": 1, "no worker": 1}),
     ],
 )
@@ -244,7 +247,7 @@ def test_a_label_cut_short_is_noted(save):
         ("p,q,r\n0,1,0\n0,2,1\n", {}, "--item, --worker and --label.*--format wide"),
         ("item,who,tree\na,x,oak\na,y,elm\n", {}, "line 3: item 'a' is also on line 2.*--worker"),
         ("item,who,tree\na,x,oak\nb,y,elm\n", {}, "two ways.*--format wide.*--worker"),
-        ("a,x,oak\na,y,elm\n", {}, "add a header"),
+        ("a,x,oak\na,y,elm\n", {}, "no header.*--format ceka"),
         ("item,label\na,oak\n", {}, "no worker column"),
         ("id,text,worker,label\n1,t,x,oak\n", {}, "'id', 'text' could each be the item.*--item"),
         ("item,worker,label,label\na,x,oak,elm\n", {}, "different names"),
@@ -253,8 +256,8 @@ def test_a_label_cut_short_is_noted(save):
         (LONG, {"item": "leaf"}, "no column 'leaf'"),
         (LONG, {"item": "label", "label": "label"}, "three different columns"),
         (LONG, {"format": "ceka"}, "no header"),
-        (LONG, {"format": "matrix"}, "line 1: 'item' is not a class number"),
-        (LONG, {"format": "prodigy"}, "exports are JSON"),
+        (LONG, {"format": "matrix"}, "line 1 is .*no header"),
+        (LONG, {"format": "prodigy"}, "not a prodigy export"),
         (LONG, {"sheet": "votes"}, "not an .xlsx"),
         (LONG, {"classes": ["oak"]}, "line 3, item 'a': the label 'elm' is not one of"),
         (LONG, {"missing": ["oak", "elm"]}, "every row was skipped"),
@@ -267,10 +270,8 @@ def test_a_label_cut_short_is_noted(save):
         ([task("a", annotation("x", "oak", "elm"))], {}, "record 1, item 'a'.*multi-label"),
         (labelled(*(f"I think {n}" for n in range(40))), {}, "free text or ids"),
         (labelled(*(f"photo{n // 3}" for n in range(300))), {}, "free text or ids"),
-        ([{"id": 1, "data": {}, "annotations": [{"result": []}]}], {}, "no 'completed_by'"),
+        ([{"id": 1, "data": {}, "annotations": [{"result": []}]}], {}, "no worker column"),
         ([flat("a", ["oak"], ["x", "y"], None)], {}, "differ in length"),
-        (lines({"_input_hash": 1, "label": "oak", "answer": "accept"}), {}, "choice interface"),
-        ({"item": {"0": "a"}, "worker": {"0": "x"}}, {}, "one object per column"),
         ('{"a": {"x": 0}, "a": {"y": 1}}', {}, "the key 'a' twice"),
         ('[{"item": "\\ud800", "worker": "x", "label": "oak"}]', {}, "not valid text"),
     ],

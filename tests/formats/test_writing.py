@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from ldlcc_ref.formats import read_votes
-from ldlcc_ref.formats.outputs import check_outputs, replacing
-from ldlcc_ref.formats.writing import write_table
+from ldlcc_ref.formats import check_outputs, replacing
+from ldlcc_ref.formats import read_columns, write_files, write_table
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 
@@ -82,7 +82,7 @@ def test_an_open_file_takes_its_format_from_the_target(tmp_path):
 
 def run(code, path):
     start = (
-        "import os, resource, sys; from ldlcc_ref.formats.outputs import replacing\n"
+        "import os, resource, sys; from ldlcc_ref.formats import replacing\n"
         "from ldlcc_ref.formats.writing import write_table; path = sys.argv[1]\n"
     )
     return subprocess.run(
@@ -144,3 +144,29 @@ def test_outputs_are_checked_before_any_work(save, tmp_path, monkeypatch, output
     check_outputs([None, "out.csv", "page.html"], inputs)
     with pytest.raises(ValueError, match=message):
         check_outputs(outputs, inputs)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("content", [{"x": [1]}, "page", b"model"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_full_disk_is_blamed_on_its_own_file_and_nothing_is_written(tmp_path, content, step):
+    with pytest.raises(ValueError, match="^/dev/full cannot be written"):
+        write_files([(tmp_path / "out.csv", {"x": [1]}), ("/dev/full", content)][::step])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_terminal_is_sent_no_escape_sequence(monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdout", terminal)
+    write_table(None, {"item": ["a\x1b[2Jb"]})
+    assert terminal.getvalue() == "item\na\\x1b[2Jb\n"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet"])
+def test_any_table_reads_back_as_text(tmp_path, suffix):
+    path = tmp_path / f"out.{suffix}"
+    write_table(path, {"item": ["007", "=a"], "n": np.array([1, 2]), "x": np.array([0.5, np.nan])})
+    table = read_columns(path)
+    assert table.header == ["item", "n", "x"]
+    assert table.columns == [["007", "=a"], ["1", "2"], ["0.5", ""]]

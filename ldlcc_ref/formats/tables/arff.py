@@ -7,13 +7,14 @@ from functools import partial
 
 from ldlcc_ref.formats.joins import check_row_numbers
 from ldlcc_ref.formats.messages import counted, show
-from ldlcc_ref.formats.tables.headers import GOLD, candidates
+from ldlcc_ref.formats.tables.headers import GOLD_NAMES, candidates
 from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
-from ldlcc_ref.formats.tables.text import Text, filled_lines
+from ldlcc_ref.formats.tables.text import Text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,%]*+)\s*+(,|%.*|$)""")
+_VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,%]*+)\s*+(?:(,)|%.*|$)""")
+_SPACED_VALUE = re.compile(rf"""({_QUOTED}|(?!['"])[^\s%]++)(?:\s*+(?:%.*|$)|(\s++))""")
 _SPARSE_VALUE = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|[^,]++)\s*+(?:,|$)")
 _NUMERIC = ("numeric", "real", "integer")
 
@@ -24,17 +25,14 @@ class Arff:
     nominal: dict[int, tuple[str, ...]]  # declared categories, by column
     numeric: list[int]
     gold: int | None  # the `class` attribute
-
-    @property
-    def item(self) -> int:
-        return len(self.table.header) - 1
+    item: int
 
 
 def read_arff(text: Text, items: Sequence[str], notes: list[str]) -> Arff:
     name = text.source.name
     sections: dict[str, list[tuple[int, str]]] = {"": [], "@data": [], "@id-map": []}
     section = sections[""]
-    for number, line in filled_lines(text):
+    for number, line in text.filled_lines():
         if (word := line[:20].partition("%")[0].strip().lower()) and word in sections:
             section = sections[word]
         elif line[0] != "%" and not word.startswith("@relation"):
@@ -54,8 +52,8 @@ def read_arff(text: Text, items: Sequence[str], notes: list[str]) -> Arff:
     zeros = [nominal[index][0] if index in nominal else "0" for index in range(len(names))]
     rows = partial(_rows, name, data, ids or items, zeros)
     table = Table(name, [*names, "item id"], lambda: in_chunks(rows()), notes, clean=str)
-    gold = candidates(names, [{"class"}, GOLD | {"label"}])
-    return Arff(table, nominal, numeric, gold[-1] if gold else None)
+    gold = candidates(names, [{"class"}, GOLD_NAMES | {"label"}])
+    return Arff(table, nominal, numeric, gold[-1] if gold else None, len(names))
 
 
 def _attributes(
@@ -86,6 +84,7 @@ def _rows(
     name: str, data: list[tuple[int, str]], ids: Sequence[str], zeros: Row
 ) -> Iterator[tuple[int, Row]]:
     for (number, line), item in zip(data, ids, strict=True):
+        line = re.sub(r"[,\s]\s*+\{[0-9.]+\}$", "", line)  # the row's weight
         row = _sparse_values(line, zeros) if line[0] == "{" else _values(line)
         if row is None or len(row) != len(zeros):
             raise ValueError(
@@ -96,12 +95,14 @@ def _rows(
 
 
 def _values(line: str) -> Row | None:
+    """Commas part the values, or else white space does."""
     if not any(mark in line for mark in "'\"%?"):
         return list(map(str.strip, line.split("," if "," in line else None)))
     values, start = [], 0
-    while match := _VALUE.match(line, start):
+    pattern = _VALUE if "," in re.sub(_QUOTED, "", line).partition("%")[0] else _SPACED_VALUE
+    while match := pattern.match(line, start):
         values.append(_unquoted(match[1]))
-        if match[2] != ",":
+        if match[2] is None:
             return values
         start = match.end()
     return None

@@ -12,15 +12,7 @@ from typing import Any
 
 from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS
 from ldlcc_ref.formats.tables.headers import known_names
-from ldlcc_ref.formats.tables.table import (
-    CHUNK_ROWS,
-    HEAD_ROWS,
-    Chunk,
-    Row,
-    Table,
-    is_empty,
-    table_under_titles,
-)
+from ldlcc_ref.formats.tables.table import CHUNK_ROWS, HEAD_ROWS, Chunk, Row, Table, is_empty
 from ldlcc_ref.formats.tables.text import Text
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as a comma may be a decimal comma
@@ -29,17 +21,11 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _BARE_NUMBERS = re.compile(r"[0-9eE+.\s-]+")
 
 
-def _private_csv() -> Any:
-    """Our own instance of csv's parser, since its cell limit is shared by all who import it."""
-    spec = find_spec("_csv")
-    assert spec is not None and spec.loader is not None
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(MAX_CELL + 2)  # room for the formula guard
-    return module
-
-
-_csv = _private_csv()
+# Our own instance of csv's parser, since its cell limit is shared by all who import it.
+_SPEC: Any = find_spec("_csv")
+_csv: Any = module_from_spec(_SPEC)
+_SPEC.loader.exec_module(_csv)
+_csv.field_size_limit(MAX_CELL + 2)  # room for the formula guard
 
 
 def delimited_table(text: Text, notes: list[str]) -> Table:
@@ -48,7 +34,9 @@ def delimited_table(text: Text, notes: list[str]) -> Table:
     longest = max(map(len, _LINE_END.split(text.head, HEAD_ROWS)[:HEAD_ROWS]))
     chunk_rows = max(1, min(CHUNK_ROWS, 2**20 // longest if longest else CHUNK_ROWS))
     chunks = partial(_chunks, text, separator, chunk_rows, bool(declared), notes)
-    return replace(table_under_titles(text.source.name, chunks, notes), separator=separator)
+    table = Table.under_titles(text.source.name, chunks, notes)
+    is_plain = separator != " " and text.paired_quotes and isinstance(next(chunks())[0], range)
+    return replace(table, separator=separator, text=text if is_plain else None)
 
 
 def split_cells(line: str, separator: str = ",") -> Row:
@@ -92,7 +80,7 @@ def _chunks(
     text: Text, separator: str, size: int, skip_first: bool, notes: list[str]
 ) -> Iterator[Chunk]:
     name, warned = text.source.name, False
-    with text.lines() as stream:
+    with text.open() as stream:
         lines = chain(["\n"], islice(stream, 1, None)) if skip_first else stream
         for numbers, rows in _parsed(name, _reader(lines, separator, True), size):
             if not warned and (line := _swallowed_rows(numbers, rows, separator)):

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from statistics import median_high
+from functools import lru_cache
 
 from ldlcc_ref.names import NUMBER
 
 
+@lru_cache(10_000)
 def header_key(name: str) -> str:
     """`Worker ID`, `worker_id` and `workerId` are one name."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -17,25 +18,28 @@ def _keys(words: str, *endings: str) -> frozenset[str]:
     return frozenset(word + ending for word in words.split() for ending in ("", *endings))
 
 
-_THINGS = "hit task question instance example sample object unit subject document doc record"
-_CONTENT = "image img photo video audio clip file tweet sentence text review"
+_THINGS = "hit task question instance example sample object unit subject document doc record pair"
+_CONTENT = "image img photo picture video audio clip file tweet post sentence text review"
 _PEOPLE = "annotator rater performer coder labeler labeller judge contributor assessor reviewer"
 
 TOTALS = _keys("total totals sum grandtotal mean average count summe gesamt")
-REMARKS = _keys("comment note remark", "s")
-GOLD = _keys("gold golden truth groundtruth true gt correct expected target", "label", "class")
+REMARKS = _keys("comment note remark feedback", "s")
+GOLD_NAMES = _keys(
+    "gold golden truth groundtruth true gt correct expected target", "label", "class"
+)
+CONTENT_NAMES = _keys(_CONTENT, "name", "url", "path") | {"url"}
 # For each role, groups of names from the surest to the least sure.
 ROLES = {
     "item": (
         _keys("item", "id"),
         _keys(_THINGS, "id") | {word + "id" for word in _CONTENT.split()} | {"itemname"},
         _keys("id uid"),
-        _keys(_CONTENT, "name", "url", "path") | {"url"},
+        CONTENT_NAMES,
     ),
     "worker": (
         _keys("worker", "id"),
         _keys(_PEOPLE, "id", "name") | {"workername"},
-        _keys("user participant respondent voter observer turker", "id", "name"),
+        _keys("user participant respondent voter observer turker", "id", "name") | {"completedby"},
     ),
     "label": (
         _keys("label"),
@@ -46,6 +50,18 @@ ROLES = {
 ITEM_NAMES = frozenset[str]().union(*ROLES["item"])
 _SURE_NAMES = frozenset({"id"}).union(*(groups[0] for groups in ROLES.values()))
 _NAMES = _SURE_NAMES.union(*(groups[1] for groups in ROLES.values()))
+_ANSWERS = "(?!.*soft|n_|num).*(label|annotation|answer|response|vote|rating|judge?ment|choice)"
+PERSON = f"(worker|user|participant|observer|expert|{_PEOPLE.replace(' ', '|')})"
+MANY = re.compile(rf"{_ANSWERS}s|(?!n_|num)(.*[\W_])?{PERSON}[ _]?(s|ids|names)", re.IGNORECASE)
+
+
+@lru_cache(10_000)
+def role_of(path: str, plural: bool = False) -> str:
+    """The role that the last part of a path suggests, or "". `plural` allows `rater_labels`."""
+    key = header_key(path.rpartition(".")[2])
+    keys = {key, key.removesuffix("s")} if plural else {key}
+    found = [role for role, groups in ROLES.items() if any(keys & group for group in groups)]
+    return [*found, "label" if plural and re.fullmatch(f"{_ANSWERS}s?", key) else ""][0]
 
 
 def candidates(header: Sequence[str], groups: Sequence[Collection[str]]) -> list[int]:
@@ -74,7 +90,8 @@ def all_numbers(row: Sequence[str]) -> bool:
 def header_position(rows: Sequence[Sequence[str]]) -> int:
     """Which of a file's first non-empty rows is the header. Titles and comments lie above it."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = median_high([count for count in filled if count > 1] or [1])
+    widths = sorted(count for count in filled if count > 1) or [1]
+    usual = widths[len(widths) // 2]
     for full, row in enumerate(rows):
         is_comment = row[0].startswith(("# ", "//", "```")) and known_names(row) < 2
         has_corner = not row[0].strip() and filled[full] > 1  # pandas leaves its index unnamed

@@ -6,14 +6,15 @@ import unicodedata
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.checks import Floats
+from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import show
 from ldlcc_ref.formats.spellings import MISSING_WORDS
-from ldlcc_ref.formats.tables.columns import Coder, Column
-from ldlcc_ref.formats.tables.table import Table, line_numbers
+from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import NUMBER
 
 _COMMA_NUMBER = re.compile(r"[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?")
@@ -31,47 +32,42 @@ _DRESSED_NUMBER = re.compile(
 
 
 def read_numbers(
-    table: Table, text_indices: Sequence[int], indices: Sequence[int], remedy: str = ""
-) -> tuple[Ints, list[Column], dict[int, Floats | Column]]:
-    """Lines, the text columns, and `indices` as numbers (NaN where missing) or else as text."""
-    comma = _uses_decimal_commas(table, indices)
-    chunk_lines, coders = [], {index: Coder() for index in text_indices}
-    plain = {index: array("d") for index in indices}
-    for numbers, rows in table.chunks():
-        chunk_lines.append(numbers)
-        cells = list(zip(*rows, strict=True))
-        for index, coder in coders.items():
-            coder.add(cells[index])
-        for index in list(plain):
-            try:
-                plain[index].fromlist(_plain_numbers(cells[index], comma))
-            except ValueError:
-                del plain[index]
-    lines = line_numbers(chunk_lines)
-    if len(lines) == 0:
+    table: Table, texts: Sequence[int], indices: Sequence[int], remedy: str = ""
+) -> dict[int, Floats | Column]:
+    """The columns `indices` as numbers (NaN where missing) or else as text. `texts` are held."""
+    comma, head, wanted = _uses_decimal_commas(table, indices), table.head(), set(indices)
+    if not head:
         raise ValueError(f"{table.name} has nothing under its header; export it again")
-    found: dict[int, Floats | Column] = {index: np.asarray(plain[index]) for index in plain}
-    if others := [index for index in indices if index not in plain]:  # a second, careful pass
-        for index, column in zip(others, table.columns(others)[1], strict=True):
-            found[index] = _interpreted(table, index, column, lines, comma, remedy)
-    for index, values in found.items():
-        if not isinstance(values, Column) and np.isinf(values).any():
-            raise ValueError(
-                f"{table.place(lines[np.argmax(np.isinf(values))])}: column "
-                f"{show(table.header[index])} is infinite; write a number, or leave the cell empty"
-            )
-    texts = [table.cleaned(coder.column(), lines) for coder in coders.values()]
-    return lines, texts, {i: found[i] for i in indices}
+    words = [i for i, cell in enumerate(head[0]) if i not in wanted or not NUMBER.fullmatch(cell)]
+    found: dict[int, Any]
+    if not comma and (matrix := table.at_once(words, float)) is not None:
+        found = {index: matrix[:, index] for index in wanted.difference(words)}
+    else:
+        found = {index: array("d") for index in indices}
+        for _, rows in table.chunks():
+            cells = list(zip(*rows, strict=True))
+            for index in list(found):
+                try:
+                    found[index].fromlist(_plain_numbers(cells[index], comma))
+                except ValueError:
+                    del found[index]
+    table.columns([*texts, *wanted.difference(found)])
+    for index in indices:
+        values = np.asarray(found[index]) if index in found else None
+        found[index] = _interpreted(table, index, comma, remedy) if values is None else values
+        if not isinstance(found[index], Column) and np.isinf(found[index]).any():
+            cause = f"has infinity in {show(table.header[index])}; write a number, or nothing"
+            table.refuse(np.isinf(found[index]), cause)
+    return found
 
 
-def require_numbers(table: Table, index: int, values: Floats | Column, lines: Ints) -> Floats:
+def require_numbers(table: Table, index: int, values: Floats | Column) -> Floats:
     if not isinstance(values, Column):
         return values
-    is_word = values.where(lambda cell: not _is_missing(cell) and not NUMBER.fullmatch(cell))
-    row = int(np.argmax(is_word))
+    row = int(np.argmax(values.where(lambda c: not _is_missing(c) and not NUMBER.fullmatch(c))))
     raise ValueError(
-        f"{table.place(lines[row])}: column {show(table.header[index])} has {show(values[row])} "
-        "where a number is needed; correct the cell, or remove the column"
+        f"{table.place(table.lines[row])}: column {show(table.header[index])} has "
+        f"{show(values[row])} where a number is needed; correct the cell, or remove the column"
     )
 
 
@@ -103,10 +99,9 @@ def _plain_numbers(cells: Sequence[str], comma: bool) -> list[float]:
     return [math.nan if _is_missing(cell) else float(cell) for cell in cells]
 
 
-def _interpreted(
-    table: Table, index: int, column: Column, lines: Ints, table_comma: bool, remedy: str
-) -> Floats | Column:
+def _interpreted(table: Table, index: int, table_comma: bool, remedy: str) -> Floats | Column:
     """A column that float() cannot read: numbers in a local style, a mistake, or categories."""
+    column, lines = table[index], table.lines
     cells = list(map(_tidied, column.names))
     comma = table_comma or any(map(_has_decimal_comma, cells))
     values = [_number(cell, comma) for cell in cells]
@@ -134,9 +129,8 @@ def _number(cell: str, comma: bool) -> float | None:
         return math.nan
     if comma and _COMMA_NUMBER.fullmatch(cell):
         return float(cell.replace(",", "."))
-    if NUMBER.fullmatch(cell) and not (comma and _MAYBE_THOUSANDS.fullmatch(cell)):
-        return float(cell)
-    return None
+    is_plain = NUMBER.fullmatch(cell) and not (comma and _MAYBE_THOUSANDS.fullmatch(cell))
+    return float(cell) if is_plain or cell.lower().lstrip("+-") == "inf" else None
 
 
 def _tidied(cell: str) -> str:
@@ -151,5 +145,4 @@ def _has_decimal_comma(cell: str) -> bool:
 
 
 def _is_missing(cell: str) -> bool:
-    word = cell.strip().lower()
-    return not word or word in MISSING_WORDS
+    return not cell.strip() or cell.strip().lower() in MISSING_WORDS

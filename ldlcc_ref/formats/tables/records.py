@@ -5,56 +5,57 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any
 
-from ldlcc_ref.formats.messages import MAX_COLUMNS, listing, show
-from ldlcc_ref.formats.tables.sources import Source
+from ldlcc_ref.formats.messages import MAX_COLUMNS, show
+from ldlcc_ref.formats.tables.headers import known_names
 from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
-from ldlcc_ref.formats.tables.text import Text, filled_lines
+from ldlcc_ref.formats.tables.text import Text
 
 Record = dict[str, Any]
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _NEXT_RECORD = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
-_KEY_SAMPLE = 1000  # records whose keys make the header
-
-
-@dataclass(frozen=True, eq=False)
-class Records:
-    source: Source
-    numbered: Callable[[], Iterator[tuple[int, Record]]]
-    unit: str  # what the numbers count
-    notes: list[str]
-
-    def first(self) -> Record:
-        return next(self.numbered())[1]
+MAP_HEADER = ["outer key", "inner key", "value"]  # of a map of maps
+Numbered = Callable[[], Iterable[tuple[int, Record]]]
 
 
 def is_json(text: Text) -> bool:
     return text.source.suffix in (".json", *_LINES_SUFFIXES) or bool(_JSON_START.match(text.head))
 
 
-def read_records(text: Text, notes: list[str]) -> Records:
-    """The objects on the lines of JSON Lines, or in a JSON list; a lone object is one record."""
-    source = text.source
-    named_so = source.suffix in _LINES_SUFFIXES and not text.head.lstrip().startswith("[")
+def read_records(text: Text) -> tuple[Numbered, str]:
+    """The objects of JSON Lines, of a list or of a map by id, and what their numbers count."""
+    name = text.source.name
+    named_so = text.source.suffix in _LINES_SUFFIXES and not text.head.lstrip().startswith("[")
     if named_so or _NEXT_RECORD.match(text.head):
-        return Records(source, partial(_line_records, text), "line", notes)
-    with text.open() as stream:
-        parse_json(text.head, source.name, partial_text=True)  # refuses deep nesting at once
-        document = parse_json(stream.read(), source.name)
-    if isinstance(document, dict) and len(document) == 1 and "answers" not in document:
-        (inner,) = document.values()
-        document = inner if isinstance(inner, list) else document  # as in {"data": [...]}
-    found = document if isinstance(document, list) else [document]
-    if not any(found):
-        raise ValueError(f"{source.name} holds no records; export it again")
-    for number, record in enumerate(found, 1):
-        _check_object(record, f"{source.name}, record {number}")
-    return Records(source, partial(enumerate, found, 1), "record", notes)
+        return lambda: ((n, parse_json(line, name, n)) for n, line in text.filled_lines()), "line"
+    with text.open(by_line=False) as stream:
+        parse_json(text.head, name, partial_text=True)  # refuses deep nesting at once
+        found = parse_json(stream.read(), name)
+    if isinstance(found, dict) and {type(value) for value in found.values()} in ({dict}, {list}):
+        found = _by_key(found)
+    return partial(enumerate, found if isinstance(found, list) else [found], 1), "record"
+
+
+def _by_key(found: Record) -> Any:
+    """A map's entries as rows, unless its keys name columns."""
+    first = next(iter(found.values()))
+    if isinstance(first, list) and len(found) == 1 and {*map(type, first)} == {dict}:
+        return first
+    if known_names(list(found)[:100]):
+        if isinstance(first, list):
+            return found
+        columns = found.items()  # as pandas writes them
+        return [{column: cells.get(key) for column, cells in columns} for key in first]
+    if isinstance(first, list):
+        return [{"id": key, "votes": votes} for key, votes in found.items()]
+    inner = {key: value for entry in found.values() for key, value in entry.items()}
+    if known_names([*inner][:100]) or any(isinstance(v, dict | list) for v in inner.values()):
+        return [{"key" if "id" in inner else "id": key, **entry} for key, entry in found.items()]
+    cells = ((key, *pair) for key in found for pair in found[key].items() or [("", None)])
+    return [dict(zip(MAP_HEADER, row, strict=True)) for row in cells]
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> Record:
@@ -94,58 +95,33 @@ def parse_json(text: str, name: str, line: int = 0, *, partial_text: bool = Fals
 
 def cell_text(value: Any) -> str:
     """A JSON value as a cell. A list of one choice is that choice; other structures stay JSON."""
-    if isinstance(value, list) and len(value) < 2:
+    if isinstance(value, list) and len(value) < 2 and dict not in map(type, value):
         value = value[0] if value else None
     if isinstance(value, str):
         return value
-    return "" if value in (None, {}, []) else json.dumps(value, ensure_ascii=False)
+    return "" if value in (None, {}, []) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def cell_texts(values: Iterable[Any]) -> Row:
-    return [value if type(value) is str else cell_text(value) for value in values]
-
-
-def records_table(records: Records) -> Table:
-    """One column per key."""
-    sample = islice(records.numbered(), _KEY_SAMPLE)
-    keys = dict.fromkeys(key for _, record in sample for key in record)
+def records_table(name: str, numbered: Numbered, unit: str, notes: list[str]) -> Table:
+    """One column per key. A nested value stays in its cell, as JSON."""
+    keys: Record = {}
+    for number, record in numbered():
+        if not isinstance(record, dict):
+            raise ValueError(
+                f"{name}, {unit} {number} is not a JSON object; write each row with its column "
+                'names, like {"item": "a", "worker": "w", "label": "cat"}'
+            )
+        keys |= record
     if not 0 < len(keys) <= MAX_COLUMNS:
         raise ValueError(
-            f"{records.source.name} has {len(keys):,} different keys, where 1 to the limit of "
+            f"{name} has {len(keys):,} different keys, where 1 to the limit of "
             f"{MAX_COLUMNS:,} are needed; write one object per row, with one key per column"
         )
 
     def rows() -> Iterator[tuple[int, Row]]:
-        late: set[str] = set()
-        for number, record in records.numbered():
-            if not record.keys() <= keys.keys():
-                late.update(record.keys() - keys.keys())
-            yield number, cell_texts(map(record.get, keys))
-        if late:
-            table.note(
-                f"ignored keys that are in none of the first {_KEY_SAMPLE:,} records: "
-                f"{listing(sorted(late))}"
-            )
+        for number, record in numbered():
+            yield number, [v if type(v) is str else cell_text(v) for v in map(record.get, keys)]
 
-    header = [key.strip() for key in keys]
-    name, notes = records.source.name, records.notes
-    table = Table(
-        name, header, lambda: in_chunks(rows()), notes, unit=records.unit, clean=str.strip
-    )
+    table = Table(name, [*map(str.strip, keys)], lambda: in_chunks(rows()), notes, unit, str.strip)
+    table.lists = {key for key, value in keys.items() if isinstance(value, list)}
     return table
-
-
-def _line_records(text: Text) -> Iterator[tuple[int, Record]]:
-    for number, line in filled_lines(text):
-        record = parse_json(line, text.source.name, number)
-        if not isinstance(record, dict):
-            _check_object(record, f"{text.source.name}, line {number}")
-        yield number, record
-
-
-def _check_object(record: Any, place: str) -> None:
-    if not isinstance(record, dict):
-        raise ValueError(
-            f"{place} is not a JSON object; write each row with its column names, "
-            'like {"item": "a", "worker": "w", "label": "cat"}'
-        )

@@ -49,6 +49,10 @@ class Source:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
+    def is_blank(self) -> bool:
+        with self.open() as stream:
+            return not stream.read(100).strip(b"[] \t\r\n\xef\xbb\xbf")
+
     def starts_with(self, signature: bytes) -> bool:
         with self.open() as stream:
             return stream.read(len(signature)) == signature

@@ -5,35 +5,71 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints
-from ldlcc_ref.formats.messages import MAX_CELL, MAX_CLASSES, MAX_COLUMNS, counted, listing, show
-from ldlcc_ref.formats.spellings import unguard
-from ldlcc_ref.formats.tables.columns import Coder, Column
+from ldlcc_ref.checks import Ints, Mask
+from ldlcc_ref.formats.columns import Column
+from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS, counted, listing, show
+from ldlcc_ref.formats.spellings import NOT_TEXT, unguard
 from ldlcc_ref.formats.tables.headers import ROLES, candidates, header_key, header_position
+from ldlcc_ref.formats.tables.text import Text
+from ldlcc_ref.names import Coder
 
 Row = list[str]
 Chunk = tuple[Sequence[int], list[Row]]  # line numbers, and the rows that start on them
 CHUNK_ROWS = 500  # few enough to stay in the cache, and to leave the garbage collector asleep
 HEAD_ROWS = 50
-_MARKDOWN_RULE = re.compile(r"[-: ]{9,}")
-NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Table:
     name: str
     header: Row
     raw_chunks: Callable[[], Iterator[Chunk]]  # from the top of the file, at each call
     notes: list[str]
-    header_line: int = 0
-    shortest: int = 0  # a row with fewer cells has been cut
     unit: str = "line"
     clean: Callable[[str], str] = unguard
+    header_line: int = 0
+    shortest: int = 0  # a row with fewer cells has been cut
     raw_header: Row = field(default_factory=list)
+    keep_empty: bool = False  # whether a row like `,,,` counts
     separator: str = ""
+    text: Text | None = None  # of a delimited file that may have one row on each line
+    inner: frozenset[int] | None = None  # if records were opened: the columns that came from lists
+    lists: Collection[str] = ()  # the keys of JSON records that hold lists, even of one
+    lines: Ints = field(init=False)  # of each row, once a column has been read
+    held: dict[int, Column] = field(default_factory=dict, init=False)
+
+    @staticmethod
+    def under_titles(
+        name: str, raw_chunks: Callable[[], Iterator[Chunk]], notes: list[str], unit: str = "line"
+    ) -> "Table":
+        """The table in rows of cells that may start with titles, comments and empty rows."""
+        numbered = (pair for chunk in raw_chunks() for pair in zip(*chunk, strict=True))
+        head = []
+        for line, row in islice((pair for pair in numbered if not is_empty(pair[1])), HEAD_ROWS):
+            if len(row) > MAX_COLUMNS:
+                raise ValueError(
+                    f"{name}, {unit} {line} is above the limit of {MAX_COLUMNS:,} columns; "
+                    "use a long table for votes, or .npy for features"
+                )
+            head.append((line, row))
+        if not head:
+            raise ValueError(f"{name} has only empty cells; export it again")
+        position = header_position([row for _, row in head])
+        line, row = head[position]
+        header = list(map(unguard, row))
+        named = max((index + 1 for index, cell in enumerate(header) if cell), default=0)
+        for below, cells in head[
+            position + 1 : position + 3
+        ]:  # Markdown's rule, Qualtrics' headers
+            line = below if re.fullmatch(r'[-: ]{9,}|\{"ImportId".*', "".join(cells)) else line
+        table = Table(name, header, raw_chunks, notes, unit, unguard, line, named, row)
+        if position:
+            table.note(f"{counted(position, 'title row')} above {unit} {line} passed over")
+        return table
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}" if line else self.name
@@ -42,48 +78,59 @@ class Table:
         if (note := f"{self.name}: {text}") not in self.notes:
             self.notes.append(note)
 
+    def refuse(self, rows: Mask, cause: str) -> None:
+        if rows.any():
+            raise ValueError(f"{self.place(self.lines[np.argmax(rows)])} {cause}")
+
+    def named(self, indices: Iterable[int], most: int = 8) -> str:
+        return listing([self.header[index] for index in indices], most)
+
     def headless(self) -> "Table":
         """The same table, when what was taken for its header is the first row of data."""
-        names = [str(index) if name else "" for index, name in enumerate(self.header)]
-        return replace(self, header=names, raw_header=[], header_line=max(self.header_line - 1, 0))
+        rows = (pair for chunk in islice(self.raw_chunks(), 1) for pair in zip(*chunk, strict=True))
+        titles = [line for line, row in rows if line < self.header_line and not is_empty(row)]
+        names = [str(index + 1) for index in range(len(self.header))]
+        return replace(self, header=names, raw_header=[], header_line=max(titles, default=0))
+
+    def matching(self, pattern: str) -> list[int]:
+        """The columns whose name fits, in lower case or without its punctuation."""
+        fits, names = re.compile(pattern).fullmatch, enumerate(self.header)
+        return [
+            i
+            for i, name in names
+            if (key := header_key(name)) and (fits(key) or fits(name.lower()))
+        ]
 
     def find(self, role: str, given: str | None = None) -> int | None:
         """The column that is called `given`, or else by one of the usual names for `role`."""
-        if given is None:
-            found = candidates(self.header, ROLES[role])
-        else:
-            found = [index for index, name in enumerate(self.header) if name == given]
-            found = found or candidates(self.header, [{header_key(given)} - {""}])
-            if not found:
-                raise ValueError(
-                    f"{self.name} has no column {show(given)} for the {role}; "
-                    f"choose from {listing(self.header, 12)}"
-                )
-        return self.only(role, found) if found else None
+        found = [index for index, name in enumerate(self.header) if name == given]
+        groups = ROLES[role] if given is None else [{header_key(given)} - {""}]
+        if found := found or candidates(self.header, groups):
+            return self.only(role, found)
+        if given is not None:
+            choice = f"choose from {listing(self.header, 12)}"
+            raise ValueError(f"{self.name} has no column {show(given)} for the {role}; {choice}")
+        return None
 
     def only(self, role: str, found: Sequence[int], remedy: str = "") -> int:
         """The one column in `found`; none or several are an error."""
         if len(found) == 1:
             return found[0]
-        names = [self.header[index] for index in found]
         remedy = remedy or f"name one with --{role}"
-        if len(set(names)) < len(names):
+        if len({self.header[index] for index in found}) < len(found):
             remedy = "give them different names"
-        if found:
-            raise ValueError(f"{self.name}: {listing(names)} could each be the {role}; {remedy}")
-        raise ValueError(
-            f"{self.name}: no {role} column is recognised among {listing(self.header, 12)}; "
-            f"{remedy}, or add a header if there is none"
-        )
+        cause = f"{self.named(found)} could each be the {role}"
+        if not found:
+            cause = f"no {role} column is recognised among {listing(self.header, 12)}"
+        raise ValueError(f"{self.name}: {cause}; {remedy}")
 
-    def chunks(self, *, keep_empty: bool = False) -> Iterator[Chunk]:
-        """The rows under the header, each as wide as it. `keep_empty` keeps rows like `,,,`."""
-        width = len(self.header)
+    def chunks(self) -> Iterator[Chunk]:
+        """The rows under the header, each as wide as it."""
         # Files that were joined end to end repeat the header, perhaps with a byte-order mark.
         first, rest = self.raw_header[:1], self.raw_header[1:]
         twins = [[mark + cell, *rest] for cell in first for mark in ("", "\ufeff")]
         for lines, rows in self.raw_chunks():
-            regular = set(map(len, rows)) == {width} and all(map(any, rows))
+            regular = set(map(len, rows)) == {len(self.header)} and all(map(any, rows))
             if regular and lines[0] > self.header_line and not any(t in rows for t in twins):
                 yield lines, rows
                 continue
@@ -93,7 +140,7 @@ class Table:
                     continue
                 if row in twins:
                     self.note("the header is repeated further down; the repeats were passed over")
-                elif not is_empty(row) or (keep_empty and len(row) > 1):
+                elif not is_empty(row) or (self.keep_empty and len(row) > 1):
                     kept.append((line, self._fitted(line, row)))
             yield from in_chunks(kept)
 
@@ -101,34 +148,61 @@ class Table:
         rows = (row for _, rows in self.chunks() for row in rows)
         return [list(map(self.clean, row)) for row in islice(rows, HEAD_ROWS)]
 
-    def columns(self, indices: Sequence[int], label: int = -1) -> tuple[Ints, list[Column]]:
-        """Each row's line, and the chosen columns. Column `label` is held to the class limit."""
-        lines, coders = [], [Coder() for _ in indices]
-        for numbers, rows in self.chunks():
-            lines.append(numbers)
-            for index, coder in zip(indices, coders, strict=True):
-                coder.add(map(itemgetter(index), rows))
-                if index == label:
-                    self.check_class_limit(coder.code_of)
-        numbered = line_numbers(lines)
-        return numbered, [self.cleaned(coders.pop(0).column(), numbered) for _ in indices]
+    def __getitem__(self, index: int) -> Column:
+        return self.columns([index])[0]
 
-    def cleaned(self, column: Column, lines: Ints) -> Column:
-        longest = max(column.names, key=len, default="")
-        if len(longest) > MAX_CELL or NOT_TEXT.search("".join(column.names)):
-            row = np.argmax(
-                column.where(lambda name: len(name) > MAX_CELL or NOT_TEXT.search(name))
-            )
+    def columns(self, indices: Sequence[int]) -> list[Column]:
+        """The chosen columns. Those not yet held are read in one pass."""
+        new = [index for index in dict.fromkeys(indices) if index not in self.held]
+        if new and self.at_once(new, np.int32, len) is None:
+            lines, coders = [np.zeros(0, np.int64)], {index: Coder() for index in new}
+            for numbers, rows in self.chunks():
+                lines.append(np.array(numbers))
+                for index, coder in coders.items():
+                    coder.add(map(itemgetter(index), rows))
+            self.lines = np.concatenate(lines)
+            self.held |= {index: self._cleaned(*coders.pop(index).result()) for index in new}
+        return [self.held[index] for index in indices]
+
+    def at_once(self, texts: Sequence[int], dtype: type, other: Any = None) -> Any:
+        """For speed, NumPy's reading of a file with one full row on each line, or else None.
+
+        The columns `texts` are then held. The others are numbers, or pass through `other`.
+        """
+        if self.text is None or not self.head():
+            return None
+        coders = {index: Coder().code_of for index in texts}
+        converters = dict.fromkeys(range(len(self.header)) if other else (), other)
+        converters |= {index: code_of.__getitem__ for index, code_of in coders.items()}
+        dialect: Any = {"delimiter": self.separator, "quotechar": '"', "comments": None, "ndmin": 2}
+        try:
+            with self.text.open() as stream:
+                rows = islice(stream, self.header_line, None)
+                values = np.loadtxt(rows, dtype, converters=converters, **dialect)
+        except (ValueError, TypeError):
+            return None
+        names, head = list(map(list, coders.values())), self.raw_header or self.header
+        if (  # signs of what needs care: empty rows, stray quotes, a repeated header
+            values.shape != (self.text.n_lines - self.header_line, len(self.header))
+            or any('"' in "".join(cells) for cells in names)
+            or all("" in map(str.strip, cells) for cells in names)
+            or all({head[i], "\ufeff" + head[i]} & coders[i].keys() for i in texts)
+        ):
+            return None
+        self.lines = np.arange(self.header_line, self.text.n_lines) + 1
+        for index, cells in zip(coders, names, strict=True):
+            self.held[index] = self._cleaned(values[:, index].astype(np.int32), cells)
+        return values
+
+    def _cleaned(self, codes: Ints, names: list[str]) -> Column:
+        column, text = Column(codes, names), "".join(names)
+        if max(map(len, names), default=0) > MAX_CELL or NOT_TEXT.search(text):
+            row = int(np.argmax(column.where(lambda n: len(n) > MAX_CELL or NOT_TEXT.search(n))))
             raise ValueError(
-                f"{self.place(lines[row])}: {show(column[int(row)])} is not valid text, or is "
+                f"{self.place(self.lines[row])}: {show(column[row])} is not valid text, or is "
                 f"above the limit of {MAX_CELL:,} characters; correct it"
             )
-        return column.renamed(self.clean)
-
-    def check_class_limit(self, labels: Collection[str]) -> None:
-        """Stops the reading early. The exact count is taken once spellings have been merged."""
-        if len(labels) > 2 * MAX_CLASSES:
-            raise too_many_classes(self.name, labels)
+        return column.renamed(self.clean) if re.search(r"[\s']", text) else column
 
     def _fitted(self, line: int, row: Row) -> Row:
         width = len(self.header)
@@ -144,18 +218,6 @@ class Table:
         )
 
 
-def too_many_classes(name: str, labels: Collection[str]) -> ValueError:
-    return ValueError(
-        f"{name} has more labels than the limit of {MAX_CLASSES:,} classes, such as "
-        f"{show(list(labels)[-1])}, so they look like free text or ids; try another --label"
-    )
-
-
-def line_numbers(chunks: Iterable[Sequence[int]]) -> Ints:
-    parts = (np.arange(c.start, c.stop) if isinstance(c, range) else np.array(c) for c in chunks)
-    return np.concatenate([np.zeros(0, np.int64), *parts])
-
-
 def is_empty(row: Row) -> bool:
     return not "".join(row).strip()
 
@@ -164,30 +226,3 @@ def in_chunks(rows: Iterable[tuple[int, Row]]) -> Iterator[Chunk]:
     stream = iter(rows)
     while batch := list(islice(stream, CHUNK_ROWS)):
         yield [line for line, _ in batch], [row for _, row in batch]
-
-
-def table_under_titles(
-    name: str, raw_chunks: Callable[[], Iterator[Chunk]], notes: list[str], unit: str = "line"
-) -> Table:
-    """The table in rows of cells that may start with titles, comments and empty rows."""
-    numbered = (pair for chunk in raw_chunks() for pair in zip(*chunk, strict=True))
-    head = []
-    for line, row in islice((pair for pair in numbered if not is_empty(pair[1])), HEAD_ROWS):
-        if len(row) > MAX_COLUMNS:
-            raise ValueError(
-                f"{name}, {unit} {line} is above the limit of {MAX_COLUMNS:,} columns; "
-                "use a long table for votes, or .npy for features"
-            )
-        head.append((line, row))
-    if not head:
-        raise ValueError(f"{name} has only empty cells; export it again")
-    position = header_position([row for _, row in head])
-    line, row = head[position]
-    header = list(map(unguard, row))
-    named = max(index + 1 for index, cell in enumerate(header) if cell)
-    if position + 1 < len(head) and _MARKDOWN_RULE.fullmatch("".join(head[position + 1][1])):
-        line = head[position + 1][0]
-    table = Table(name, header, raw_chunks, notes, line, named, unit, raw_header=row)
-    if position:
-        table.note(f"{counted(position, 'title row')} above {unit} {line} passed over")
-    return table

@@ -1,6 +1,7 @@
-"""A sheet of an .xlsx workbook as a table."""
+"""Tables in binary files: a sheet of an .xlsx workbook, or Parquet."""
 
 import warnings
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -9,24 +10,24 @@ from typing import Any
 from ldlcc_ref.extras import import_extra
 from ldlcc_ref.formats.messages import first_line, listing, show
 from ldlcc_ref.formats.tables.headers import known_names
+from ldlcc_ref.formats.tables.records import cell_text
 from ldlcc_ref.formats.tables.sources import Source, open_zip
-from ldlcc_ref.formats.tables.table import Row, Table, in_chunks, table_under_titles
-from ldlcc_ref.names import as_text
+from ldlcc_ref.formats.tables.table import Chunk, Row, Table, in_chunks
+from ldlcc_ref.names import as_text, is_missing
 
 _MAX_ROWS = 2**20  # the format's own
 
 
 def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table:
     """The sheet called `sheet`, or else the only one that looks like our kind of table."""
-    sheets = _read_sheets(source, sheet)
+    name, sheets = source.name, _read_sheets(source, sheet)
     if sheet is not None and sheet not in sheets:
         raise ValueError(f"{source.name} has no sheet {show(sheet)}; choose from {listing(sheets)}")
-    tables, own_notes = {}, {}
-    for title, rows in sheets.items():
-        if rows:
-            own_notes[title] = list[str]()
-            name, chunks = f"{source.name}, sheet {show(title)}", partial(in_chunks, rows)
-            tables[title] = table_under_titles(name, chunks, own_notes[title], "row")
+    tables = {
+        t: Table.under_titles(f"{name}, sheet {show(t)}", partial(in_chunks, rows), [], "row")
+        for t, rows in sheets.items()
+        if rows
+    }
     if not tables:
         raise ValueError(f"{source.name} has only empty cells to read; export it again")
     wide_enough = [title for title, table in tables.items() if table.shortest > 1] or list(tables)
@@ -38,9 +39,8 @@ def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table
         )
     if len(tables) > 1:
         notes.append(f"{source.name}: of {len(tables)} sheets, only {show(likely[0])} was read")
-    notes.extend(own_notes[likely[0]])
-    table = tables[likely[0]]
-    width = max(len(row) for _, row in sheets[likely[0]])
+    table, width = tables[likely[0]], max(len(row) for _, row in sheets[likely[0]])
+    notes.extend(table.notes)
     header = table.header + [""] * (width - len(table.header))
     return replace(table, header=header, notes=notes, shortest=0)  # empty cells are not stored
 
@@ -78,3 +78,28 @@ def _rows(sheet: Any) -> list[tuple[int, Row]]:
         if row:
             rows.append((number, row))
     return rows
+
+
+def parquet_table(source: Source, notes: list[str]) -> Table:
+    parquet = import_extra("pyarrow.parquet", "parquet", f"reading {source.name}")
+    header: list[str] = []
+
+    def chunks() -> Iterator[Chunk]:
+        try:
+            with source.open() as stream:
+                file, start = parquet.ParquetFile(stream), 1
+                header[:] = (n.replace("__index_level_0__", "") for n in file.schema_arrow.names)
+                for batch in file.iter_batches(1 + 2**17 // len(header), use_threads=False):
+                    cells = (map(_cell, column.to_pylist()) for column in batch.columns)
+                    yield range(start, start := start + len(batch)), [*map(list, zip(*cells))]  # noqa: B905
+        except Exception as error:  # pyarrow has many kinds
+            raise EOFError(first_line(error)) from None
+
+    next(chunks(), None)
+    return Table(source.name, header, chunks, notes, "row", str)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list | dict | bool):
+        return cell_text(value)
+    return "" if is_missing(value) else as_text(value)

@@ -1,0 +1,191 @@
+"""Tables whose rows name the worker: one answer on each row, or several side by side."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, reduce
+from shlex import quote
+from typing import Any
+
+import numpy as np
+
+from ldlcc_ref.formats.columns import Column
+from ldlcc_ref.formats.layouts import ballots, roles
+from ldlcc_ref.formats.layouts.ballots import Ballots, Choices, constant, short_names
+from ldlcc_ref.formats.layouts.presets import LONG, Preset
+from ldlcc_ref.formats.layouts.roles import Source, stem
+from ldlcc_ref.formats.messages import listing
+from ldlcc_ref.formats.spellings import label_key
+from ldlcc_ref.formats.tables.headers import ITEM_NAMES, candidates, header_key
+from ldlcc_ref.formats.tables.table import Table
+
+_NUMBER = re.compile("[0-9]+")
+_NO_VOTE = re.compile("rejected|cancell?ed|discarded|skipped|ignored|draft|expired", re.IGNORECASE)
+
+
+def read_long(table: Table, preset: Preset, choices: Choices) -> Ballots:
+    """Ballots for each column of answers, with the item and the worker that go with it."""
+    names = roles.listed(table, choices.item)
+    by_question = "question" in names[1:] and not table.matching("question")
+    items = [
+        roles.given_source(table, "item", n) for n in names if n != "question" or not by_question
+    ]
+    workers = [roles.given_source(table, "worker", choices.worker)] if choices.worker else []
+    asked, status = table.matching(preset.label), table.matching(preset.void[0])
+    labels = roles.select(table, "label", choices.label, asked) if choices.label else []
+    taken = {*labels, *_indices(items + workers)}
+    workers = workers or roles.likely_sources(table, preset, "worker", taken)
+    items = items or roles.likely_sources(table, preset, "item", taken)
+    used = _indices(items + workers)
+    if not labels and not preset.label:
+        labels = roles.likely_answers(table, preset, used)
+    if {*labels} & {*used} or items[0] == workers[0]:
+        cause = "item, worker and label must be three different columns"
+        raise ValueError(f"{table.name}: {cause}; name them with --item, --worker and --label")
+    table.columns([*used, *labels, *asked, *status] or [0])
+
+    others = _answers(table, asked)
+    likely = {path: column for path, column in others.items() if roles.is_plausible(path, column)}
+    answers = _answers(table, labels, preset is not LONG or len(used) < 3) or likely or others
+    if not answers:
+        table.only("label", [], "name it with --label, or pass --format transposed or counts")
+    titles = short_names([*answers], ".:_")
+    inputs = (name for index in used for name in table[index].names)
+    by_header = names == [":header"] or (len(titles) > 1 and not names and {*titles} <= {*inputs})
+    slots, questions = [], []
+    for (path, label), title in zip(answers.items(), titles, strict=True):
+        beside = partial(_beside, table, path)
+        item = beside("item", items, bool(names)) if not by_header else {":header": title}
+        worker, item_name = beside("worker", workers, True), choices.item or next(iter(item))
+        slot = ballots.on_each_row(table, _merged(item, _together), _merged(worker, _either), label)
+        for state in beside("status", [status], True).values() if status else ():
+            slot = replace(slot, void=state.renamed(partial(_why, preset)))
+        slots.append(slot)
+        is_slot = any(_same_slot(table, path, name) for name in (*item, *worker))
+        questions.append("" if by_header else stem(path) if is_slot else path)
+
+    questions = short_names(questions)
+    if by_question:
+        pairs = zip(slots, (constant(table, question) for question in questions), strict=True)
+        slots = [replace(slot, item=slot.item.combined(name, _together)) for slot, name in pairs]
+    elif len({*questions}) > 1:
+        raise ValueError(
+            f"{table.name} answers {listing(sorted({*questions}), 8)}; pick one, as in --label "
+            f"{quote(questions[0])}, or keep all with --item {quote(f'{item_name},question')}"
+        )
+    for path in others.keys() - answers.keys():
+        slots.append(ballots.on_each_row(table, "", "", others[path], "another question"))
+    result = slots[0]
+    if len(slots) > 1:  # an empty cell is no ballot, but a row without any answer is one
+        filled = [slot.label.where(bool) for slot in slots]
+        filled[0] |= ~np.any(filled, axis=0)
+        result = ballots.stacked(map(Ballots.take, slots, filled))
+    elif choices.worker == ":none" and (tally := table.matching(ballots.TALLY)):
+        result = result.take(ballots.repeats(table, tally[0]))
+    _note_other_columns(table, status)
+    data = None if names else _item_data(table, preset, result, item_name, {*used, *labels, *asked})
+    return replace(result, item_name=item_name, data=data)
+
+
+def _indices(sources: list[Source]) -> list[int]:
+    return [index for source in sources if isinstance(source, list) for index in source]
+
+
+def _answers(table: Table, indices: list[int], may_join: bool = True) -> dict[str, Column]:
+    """The columns by path. A one-hot group of them becomes one."""
+    found = {table.header[index]: table[index] for index in indices}
+    if len(found) < len(indices):
+        table.only("label", indices)
+    for group in roles.one_hot_groups(table, indices if may_join else []):
+        paths, flags = [table.header[index] for index in group], roles.are_set(table, group)
+        names = [re.sub(r"^(.+)\.\1$", r"\1", name) for name in short_names(paths, ".:_")]
+        label = Column((flags.argmax(axis=0) + 1) * flags.any(axis=0), ["", *names])
+        table.note(f"the label is whichever of {listing(paths)} is set")
+        found = {path: column for path, column in found.items() if path not in paths}
+        found[os.path.commonprefix(paths).rpartition(".")[0] or ",".join(paths)] = label.renamed(
+            str
+        )
+    return found
+
+
+def _beside(
+    table: Table, path: str, role: str, sources: list[Source], every: bool
+) -> dict[str, Any]:
+    """The columns that go with the answer at `path`: from `every` source, or the first that fits."""
+    found = {}
+    for source in sources:
+        if isinstance(source, str):
+            is_row, name = source == ":row", ballots.STAND_INS.get(source, "")
+            found[source] = ballots.row_numbers(table) if is_row else constant(table, name)
+        else:
+            start, header = path.removesuffix(".value") + ".", table.header
+            near = [
+                i
+                for i in source
+                if header[i].startswith(start) or _same_slot(table, path, header[i])
+            ]
+            near = [i for i in near if stem(header[i]).lower().endswith("id")] or near
+            if len(near) != 1 and len(source) > 1 and not every and source is not sources[-1]:
+                continue
+            index = table.only(role, near or source)
+            found[header[index]] = table[index]
+        if not every:
+            break
+    return found
+
+
+def _same_slot(table: Table, first: str, second: str) -> bool:
+    """Whether two paths have one number, in series of the same numbers: Worker2 and Answer2."""
+
+    def numbers(path: str) -> tuple[list[str], set[str]]:
+        series = (name for name in table.header if stem(name).startswith(stem(path)))
+        return _NUMBER.findall(path)[:1], {n for name in series for n in _NUMBER.findall(name)[:1]}
+
+    is_alike = _NUMBER.findall(first)[:1] == _NUMBER.findall(second)[:1] != []
+    return is_alike and numbers(first) == numbers(second) and len(numbers(first)[1]) > 1
+
+
+def _merged(columns: dict[str, Any], join: Callable[[str, str], str]) -> Column | str:
+    return reduce(lambda first, second: first.combined(second, join), columns.values())
+
+
+def _together(first: str, second: str) -> str:
+    return first and f"{first}/{second.replace('/', '%2F')}"
+
+
+def _either(first: str, second: str) -> str:
+    return first or second
+
+
+def _why(preset: Preset, status: str) -> str:
+    (_, pattern, reason), key = preset.void, label_key(status)
+    return (reason or f"status {key[:30] or 'empty'}") if re.fullmatch(pattern, key) else ""
+
+
+def _note_other_columns(table: Table, status: list[int]) -> None:
+    for index in [] if status else table.matching(r"(.+\.)?status")[-1:]:
+        if bad := [*filter(_NO_VOTE.fullmatch, table[index].names)]:
+            table.note(
+                f"rows whose status is {listing(bad)} count as votes; delete any that are not"
+            )
+    if gold := [i for i in table.matching("golden:.+|.+_gold") if any(table[i].names)]:
+        table.note(f"{table.named(gold)} holds known answers; to use them, pass it as --gold too")
+
+
+def _item_data(
+    table: Table, preset: Preset, read: Ballots, name: str, used: set[int]
+) -> int | None:
+    """The column that shows what an id stands for, unless the id is sure to be the item's."""
+    is_vague = header_key(name) in ("id", "uid")
+    if (
+        preset is LONG
+        and is_vague
+        and len(table.header) > 3
+        and read.item.counts().max(initial=0) == 1
+    ):
+        if rivals := sorted({*candidates(table.header, [ITEM_NAMES])} - used):
+            table.only("item", [table.header.index(name), *rivals])
+        table.note("no two rows have one id; if it numbers the rows, name the items with --item")
+    data = [i for pattern in preset.data.split() for i in table.matching(pattern) if i not in used]
+    return data[0] if data and (is_vague or preset is not LONG) else None
