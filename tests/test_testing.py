@@ -73,4 +73,4 @@ def test_the_manual_shows_what_really_happens():
     assert re.sub(r"\d", "", printed) in re.sub(r"\d", "", page)  # either class may come first
     for block in sound:
         exec(block, names)
-    names["test_confident_items_are_sharpened_to_their_label"]()
+    names["test_kept_items_are_one_hot"]()

@@ -107,9 +107,10 @@ def test_the_references_gradient_matches_central_differences():
         np.testing.assert_allclose(gradient, slopes, atol=1e-6)
 
 
-def test_outputs_that_are_all_zero_get_chance(monkeypatch):
-    monkeypatch.setattr(reference, "_train", lambda *_: ([np.zeros((2, 4))], None))
-    assert reference.ldlcc([[1]], [[1, 0, 0, 0]]).confidence.tolist() == [0.25]
+def test_equation_14_where_outputs_are_zero_or_negative(monkeypatch):
+    outputs = np.array([[0, 0, 0, 0], [3, -1, 0, 0], [-1, -1, -1, -1]])
+    monkeypatch.setattr(reference, "_train", lambda *_: ([np.vstack([outputs, [0] * 4])], None))
+    assert reference.ldlcc(np.eye(3), np.eye(3, 4)).confidence.tolist() == [0.25, 0.75, 0]
 
 
 def test_the_reference_imports_numpy_alone():
