@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import crossvote_peers
-from benchmarks.crossvote_fit import examples_of, fit_constants, left_out_constants, study_of
+from benchmarks.crossvote_fit import SURE, examples_of, fit_constants, left_out_constants, study_of
 from benchmarks.datasets import ORDERED_SETS, DataSet, family, load_all
 from benchmarks.markdown import markdown_table
 from ldlcc_ref.aggregators.majority import majority_vote
@@ -27,7 +27,6 @@ from ldlcc_ref.votes import only_items
 
 N_SETS = 32  # that the shipped constants and the limits are for
 GOLD_GIVEN, GOLD_DRAWS = 50, 10
-SURE = 0.9  # stands for the accepted labels
 
 Figures = dict[str, float]
 Table = dict[str, dict[str, Figures]]  # method -> set -> figures
@@ -89,7 +88,7 @@ def score_with_gold(job: Study, constants: Constants, data: DataSet, n_gold: int
     for _ in range(GOLD_DRAWS):
         drawn = np.zeros(len(data.gold), bool)
         drawn[rng.choice(np.flatnonzero(data.gold >= 0), n_gold, replace=False)] = True
-        result = conclude(job, constants, np.where(drawn, data.gold, -1), False)
+        result = conclude(job, constants, np.where(drawn, data.gold, -1))
         scores.append(score_result(result, data, ~drawn) | {"used": result.gold_is_random})
     return mean_of(scores)
 
@@ -103,7 +102,7 @@ def score_saved_model(result: CrossVote, constants: Constants, data: DataSet) ->
 
     new = np.random.default_rng(0).permutation(len(data.gold)) % 5 == 0
     old, rest = part(~new), part(new)
-    model = conclude(study_of(old), constants, np.full(len(old.gold), -1), False).model
+    model = conclude(study_of(old), constants, np.full(len(old.gold), -1)).model
     return {
         "fitted on the other items": score_rows(model.apply(rest.votes, rest.features), rest),
         "fitted on all items": score_rows(result.distribution[new], rest),
@@ -112,14 +111,16 @@ def score_saved_model(result: CrossVote, constants: Constants, data: DataSet) ->
 
 def compare(data: DataSet, job: Study, constants: Constants) -> dict[str, Figures]:
     no_gold, everything = np.full(len(data.gold), -1), np.ones(len(data.gold), bool)
-    result = conclude(job, constants, no_gold, False)
+    result = conclude(job, constants, no_gold)
     found = {
         "vote shares": score_rows(majority_vote(data.votes), data),
         "cross-vote": score_result(result, data, everything),
         "cross-vote, 50 gold": score_with_gold(job, constants, data, GOLD_GIVEN),
     }
     if data.name in ORDERED_SETS:
-        found["in order"] = score_result(conclude(job, constants, no_gold, True), data, everything)
+        found["in order"] = score_result(
+            conclude(study_of(data, True), constants, no_gold), data, everything
+        )
     if data.votes.n_items >= 1000:
         found |= score_saved_model(result, constants, data)
     return found

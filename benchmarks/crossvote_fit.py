@@ -1,21 +1,23 @@
 """Fit cross-vote's constants to real sets' gold, with or without each family of sets."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
-from benchmarks.datasets import ORDERED_SETS, DataSet, family
+from benchmarks.datasets import DataSet, family
 from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
 from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, Study, conclude, study
 from ldlcc_ref.crossvote.ballots import softmax
-from ldlcc_ref.crossvote.gold import log_odds
-from ldlcc_ref.crossvote.model import floored, with_order
+from ldlcc_ref.crossvote.model import floored
 from ldlcc_ref.crossvote.outside import checked_outside
 
+SURE = 0.9  # labels with this confidence stand for the accepted ones
 MAX_EXAMPLES = 1000  # gold labels of one set
-START = Constants(0.5, 1.0, 200.0, 2.0, 0.1, 1.0, 0.5, 0.0)  # owes nothing to any set's gold
+START = Constants(0.5, 1.0, 200.0, 1.0)  # owes nothing to any set's gold
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +36,20 @@ class Examples:
         return -np.log(floored(P)[np.arange(len(P)), self.gold]).mean()
 
 
-def study_of(data: DataSet) -> Study:
-    return study(data.votes, checked_outside(data.votes, data.features, None, None))
+def study_of(data: DataSet, ordered: bool = False) -> Study:
+    return study(data.votes, checked_outside(data.votes, data.features, None, None), ordered)
 
 
 def examples_of(data: DataSet, job: Study) -> Examples:
     known = np.flatnonzero(data.gold >= 0)
     known = known[:: 1 + len(known) // MAX_EXAMPLES]
-    terms = np.stack(job.crowd.terms(job.ballots))[:, known]
+    terms = np.stack(job.crowd.terms(job.ballots.of(known)))
     return Examples(data.name, data.gold[known], terms, job.dependence)
 
 
 def fit_constants(sets: Sequence[Examples]) -> Constants:
     """Those with the least log loss on gold from the votes alone, every set counting equally."""
-    return _with_range(_with_order(_with_weights(START, sets), sets), sets)
+    return _with_range(_with_weights(START, sets), sets)
 
 
 def _with_weights(start: Constants, sets: Sequence[Examples]) -> Constants:
@@ -70,31 +72,24 @@ def _with_weights(start: Constants, sets: Sequence[Examples]) -> Constants:
     return constants(scipy.optimize.minimize(objective, first, jac=True, tol=1e-3).x)
 
 
-def _with_order(start: Constants, sets: Sequence[Examples]) -> Constants:
-    ordered = [(e, e.scores(start)) for e in sets if e.name in ORDERED_SETS]
-    found = scipy.optimize.minimize(
-        lambda point: sum(e.loss(with_order(scores, *point)) for e, scores in ordered),
-        [start.pull, start.spread],
-        bounds=[(0, None), (0, 0.3)],
-    )
-    return replace(start, pull=found.x[0], spread=found.x[1])
-
-
 def _with_range(start: Constants, sets: Sequence[Examples]) -> Constants:
-    """The spread, over the sets, of the shift and slope that would calibrate each."""
-    precision, found = np.linalg.inv(START.covariance()), []
+    """The least deviation whose ranges cover 90% of the sets, and of their surest labels."""
+    cases = []
     for examples in sets:
         P = floored(softmax(examples.scores(start)))
-        x, right, point = log_odds(P.max(axis=1)), P.argmax(axis=1) == examples.gold, np.zeros(2)
-        for _ in range(20):  # Newton's method, with short steps
-            chance = scipy.special.expit(x[1] + point @ x)
-            curvature = (x * chance * (1 - chance)) @ x.T + precision
-            step = np.linalg.solve(curvature, x @ (right - chance) - precision @ point)
-            point += step.clip(-0.3, 0.3)
-        found.append(point)
-    (shift, both), (_, slope) = np.transpose(found) @ found / len(found)
-    correlation = both / np.sqrt(shift * slope)
-    return replace(start, shift=np.sqrt(shift), slope=np.sqrt(slope), correlation=correlation)
+        confidence, right = P.max(axis=1), P.argmax(axis=1) == examples.gold
+        parts = confidence > 0, confidence >= SURE
+        cases += [(confidence[part], right[part].sum()) for part in parts if part.sum() >= 20]
+
+    def is_enough(deviation: float) -> bool:
+        covariance, covered = uncertainty(deviation, np.zeros(0)), 0
+        for confidence, n_right in cases:
+            low, high = right_count_range(confidence, confidence, confidence > 0, covariance)
+            covered += low - 0.5 <= n_right <= high + 0.5
+        return covered >= 0.9 * len(cases)
+
+    choices = np.arange(1, 300) / 100
+    return replace(start, deviation=choices[bisect_left(choices[:-1], True, key=is_enough)])
 
 
 def left_out_constants(sets: Sequence[Examples]) -> dict[str, Constants]:
@@ -109,6 +104,6 @@ def held_out(sets: Sequence[DataSet]) -> dict[str, CrossVote]:
     jobs = {data.name: study_of(data) for data in sets}
     constants = left_out_constants([examples_of(data, jobs[data.name]) for data in sets])
     return {
-        name: conclude(job, constants[name], np.full(job.votes.n_items, -1), False)
+        name: conclude(job, constants[name], np.full(job.votes.n_items, -1))
         for name, job in jobs.items()
     }

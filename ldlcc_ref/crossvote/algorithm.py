@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.core.labels import label_entries, winning_labels
-from ldlcc_ref.crossvote import gold as golds
+from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
 from ldlcc_ref.crossvote.ballots import Ballots
 from ldlcc_ref.crossvote.copies import count_once, find_copies, speakers
 from ldlcc_ref.crossvote.crowd import Crowd, Map, study_crowd
+from ldlcc_ref.crossvote.gold import MAX_GOLD_CELLS, MIN_GOLD, how_picked, learn_from_gold
 from ldlcc_ref.crossvote.hidden import VOTES_ALONE, hidden_losses, hide, weigh_outside
-from ldlcc_ref.crossvote.model import CrossVoteModel, with_level
+from ldlcc_ref.crossvote.model import WITHOUT_GOLD, CrossVoteModel
 from ldlcc_ref.crossvote.outside import (
     FEATURES,
     MIN_FEATURE_ITEMS,
@@ -34,22 +35,14 @@ MAX_CELLS = 250_000_000  # classes, times items, workers or classes
 class Constants:
     """All that was fitted to real jobs' gold, by `python -m benchmarks.crossvote`."""
 
-    share: float = 0.35  # Eq. 6
-    affinity: float = 1.33
-    damping: float = 350.0
-    pull: float = 3.0  # Eq. 8
-    spread: float = 0.1
-    shift: float = 0.6  # the deviations of Eq. 10, and their correlation
-    slope: float = 0.3
-    correlation: float = 0.0
-
-    def covariance(self) -> Floats:
-        both = self.correlation * self.shift * self.slope
-        return np.array([[self.shift**2, both], [both, self.slope**2]])
+    share: float = 0.323  # the weights of Eq. 6
+    affinity: float = 1.28
+    damping: float = 478.0
+    deviation: float = 0.69  # of the shift in Eq. 9
 
     def weights(self, dependence: float) -> Floats:
-        """Of the three terms of Eq. 6."""
-        return np.array([self.share, self.affinity, 1 / (1 + self.damping * dependence)])
+        independent = 1 / (1 + self.damping * dependence)
+        return np.array([self.share, self.affinity, independent])
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +84,7 @@ class CrossVote:
         chance, is_own = label_entries(self.distribution, labels), labels == self.labels
         judged = chosen & ~self.assumed
         open_ = judged & (self.confidence < 1)
-        low, high = golds.right_count_range(
+        low, high = right_count_range(
             chance[open_], self.confidence[open_], is_own[open_], self._covariance
         )
         certain, unknown, n = (
@@ -144,8 +137,8 @@ def cross_vote(
         )
     outside = checked_outside(votes, X, has_features, probabilities)
     with thread_map(checks.whole_number("threads", threads, 1)) as each:
-        job = study(votes, outside, _checked_groups(votes, groups), seed, each, progress)
-        return conclude(job, Constants(), truth, ordered, each)
+        job = study(votes, outside, ordered, _checked_groups(votes, groups), seed, each, progress)
+        return conclude(job, Constants(), truth, each)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +151,7 @@ class Study:
     crowd: Crowd
     ballots: Ballots
     dependence: float
+    ordered: bool
     outside: Outside
     seed: int
     warnings: list[str]
@@ -166,6 +160,7 @@ class Study:
 def study(
     votes: Votes,
     outside: Outside,
+    ordered: bool = False,
     groups: Sequence[Sequence[int]] = (),
     seed: int = 0,
     each: Map = map,
@@ -174,7 +169,7 @@ def study(
     copies = find_copies(count_once(votes, speakers(votes.n_workers, groups)))
     speaker = speakers(votes.n_workers, [*groups, *copies])
     merged = count_once(votes, speaker)
-    crowd, ballots, dependence = study_crowd(merged, each, progress)
+    crowd, ballots, dependence = study_crowd(merged, ordered, each, progress)
     learned = learn_features(outside, merged, np.random.default_rng(seed), progress)
     warnings = [
         "these workers agree with each other far more than skill explains, as copies would, and "
@@ -189,45 +184,34 @@ def study(
         names = some_names(votes.items, lacking)
         warnings.append(f"judged from votes alone, for lack of features: {names}")
     found = tuple(map(tuple, copies))
-    return Study(votes, found, speaker, crowd, ballots, dependence, learned, seed, warnings)
+    return Study(
+        votes, found, speaker, crowd, ballots, dependence, ordered, learned, seed, warnings
+    )
 
 
-def conclude(
-    job: Study, constants: Constants, gold: Ints, ordered: bool, each: Map = map
-) -> CrossVote:
+def conclude(job: Study, constants: Constants, gold: Ints, each: Map = map) -> CrossVote:
+    """The result, given `gold` (N,) with -1 for unknown."""
     votes, ballots, rng = job.votes, job.ballots, np.random.default_rng(job.seed)
-    model, converged = _fit_model(job, constants, ordered, rng)
+    model, converged = _fit_model(job, constants, rng)
     hidden = hide(ballots, np.ones(votes.n_items, bool), votes.n_classes, rng)
     hidden_loss, baseline_loss = hidden_losses(model, hidden, job.outside)
-
-    P = np.empty((votes.n_items, votes.n_classes))
-    labels, blocks = np.empty(votes.n_items, np.intp), ballots.blocks(votes.n_classes)
+    P, labels = np.empty((votes.n_items, votes.n_classes)), np.empty(votes.n_items, np.intp)
 
     def judge(rows: slice) -> None:
         P[rows] = model.distribution(ballots.of(rows), job.outside, rows)
         labels[rows] = winning_labels(P[rows])
 
-    def relevel(rows: slice) -> None:
-        P[rows] = with_level(P[rows], model.level, model.offsets, model.crowd.frequency)
-        labels[rows] = winning_labels(P[rows])
-
-    list(each(judge, blocks))
-    known, warnings = np.flatnonzero(gold >= 0), list(job.warnings)
-    checked = known[:0]
-    if len(known):
-        if sign := golds.how_picked(
-            labels, label_entries(P, labels), tally(votes).majority(), gold
-        ):
-            warnings.append(
-                f"the gold labels are not a random sample ({sign}), so they settle their own "
-                "items and teach nothing about the rest"
-            )
-        else:
-            checked = np.sort(rng.permutation(known)[: 1 + golds.MAX_CELLS // votes.n_classes])
-            level, offsets, done = golds.fit_level(P[checked], gold[checked], job.crowd.frequency)
-            model, converged = replace(model, level=level, offsets=offsets), converged and done
-            list(each(relevel, blocks))
-    covariance = golds.narrowed(constants.covariance(), P[checked].max(axis=1))
+    list(each(judge, ballots.blocks(votes.n_classes)))
+    known = np.flatnonzero(gold >= 0)
+    checked, warnings = _random_gold(votes, P, labels, gold, rng)
+    if len(checked):
+        terms = job.crowd.terms(ballots.of(checked))
+        weights, offsets, done = learn_from_gold(
+            P[checked], terms, gold[checked], job.crowd.frequency
+        )
+        model, converged = replace(model, gold_weights=weights, offsets=offsets), converged and done
+        list(each(judge, ballots.blocks(votes.n_classes)))
+    covariance = uncertainty(constants.deviation, P[checked].max(axis=1))
     P[known], labels[known] = 0, gold[known]
     P[known, gold[known]] = 1
     if not converged:
@@ -242,10 +226,10 @@ def conclude(
         baseline_loss=baseline_loss,
         used_features=model.uses_features,
         n_gold=len(known),
-        warnings=(*vote_warnings(votes, len(checked)), *warnings),
+        warnings=(*vote_warnings(votes, len(checked)), *job.warnings, *warnings),
         model=model,
         copies=job.copies,
-        within_one=within_one(P, labels) if ordered else None,
+        within_one=within_one(P, labels) if job.ordered else None,
         gold_is_random=len(checked) > 0,
         _covariance=covariance,
     )
@@ -259,10 +243,9 @@ def within_one(P: Floats, labels: Ints) -> Floats:
 
 
 def _fit_model(
-    job: Study, constants: Constants, ordered: bool, rng: np.random.Generator
+    job: Study, constants: Constants, rng: np.random.Generator
 ) -> tuple[CrossVoteModel, bool]:
     """The model before any gold, and whether its fit converged."""
-    has_order = ordered and job.votes.n_classes > 2
     model = CrossVoteModel(
         classes=job.votes.classes,
         workers=job.votes.workers,
@@ -271,12 +254,26 @@ def _fit_model(
         ridge=job.outside.ridge,
         weights=constants.weights(job.dependence),
         outside_weights=np.tile(VOTES_ALONE, (4, 1)),
-        order=np.array([constants.pull, constants.spread]) * has_order,
-        level=np.array([1.0, 0.0]),
+        gold_weights=np.array(WITHOUT_GOLD),
         offsets=np.zeros(job.votes.n_classes),
     )
     weights, converged = weigh_outside(model, job.ballots, job.outside, rng)
     return replace(model, outside_weights=weights), converged
+
+
+def _random_gold(
+    votes: Votes, P: Floats, labels: Ints, gold: Ints, rng: np.random.Generator
+) -> tuple[Ints, list[str]]:
+    """The items whose gold may teach about the others, and a warning if it was plainly picked."""
+    known = np.flatnonzero(gold >= 0)
+    if len(known) < MIN_GOLD:
+        return known[:0], []
+    if sign := how_picked(labels, label_entries(P, labels), tally(votes).majority(), gold):
+        return known[:0], [
+            f"the gold labels are not a random sample ({sign}), so they settle their own items and "
+            "teach nothing about the rest"
+        ]
+    return np.sort(rng.permutation(known)[: 1 + MAX_GOLD_CELLS // votes.n_classes]), []
 
 
 def _untested(job: Study, model: CrossVoteModel, n_checked: int) -> Mask:
@@ -286,7 +283,7 @@ def _untested(job: Study, model: CrossVoteModel, n_checked: int) -> Mask:
     if no_overlap or votes.label.min() == votes.label.max():
         return np.ones(votes.n_items, bool)
     telling = np.bincount(votes.item, ~constant_workers(votes)[votes.worker], votes.n_items) > 0
-    has_outside = model.outside_weights[:, 2:].any(axis=1)[job.outside.kinds]
+    has_outside = model.outside_weights[:, 2:].any(axis=1).take(job.outside.kinds)
     return ~telling & ~has_outside
 
 

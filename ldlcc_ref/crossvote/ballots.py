@@ -28,9 +28,17 @@ class Ballots:
     def blocks(self, n_classes: int) -> list[slice]:
         return row_blocks(len(self.starts) - 1, 1 + BLOCK_CELLS // n_classes)
 
-    def of(self, items: slice) -> "Ballots":
-        starts = self.starts[items.start : items.stop + 1]
-        return self.take(starts - starts[0], slice(starts[0], starts[-1]))
+    def of(self, items: Ints | slice, without: Ints | None = None) -> "Ballots":
+        """The votes on `items` (n,), each `without` (n,) one of its votes if that is given."""
+        if isinstance(items, slice):
+            starts = self.starts[items.start : items.stop + 1]
+            return self.take(starts - starts[0], slice(starts[0], starts[-1]))
+        sizes = self.sizes()[items] - (without is not None)
+        starts = np.append(0, np.cumsum(sizes))
+        rows = np.arange(starts[-1]) + np.repeat(self.starts[items] - starts[:-1], sizes)
+        if without is not None:
+            rows += rows >= np.repeat(without, sizes)
+        return self.take(starts, rows)
 
     def take(self, starts: Ints, rows: Ints | slice) -> "Ballots":
         columns = self.worker, self.label, self.skill, self.lift

@@ -9,7 +9,8 @@ import scipy
 from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.votes import Votes
 
-MAX_WORKERS = 400  # only the busiest are compared
+MAX_WORKERS = 1000  # only the busiest are compared
+SEEDS = 64  # workers from whom groups are grown at one time
 MIN_SHARED = 20  # votes that a member shares with the rest of the block
 MIN_KAPPA = 0.6
 CREDIBLE_KAPPA = 0.25
@@ -27,11 +28,14 @@ def find_copies(votes: Votes) -> list[list[int]]:
     busiest = np.sort(np.argsort(-cast, kind="stable")[:MAX_WORKERS])
     pairs = _Pairs(votes, busiest)
     blocks, left = [], np.ones(len(busiest), bool)
-    for members in pairs.tight_groups():
-        if left[members].all() and pairs.exceeds(members, left & ~members):
-            blocks.append(busiest[members].tolist())
-            left &= ~members
-    return sorted(blocks)
+    while True:
+        copies = (
+            group for group in pairs.tight_groups(left) if pairs.exceeds(group, left & ~group)
+        )
+        if (members := next(copies, None)) is None:
+            return sorted(blocks)
+        blocks.append(busiest[members].tolist())
+        left &= ~members
 
 
 class _Pairs:
@@ -56,14 +60,15 @@ class _Pairs:
         by_chance = self.shared * (habits.T @ habits)
         self.beyond, self.possible = agreed - by_chance, self.shared - by_chance
 
-    def tight_groups(self) -> list[Mask]:
-        """The groups (R,) that grow from each worker by taking in their like, tightest first.
+    def tight_groups(self, among: Mask) -> list[Mask]:
+        """The groups (R,) that grow from single workers by taking in their like, tightest first.
 
         Agreement is pooled over a group, so it is found even if no two share many items.
         """
-        weights = own = np.eye(len(self.shared))
+        promise = np.maximum(self.beyond - MIN_KAPPA * self.possible, 0) @ among * among
+        weights = own = np.eye(len(among))[np.argsort(-promise, kind="stable")[:SEEDS]] * among
         for _ in range(6):
-            kappa = np.clip(weights @ self.beyond / (weights @ self.possible + 1e-9), 0, 1)
+            kappa = np.clip(weights @ self.beyond / (weights @ self.possible + 1e-9), 0, 1) * among
             weights = np.maximum(kappa**4, own * kappa.max(axis=1, keepdims=True) ** 4)
             weights /= weights.max(axis=1, keepdims=True) + 1e-300
         found = np.unique(kappa > 0.8 * kappa.max(axis=1, keepdims=True), axis=0)

@@ -1,4 +1,4 @@
-"""What the votes alone teach about a crowd, and the three terms that speak for each class."""
+"""What the votes alone teach about a crowd, and the terms that speak for each class."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,10 +11,9 @@ from ldlcc_ref.crossvote.ballots import Ballots, by_item, coincidences, softmax
 from ldlcc_ref.crossvote.skill import Skills, judge_workers
 from ldlcc_ref.votes import Votes
 
-CONFUSION_ROUNDS = 3
 CONFUSION_SHRINKAGE = 5.0  # in votes
 SMOOTHING = 0.5  # in votes, spread over the classes by their frequency
-UNSEEN_DEPENDENCE = 0.03  # what one pair of votes on each item could not reveal
+UNSEEN_DEPENDENCE = 0.01  # what one pair of votes on each item could not reveal
 
 Map = Callable[..., Iterator[Any]]
 
@@ -39,15 +38,21 @@ class Crowd:
         logs += by_item(starts, ballots.worker, n_rows) @ self.lean
         return logs + np.log(self.prior)
 
-    def terms(self, ballots: Ballots) -> tuple[Floats, Floats, Floats]:
-        """The share, the affinity and the independent posterior of Eq. 6. (n, Q) each."""
+    def terms(self, ballots: Ballots) -> list[Floats]:
+        """Eq. 6: the share, the affinity, and the independent posterior. (n, Q) each."""
         support = by_item(ballots.starts, ballots.label, len(self.prior), ballots.skill)
-        dense = support.toarray()
-        affinity = support @ self.affinity / (dense.sum(axis=1, keepdims=True) + SMOOTHING)
-        return np.log(dense + SMOOTHING * self.frequency), affinity, self.independent(ballots)
+        dense, independent = support.toarray(), self.independent(ballots)
+        independent -= independent.max(axis=1, keepdims=True)
+        return [
+            np.log(dense + SMOOTHING * self.frequency),
+            support @ self.affinity / (dense.sum(axis=1, keepdims=True) + SMOOTHING),
+            independent,
+        ]
 
 
-def study_crowd(votes: Votes, each: Map, progress: Progress) -> tuple[Crowd, Ballots, float]:
+def study_crowd(
+    votes: Votes, ordered: bool, each: Map, progress: Progress
+) -> tuple[Crowd, Ballots, float]:
     """The crowd, its votes with their worth, and how far its workers err together."""
     given = np.bincount(votes.label, minlength=votes.n_classes) + 1
     frequency = given / given.sum()
@@ -57,7 +62,7 @@ def study_crowd(votes: Votes, each: Map, progress: Progress) -> tuple[Crowd, Bal
         lift=np.log1p(skills.skill[:, None] / skills.guess),
         lean=np.zeros(skills.guess.shape),
         confusion=np.zeros((votes.n_classes, votes.n_classes)),
-        affinity=affinities(votes, ballots, frequency, skills.skill[-1]),
+        affinity=affinities(votes, ballots, frequency, skills.skill[-1], ordered),
         frequency=frequency,
         prior=skills.prior,
     )
@@ -66,10 +71,8 @@ def study_crowd(votes: Votes, each: Map, progress: Progress) -> tuple[Crowd, Bal
     def update_truth(rows: slice) -> None:
         truth[rows] = softmax(crowd.independent(ballots.of(rows)))
 
-    for done in range(CONFUSION_ROUNDS):
-        list(each(update_truth, ballots.blocks(votes.n_classes)))
-        crowd = with_confusion(crowd, skills, ballots, truth)
-        progress("class confusions", done + 1, CONFUSION_ROUNDS)
+    list(each(update_truth, ballots.blocks(votes.n_classes)))
+    crowd = with_confusion(crowd, skills, ballots, truth)
     return crowd, ballots, dependence(crowd, skills, ballots, each)
 
 
@@ -112,11 +115,18 @@ def dependence(crowd: Crowd, skills: Skills, ballots: Ballots, each: Map) -> flo
     return float(measured + UNSEEN_DEPENDENCE / max(size * (size - 1) / 2, 1))
 
 
-def affinities(votes: Votes, ballots: Ballots, frequency: Floats, skill: float) -> Floats:
-    """Eq. 5: log P(another vote is c | one is l) / frequency_c, by l and c. (Q, Q).
+def affinities(
+    votes: Votes, ballots: Ballots, frequency: Floats, skill: float, ordered: bool
+) -> Floats:
+    """Eq. 5: log of how much more often than by chance two labels meet on an item. (Q, Q).
 
-    It is shrunk to what two workers of the crowd's `skill` would give.
+    The counts are shrunk to what two workers of the crowd's `skill` would give. Grades in order
+    pool them over all pairs of grades that are equally far apart.
     """
     implied = skill**2 * np.eye(votes.n_classes) + (1 - skill**2) * frequency
     met = coincidences(votes, ballots.skill / skill).toarray() + CONFUSION_SHRINKAGE * implied
-    return np.log(met / met.sum(axis=1, keepdims=True) / frequency)
+    by_chance = np.outer(met.sum(axis=1), met.sum(axis=0) / met.sum())
+    if ordered:
+        apart = abs(np.arange(votes.n_classes) - np.arange(votes.n_classes)[:, None])
+        met, by_chance = (np.bincount(apart.flat, table.flat)[apart] for table in (met, by_chance))
+    return np.log(met / by_chance)

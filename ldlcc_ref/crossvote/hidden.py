@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.crossvote.ballots import Ballots, by_item
-from ldlcc_ref.crossvote.model import CrossVoteModel
+from ldlcc_ref.crossvote.model import CrossVoteModel, weighted
 from ldlcc_ref.crossvote.outside import FEATURES, PROBABILITIES, Outside
+from ldlcc_ref.crossvote.regression import fit_softmax
 
 SAMPLE_CELLS = 2**19  # hidden votes, times classes and votes an item
 MIN_SAMPLE = 2000
@@ -16,7 +16,7 @@ VOTES_ALONE = (1.0, 0.0, 0.0, 0.0)  # weights of the terms of Eq. 7
 # A Gaussian prior on the same weights, when they predict a vote and not the truth.
 CENTRE = np.array([0.6, 0.4, 0.0, 0.0])
 DEVIATION = np.array([0.3, 0.5, 5.0, 0.5])
-LOWEST = (0.0, None, 0.0, 0.0)  # no evidence may count against its own class
+LOWEST = np.array([0.0, -np.inf, 0.0, 0.0])  # no evidence may count against its own class
 LEAST_TEMPERATURE = 0.4
 
 
@@ -35,11 +35,7 @@ def hide(ballots: Ballots, among: Mask, n_classes: int, rng: np.random.Generator
     if len(chosen) > most:
         chosen = np.sort(rng.choice(chosen, most, replace=False))
     item = np.searchsorted(ballots.starts, chosen, side="right") - 1
-    others = sizes[item] - 1
-    starts = np.append(0, np.cumsum(others))
-    rows = np.arange(starts[-1]) + np.repeat(ballots.starts[item] - starts[:-1], others)
-    rows += rows >= np.repeat(chosen, others)
-    return Hidden(item, ballots.take(np.arange(len(item) + 1), chosen), ballots.take(starts, rows))
+    return Hidden(item, ballots.take(np.arange(len(item) + 1), chosen), ballots.of(item, chosen))
 
 
 def weigh_outside(
@@ -57,31 +53,22 @@ def weigh_outside(
             weights[kind] = weights[kind & FEATURES if outside.ridge else kind & PROBABILITIES]
             continue
         hidden = hide(ballots, among, len(model.classes), rng)
-        terms = outside.terms(model.vote_scores(hidden.rest), model.crowd.frequency, hidden.item)
-        (alone, first), (joint, second) = (
-            _fit_weights(terms, hidden.votes.label, [True, True, k & FEATURES, k & PROBABILITIES])
-            for k in (0, kind)
-        )
+        scores = weighted(model.weights, model.crowd.terms(hidden.rest))
+        terms = outside.terms(scores, model.crowd.frequency, hidden.item)
+        alone, first = _fit_weights(terms, hidden.votes.label, 0)
+        joint, second = _fit_weights(terms, hidden.votes.label, kind)
         weights[kind] += (joint - alone) / max(alone[0], LEAST_TEMPERATURE)
         converged &= first and second
     return weights, converged
 
 
-def _fit_weights(terms: Floats, labels: Ints, used: list[int]) -> tuple[Floats, bool]:
-    """The most probable weights (4,) of softmax(weights . terms), with 0 for those not `used`."""
-    rows = np.arange(len(labels))
-
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        logs = scipy.special.log_softmax(np.tensordot(weights, terms, 1), axis=1)
-        by_score = np.exp(logs)
-        by_score[rows, labels] -= 1
-        pull = (weights - CENTRE) / DEVIATION**2
-        loss = pull @ (weights - CENTRE) / 2 - logs[rows, labels].sum()
-        return loss / len(rows), (np.tensordot(terms, by_score, 2) + pull) / len(rows)
-
-    bounds = [(low, None) if use else (0, 0) for low, use in zip(LOWEST, used, strict=True)]
-    found = scipy.optimize.minimize(objective, CENTRE, jac=True, method="L-BFGS-B", bounds=bounds)
-    return found.x, bool(found.success)
+def _fit_weights(terms: Floats, labels: Ints, kind: int) -> tuple[Floats, bool]:
+    """The weights (4,) that best predict `labels`, with 0 for evidence that `kind` lacks."""
+    used = np.array([1, 1, kind & FEATURES, kind & PROBABILITIES]) > 0
+    weights = np.zeros(len(used))
+    prior = CENTRE[used], DEVIATION[used], LOWEST[used]
+    weights[used], converged = fit_softmax(terms[used], labels, *prior)
+    return weights, converged
 
 
 def hidden_losses(model: CrossVoteModel, hidden: Hidden, outside: Outside) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """A fitted cross-vote: from any item's votes, features and probabilities to its distribution."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -19,13 +19,14 @@ from ldlcc_ref.features import Scaling
 from ldlcc_ref.votes import Votes, item_starts
 
 FLOOR = 1e-4  # spread evenly over the classes, since no number of votes gives certainty
+WITHOUT_GOLD = (1.0, 0.0, 0.0, 0.0)  # the weights of Eq. 8 that change nothing
 
 # The stored arrays and their shapes. R + 1 is S; L landmarks have M features.
 _SHAPES = {
     "classes": "Q", "workers": "R", "speaker": "R",
     "skill": "S", "lift": "SQ", "lean": "SQ", "confusion": "QQ", "affinity": "QQ",
     "frequency": "Q", "prior": "Q",
-    "weights": "3", "outside_weights": "44", "order": "2", "level": "2", "offsets": "Q",
+    "weights": "3", "outside_weights": "44", "gold_weights": "4", "offsets": "Q",
 }  # fmt: skip
 _RIDGE_SHAPES = {
     "low": "M", "span": "M", "mean": "M", "deviation": "M", "landmarks": "LM", "coefficients": "LQ",
@@ -43,9 +44,8 @@ class CrossVoteModel:
     ridge: Ridge | None
     weights: Floats  # (3,) of the terms of Eq. 6
     outside_weights: Floats  # (4, 4) of the terms of Eq. 7, for each of `Outside.kinds`
-    order: Floats  # (2,) the pull and the spread of Eq. 8
-    level: Floats  # (2,) the power and the doubt of Eq. 9
-    offsets: Floats  # (Q,) of Eq. 9
+    gold_weights: Floats  # (4,) of the terms of Eq. 8
+    offsets: Floats  # (Q,) of Eq. 8
 
     @property
     def uses_features(self) -> bool:
@@ -87,19 +87,17 @@ class CrossVoteModel:
             distribution[rows] = self.distribution(ballots.of(rows), outside, rows)
         return distribution
 
-    def vote_scores(self, ballots: Ballots) -> Floats:
-        """Eq. 6. (n, Q)."""
-        share, affinity, independent = self.crowd.terms(ballots)
-        return self.weights[0] * share + self.weights[1] * affinity + self.weights[2] * independent
-
     def distribution(self, ballots: Ballots, outside: Outside, items: Ints | slice) -> Floats:
-        """Eq. 6 to 9, for the `items` whose votes are `ballots`. (n, Q)."""
-        scores = self.vote_scores(ballots)
+        """Eq. 6 to 8, for the `items` whose votes are `ballots`. (n, Q)."""
+        terms = self.crowd.terms(ballots)
+        scores = weighted(self.weights, terms)
         if (kinds := outside.kinds[items]).any():
-            terms = outside.terms(scores, self.crowd.frequency, items)
-            scores = np.einsum("nk,knq->nq", self.outside_weights[kinds], terms)
-        P = with_order(scores, *self.order) if self.order.any() else softmax(scores)
-        return with_level(floored(P), self.level, self.offsets, self.crowd.frequency)
+            with_outside = outside.terms(scores, self.crowd.frequency, items)
+            scores = np.einsum("nk,knq->nq", self.outside_weights[kinds], with_outside)
+        P = floored(softmax(scores))
+        if np.array_equal(self.gold_weights, WITHOUT_GOLD):
+            return P
+        return floored(softmax(weighted(self.gold_weights, gold_terms(P, terms)) + self.offsets))
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -116,7 +114,11 @@ class CrossVoteModel:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Arrays of numbers and text, which `np.savez` can store without pickle."""
-        parts = [self, self.crowd, *([self.ridge, self.ridge.scaling] if self.ridge else [])]
+        parts: list[Any] = [
+            self,
+            self.crowd,
+            *([self.ridge, self.ridge.scaling] if self.ridge else []),
+        ]
         found = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
         return {name: np.array(found[name]) for name in _SHAPES | _RIDGE_SHAPES if name in found}
 
@@ -135,23 +137,14 @@ class CrossVoteModel:
         return built(cls)
 
 
-def with_order(scores: Floats, pull: float, spread: float) -> Floats:
-    """Eq. 8: favour grades near the expected one, then let each spill to its neighbours."""
-    grades = np.linspace(0, 1, scores.shape[1])
-    expected = np.sum(softmax(scores) * grades, axis=1, keepdims=True)
-    P = softmax(scores - pull * (grades - expected) ** 2)
-    flow = spread * np.diff(P, axis=1)
-    P[:, :-1] += flow
-    P[:, 1:] -= flow
-    return P
+def gold_terms(P: Floats, terms: Sequence[Floats]) -> list[Floats]:
+    """Those of Eq. 8, from the distribution without gold and the `terms` of Eq. 6. (n, Q) each."""
+    share, affinity, independent = terms
+    return [np.log(P), share, affinity, np.arcsinh(independent)]
 
 
-def with_level(P: Floats, level: Floats, offsets: Floats, frequency: Floats) -> Floats:
-    """Eq. 9: what random gold labels taught. Without them it changes nothing."""
-    power, doubt = level
-    if power == 1 and doubt == 0 and not offsets.any():
-        return P
-    return floored((1 - doubt) * softmax(power * np.log(P) + offsets) + doubt * frequency)
+def weighted(weights: Floats, terms: Sequence[Floats]) -> Floats:
+    return sum(weight * term for weight, term in zip(weights, terms, strict=True))
 
 
 def floored(P: Floats) -> Floats:
@@ -178,11 +171,8 @@ def _checked(arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, str]) -> d
 def _is_possible(name: str, array: NDArray[Any]) -> bool:
     if array.dtype.kind == "U":
         return len(np.unique(array)) == len(array)
-    low, high = {
-        "speaker": (-1, len(array)),
-        "order": (-1e-300, [np.inf, 0.5]),
-        "level": (-1e-300, [np.inf, 1]),
-    }.get(name, (0 if name in ("skill", "frequency", "prior", "deviation") else -np.inf, np.inf))
-    if name == "span":  # infinite for a constant column
-        return bool(np.all(array > 0))
-    return bool(np.all((array > low) & (array < high)))
+    if name == "speaker":
+        return bool(np.all((array >= 0) & (array < len(array))))
+    positive = name in ("skill", "frequency", "prior", "span", "deviation")
+    bounded = name == "span" or np.all(abs(array) < (np.inf if name == "low" else 1e100))
+    return bool(bounded and (not positive or np.all(array > 0)))

@@ -12,7 +12,7 @@ from ldlcc_ref.checks import Floats, Ints, Progress
 from ldlcc_ref.crossvote.ballots import Ballots, by_item
 from ldlcc_ref.votes import Votes, item_starts
 
-ROUNDS = 20
+ROUNDS = 30
 # Telling knowledge from a lucky habit is slow, and the votes need not be read again for it.
 # Without these steps, workers who always give one answer would pass for experts.
 STEPS_PER_ROUND = 4
@@ -44,7 +44,11 @@ def judge_workers(votes: Votes, frequency: Floats, progress: Progress) -> tuple[
     cast = np.bincount(answer_worker, given, n_rows)
 
     # Each of these has one entry for each answer: a worker, and a label that they gave.
-    usual, right = frequency[answer_label], cells.shares
+    usual = frequency[answer_label]
+    habit = (given + WORKER_SHRINKAGE * usual) / (cast[answer_worker] + WORKER_SHRINKAGE)
+    # At first a worker counts as far as their answers vary, or constant ones could capture the fit.
+    variety = (1 - np.bincount(answer_worker, habit**2)) / (1 - frequency @ frequency + 1e-12)
+    right = cells.shares(variety.clip(1e-6, 1)[answer_worker])
     knew = ASSUMED_SKILL / (ASSUMED_SKILL + (1 - ASSUMED_SKILL) * usual)  # if the label is right
     prior = frequency
     for done in range(ROUNDS):
@@ -75,7 +79,11 @@ def judge_workers(votes: Votes, frequency: Floats, progress: Progress) -> tuple[
 
 
 def _shrunk(
-    known: Floats, cast: Floats, guessed_alike: Floats, crowd_skill: float, usual: Floats
+    known: Floats | Ints,
+    cast: Floats | Ints,
+    guessed_alike: Floats,
+    crowd_skill: float,
+    usual: Floats,
 ) -> tuple[Floats, Floats]:
     """Skill and guess, from a worker's votes: those known, all, and guesses of this label."""
     skill = (known + WORKER_SHRINKAGE * crowd_skill) / (cast + WORKER_SHRINKAGE)
@@ -93,7 +101,11 @@ class _Cells:
         self.answers = by_item(np.append(0, np.cumsum(counts)), in_order, n_answers)  # (C, answers)
         is_first = np.diff(items, prepend=-1) > 0
         self.firsts, self.item = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-        self.shares = counts / np.bincount(self.item, counts)[self.item]
+
+    def shares(self, weight: Floats) -> Floats:
+        """Each cell's share (C,) of its item's votes, given the `weight` of each answer."""
+        support = self.answers @ weight
+        return support / np.bincount(self.item, support)[self.item]
 
     def posteriors(self, lift: Floats, prior: Floats) -> tuple[Floats, Floats]:
         """The chance that each cell's label is right (C,), and the next class prior (Q,)."""

@@ -1,0 +1,248 @@
+"""Cross-vote on simulated job shapes that break simpler methods, each at several sizes and rates.
+
+    python -m benchmarks.shapes [--seeds N]
+
+Prints the table of shapes in docs/crossvote_results.md, and fails if a shape does not hold.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from benchmarks.markdown import markdown_table
+from ldlcc_ref.aggregators.majority import majority_vote
+from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.crossvote.algorithm import CrossVote, cross_vote
+from ldlcc_ref.metrics import brier_score
+from ldlcc_ref.votes import Votes, votes_from_codes
+
+Rng = np.random.Generator
+
+
+@dataclass(frozen=True)
+class Outcome:
+    holds: bool
+    majority: float  # accuracy
+    accuracy: float
+    confidence: float  # the mean
+
+
+def answers(rng: Rng, truth: Ints, accuracy: Floats | Sequence[float], n_classes: int) -> Ints:
+    """A grid (N, R) of workers who each err independently, and evenly over the wrong classes."""
+    shape = len(truth), len(accuracy)
+    wrong = (truth[:, None] + rng.integers(1, n_classes, shape)) % n_classes
+    return np.where(rng.random(shape) < accuracy, truth[:, None], wrong)
+
+
+def cast(rng: Rng, grid: Ints, n_classes: int, per_item: int | None = None) -> Votes:
+    """The grid's votes, or `per_item` of them on each item. -1 is no vote."""
+    if per_item:
+        grid = np.where(rng.random(grid.shape).argsort(axis=1) < per_item, grid, -1)
+    item, worker = np.nonzero(grid >= 0)
+    names = [[str(number) for number in range(n)] for n in (*grid.shape, n_classes)]
+    return votes_from_codes(item, worker, grid[item, worker], *names)
+
+
+def outcome(holds: bool, votes: Votes, result: CrossVote, truth: Ints) -> Outcome:
+    majority = np.mean(majority_vote(votes).argmax(axis=1) == truth)
+    return Outcome(bool(holds), majority, accuracy(result, truth), result.confidence.mean())
+
+
+def accuracy(result: CrossVote, truth: Ints) -> float:
+    return np.mean(result.labels == truth)
+
+
+def brier(result: CrossVote, truth: Ints, among: Ints | slice = slice(None)) -> float:
+    return brier_score(result.confidence[among], (result.labels == truth)[among])
+
+
+def constant_voters(rng: Rng, n_items: int, careful: int, constant: int, yes: float) -> Outcome:
+    """As accurate as with the careful workers alone."""
+    truth = (rng.random(n_items) < yes).astype(int)
+    grid = answers(rng, truth, [0.9] * careful, 2)
+    votes = cast(rng, np.hstack([grid, np.ones((n_items, constant), int)]), 2)
+    result, alone = cross_vote(votes), cross_vote(cast(rng, grid, 2))
+    return outcome(accuracy(result, truth) > accuracy(alone, truth) - 0.02, votes, result, truth)
+
+
+def near_copies(
+    rng: Rng, n_items: int, copies: int, model: float, people: int, n_classes: int, alike: float
+) -> Outcome:
+    """The copies of one model are named, and the labels are as good as with one of them."""
+    truth = rng.integers(n_classes, size=n_items)
+    original = answers(rng, truth, [model], n_classes)[:, 0]
+    models = answers(rng, original, [alike] * copies, n_classes)
+    grid = np.hstack([models, answers(rng, truth, [0.88] * people, n_classes)])
+    votes = cast(rng, grid, n_classes)
+    result, once = cross_vote(votes), cross_vote(cast(rng, grid[:, copies - 1 :], n_classes))
+    named = result.copies == (tuple(range(copies)),)
+    holds = named and accuracy(result, truth) > accuracy(once, truth) - 0.02
+    return outcome(holds, votes, result, truth)
+
+
+def colluders(
+    rng: Rng, n_items: int, n_workers: int, share: float, per_item: int, n_classes: int
+) -> Outcome:
+    """Workers who share one random answer are named, and the labels beat the majority's."""
+    truth, n_bad = rng.integers(n_classes, size=n_items), round(share * n_workers)
+    grid = answers(rng, truth, rng.uniform(0.7, 0.9, n_workers), n_classes)
+    grid[:, :n_bad] = rng.integers(n_classes, size=(n_items, 1))
+    votes = cast(rng, grid, n_classes, per_item)
+    result = cross_vote(votes)
+    named = {worker for block in result.copies for worker in block}
+    found = outcome(True, votes, result, truth)
+    holds = len(named ^ set(range(n_bad))) <= 0.1 * n_bad and found.accuracy > found.majority
+    return outcome(holds, votes, result, truth)
+
+
+def tie_breaks(rng: Rng, n_items: int, n_workers: int, n_classes: int, skill: float) -> Outcome:
+    """With a third vote only where two disagree, two-vote items are no surer than they are."""
+    truth = rng.integers(n_classes, size=n_items)
+    grid = answers(rng, truth, skill + np.linspace(-0.1, 0.1, n_workers), n_classes)
+    turn = rng.random(grid.shape).argsort(axis=1)
+    agreed = grid[turn == 0] == grid[turn == 1]
+    votes = cast(rng, np.where(turn < np.where(agreed, 2, 3)[:, None], grid, -1), n_classes)
+    result = cross_vote(votes)
+    excess = result.confidence[agreed].mean() - np.mean((result.labels == truth)[agreed])
+    return outcome(-0.12 < excess < 0.02, votes, result, truth)
+
+
+def independent(
+    rng: Rng, n_items: int, per_item: int, n_classes: int, low: float, high: float, within: float
+) -> Outcome:
+    """The mean confidence is `within` this much of the accuracy, and no copies are named."""
+    truth = rng.integers(n_classes, size=n_items)
+    grid = answers(rng, truth, np.linspace(low, high, max(30, 2 * per_item)), n_classes)
+    votes = cast(rng, grid, n_classes, per_item)
+    result = cross_vote(votes)
+    near = abs(result.confidence.mean() - accuracy(result, truth)) < within
+    return outcome(near and not result.copies, votes, result, truth)
+
+
+def few_experts(rng: Rng, n_items: int, experts: int, others: int, skill: float) -> Outcome:
+    """Experts who agree because they are right are not taken for copies."""
+    truth = rng.integers(3, size=n_items)
+    votes = cast(rng, answers(rng, truth, [0.97] * experts + [skill] * others, 3), 3)
+    result = cross_vote(votes)
+    return outcome(not result.copies and accuracy(result, truth) > 0.96, votes, result, truth)
+
+
+def picked_gold(rng: Rng, way: str, n_gold: int, yes: float) -> Outcome:
+    """On the other items, the result is no worse than without gold."""
+    truth = (rng.random(3000) < yes).astype(int)
+    votes = cast(rng, answers(rng, truth, np.linspace(0.7, 0.95, 30), 2), 2, 3)
+    plain = cross_vote(votes)
+    first = {
+        "positives": truth == 0,
+        "corrections": plain.labels == truth,
+        "least sure": plain.confidence,
+        "surest": -plain.confidence,
+    }[way]
+    picked, rest = np.split(np.lexsort((rng.random(len(truth)), first)), [n_gold])
+    gold = np.full(len(truth), -1)
+    gold[picked] = truth[picked]
+    result = cross_vote(votes, gold=gold)
+    holds = brier(result, truth, rest) < brier(plain, truth, rest) + 0.003
+    return outcome(holds and not (n_gold >= 20 and result.gold_is_random), votes, result, truth)
+
+
+def model_beside(rng: Rng, kind: str, per_item: int, n_classes: int) -> Outcome:
+    """A good model's probabilities help where votes overlap, and no kind of model does harm."""
+    truth = rng.integers(n_classes, size=2000)
+    grid = answers(rng, truth, np.linspace(0.6, 0.85, 30), n_classes)
+    votes = cast(rng, grid, n_classes, per_item)
+    signal, sharpness = {
+        "good": (2.0, 2.0),
+        "good, overconfident": (2.0, 200.0),
+        "weak, overconfident": (0.5, 200.0),
+        "useless": (0.0, 2.0),
+    }[kind]
+    scores = sharpness * (rng.normal(size=(2000, n_classes)) + signal * np.eye(n_classes)[truth])
+    P = np.exp(scores - scores.max(axis=1, keepdims=True))
+    plain, result = cross_vote(votes), cross_vote(votes, probabilities=P / P.sum(1, keepdims=True))
+    gain = accuracy(result, truth) - accuracy(plain, truth)
+    holds = gain > (0.01 if signal > 1 and per_item > 1 else -0.01)
+    return outcome(
+        holds and brier(result, truth) < brier(plain, truth) + 0.005, votes, result, truth
+    )
+
+
+def shapes() -> Iterator[tuple[str, Callable[[Rng], Outcome]]]:
+    def cases(shape: Callable[..., Outcome], title: str, *rows: tuple) -> Iterator[tuple]:
+        for row in rows:
+            yield title.format(*row), partial(lambda row, rng: shape(rng, *row), row)
+
+    yield from cases(
+        constant_voters,
+        "{1} careful workers and {2} who always say yes; {0} items, {3:.0%} yes",
+        *[(600, 3, 3, 0.5), (100, 3, 3, 0.5), (2000, 3, 8, 0.2), (600, 5, 2, 0.8)],
+    )
+    yield from cases(
+        near_copies,
+        "{1} copies ({5:.0%} alike) of a {2:.0%} model, {3} people; {0} items, {4} classes",
+        *[(600, 4, 0.7, 3, 2, 0.97), (200, 4, 0.7, 3, 2, 0.98), (600, 6, 0.6, 2, 4, 0.93)],
+        *[(2000, 2, 0.8, 3, 3, 1.0), (2000, 10, 0.8, 4, 2, 0.97)],
+    )
+    yield from cases(
+        colluders,
+        "{2:.0%} of {1} workers share a random answer; {0} items, {3} votes, {4} classes",
+        *[(1000, 20, 0.4, 5, 3), (1000, 100, 0.4, 5, 2), (300, 10, 0.3, 7, 2)],
+        *[(3000, 50, 0.6, 3, 5), (10000, 1000, 0.4, 5, 4)],
+    )
+    yield from cases(
+        tie_breaks,
+        "a third vote only where two disagree; {0} items, {1} workers near {3:.0%}, {2} classes",
+        *[(2000, 30, 2, 0.8), (1000, 6, 3, 0.7), (10000, 100, 2, 0.7)],
+    )
+    yield from cases(
+        independent,
+        "{1} votes an item, workers {3:.0%} to {4:.0%} right; {0} items, {2} classes",
+        *[
+            (1000, 50, 4, 0.4, 0.8, 0.01),
+            (1000, 50, 2, 0.4, 0.8, 0.02),
+            (200, 20, 5, 0.4, 0.8, 0.05),
+        ],
+        *[(2000, 3, n_classes, 0.65, 0.95, 0.09) for n_classes in (2, 3, 10, 100, 1000)],
+    )
+    yield from cases(
+        few_experts,
+        "{1} experts among {2} workers at {3:.0%}; {0} items",
+        *[(600, 4, 3, 0.6), (600, 3, 12, 0.4)],
+    )
+    yield from cases(
+        picked_gold,
+        "gold of {1} {0}; {2:.0%} yes",
+        *[("positives", 50, 0.12), ("positives", 5, 0.12), ("positives", 30, 0.5)],
+        *[("corrections", 100, 0.3), ("corrections", 4, 0.3)],
+        *[("least sure", 100, 0.12), ("least sure", 8, 0.5), ("surest", 50, 0.5)],
+    )
+    kinds = "good", "good, overconfident", "weak, overconfident", "useless"
+    yield from cases(
+        model_beside,
+        "a model's probabilities ({0}); {1} votes an item, {2} classes",
+        *[(kind, *size) for kind in kinds for size in ((1, 2), (3, 5))],
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seeds", type=int, default=3)
+    seeds, rows, failed = parser.parse_args().seeds, [], []
+    for title, shape in shapes():
+        found = [shape(np.random.default_rng(seed)) for seed in range(seeds)]
+        means = np.mean([[o.majority, o.accuracy, o.confidence] for o in found], axis=0)
+        held = sum(o.holds for o in found)
+        rows.append([title, *(f"{mean:.3f}".replace("0.", ".") for mean in means), str(held)])
+        failed += [title] * (held < seeds)
+    header = ["shape", "majority's accuracy", "accuracy", "mean confidence", f"held, of {seeds}"]
+    print(markdown_table(header, rows))
+    if failed:
+        sys.exit("\n".join(f"does not hold: {title}" for title in failed))
+
+
+if __name__ == "__main__":
+    main()
