@@ -2,10 +2,12 @@
 
     python -m benchmarks.audit DATA [MORE_DATA ...] [--draws N] [--compare]
 
-Prints the tables of docs/audit.md, and fails if the guarantee does not hold on some set.
+Prints a row for each set and the means in docs/audit.md, and
+fails if the guarantee does not hold on some set.
 """
 
 import argparse
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,10 +18,11 @@ from benchmarks.crossvote_fit import held_out
 from benchmarks.datasets import load_all
 from benchmarks.markdown import markdown_table
 from ldlcc_ref import majority_vote
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.labels import label_entries, winning_labels
-from ldlcc_ref.downstream import check_audit, draw_audit
-from ldlcc_ref.downstream.audit import allowed_errors
+from ldlcc_ref.checks import Floats, Ints, Mask
+from ldlcc_ref.core.labels import winning_labels
+from ldlcc_ref.delivery.frozen import freeze
+from ldlcc_ref.downstream import Audit, check_audit
+from ldlcc_ref.downstream.audit import allowed_errors, make_plan
 
 TARGET, RISK = 0.95, 0.05
 FALSE_ALARM = 0.01  # that a sound procedure fails this benchmark on some set
@@ -37,12 +40,15 @@ class Replay:
     unaudited_held: bool
 
 
-def replay(distribution: Floats, gold: Ints, draws: int, random: np.random.Generator) -> Replay:
-    rows = random.permutation(np.flatnonzero(gold >= 0))  # so that ties are in no telling order
+def replay(
+    distribution: Floats, assumed: Mask, gold: Ints, draws: int, random: np.random.Generator
+) -> Replay:
+    rows = np.flatnonzero(gold >= 0)
     labels, truth = winning_labels(distribution)[rows], gold[rows]
-    confidence = label_entries(distribution[rows], labels)
     N, wrong, allowed = len(rows), labels != truth, allowed_errors(TARGET, len(rows))
-    planned = draw_audit(confidence, target_accuracy=TARGET, risk=RISK)
+    confidence, status = distribution[rows, labels], np.where(assumed[rows], "assumed", "ok")
+    frozen = freeze({"item": rows, "label": labels, "confidence": confidence, "status": status})
+    planned = Audit(make_plan(frozen.doubt, TARGET, None, RISK), frozen.order, frozen.doubt, rows)
     outcomes = []
     for _ in range(draws):
         audit = replace(planned, sample=random.choice(N, planned.plan.size, replace=False))
@@ -76,17 +82,15 @@ def main() -> None:
     if len(sets := load_all(options.data)) < 2:
         print("skipped: the folders hold fewer than two data sets")
         return
-    results = held_out(sets)
-    methods = {"cross-vote": [results[data.name].distribution for data in sets]}
-    if options.compare:
-        methods["vote shares"] = [majority_vote(data.votes) for data in sets]
-    random = np.random.default_rng(0)
-    replays = {
-        name: [
-            replay(P, data.gold, options.draws, random) for P, data in zip(Ps, sets, strict=True)
-        ]
-        for name, Ps in methods.items()
-    }
+    results, random = held_out(sets), np.random.default_rng(0)
+    replays: dict[str, list[Replay]] = defaultdict(list)
+    for data in sets:
+        result = results[data.name]
+        methods = {"cross-vote": (result.distribution, result.assumed)}
+        if options.compare:
+            methods["vote shares"] = majority_vote(data.votes), np.zeros_like(result.assumed)
+        for name, method in methods.items():
+            replays[name].append(replay(*method, data.gold, options.draws, random))
     ours = replays["cross-vote"]
     rows = [
         [
