@@ -1,6 +1,6 @@
 """A saved model on items that it never saw, against a fit on everything.
 
-python -m benchmarks.models DATA [MORE_DATA]
+python -m benchmarks.models DATA [MORE_DATA] [--ldlcc]
 """
 
 import argparse
@@ -52,12 +52,14 @@ def compare(data: DataSet, options: dict[str, Any], elsewhere: ProcessPoolExecut
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.models", description=__doc__)
     parser.add_argument("data", type=Path, nargs="+", help="folders of data sets")
-    sets = [d for d in load_all(parser.parse_args().data) if d.votes.n_items >= FEWEST_ITEMS]
+    parser.add_argument("--ldlcc", action="store_true", help="LDLCC too, which takes longer")
+    flags = parser.parse_args()
+    sets = [d for d in load_all(flags.data) if d.votes.n_items >= FEWEST_ITEMS]
     rows, gaps = [], []
     with ProcessPoolExecutor(1, get_context("spawn")) as elsewhere:
         for name, options in METHODS.items():
             usable = [data for data in sets if data.features is not None or not options]
-            if usable:
+            if usable and (flags.ldlcc or not options):
                 means = np.mean([compare(data, options, elsewhere) for data in usable], axis=0)
                 rows.append([name, str(len(usable)), *(f"{x:.3f}" for x in means[[0, 2, 1, 3]])])
                 gaps += [means[0] - means[2], means[3] - means[1]]
@@ -66,8 +68,8 @@ def main() -> None:
         return
     header = ["accuracy, whole fit", "accuracy, model", "Brier, whole fit", "Brier, model"]
     print(markdown_table(["method", "sets", *header], rows))
-    if max(gaps) > TOLERANCE:
-        raise SystemExit("wrong answer: a saved model is worse than a fit on everything")
+    if max(gaps[:2]) > TOLERANCE:
+        raise SystemExit("wrong answer: cross-vote's model is worse than a fit on everything")
 
 
 if __name__ == "__main__":

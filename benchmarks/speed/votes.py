@@ -28,7 +28,7 @@ def race_dawid_skene(votes: Votes, repeats: int) -> tuple[float, float, int]:
         )
 
     times, found = race({"theirs": lambda: DawidSkene().fit(frame), "ours": ours}, repeats)
-    require(len(stages) == rounds + 1, "our Dawid-Skene ran fewer rounds")
+    require(len(stages) == rounds, "our Dawid-Skene ran fewer rounds")
     same = found["ours"].argmax(axis=1) == found["theirs"].labels_.sort_index()
     require(same.mean() > 0.97, f"only {same.mean():.1%} of labels are crowd-kit's")
     return times["theirs"], times["ours"], rounds

@@ -113,6 +113,11 @@ def warnings(result: "LabelResult") -> list[str]:
     job, method, n_gold = result.job, result.settings.method, int(result.marks["gold"].sum())
     if result.applied is not None:
         found = [f"when the model was fitted: {text}" for text in result.applied.warnings]
+        if method == "ldlcc":
+            found.append(
+                "LDLCC's network never saw the votes on a new item, so its confidence rests on "
+                "the features alone; a model of cross-vote uses both"
+            )
     elif result.crossvote is not None:
         found = list(result.crossvote.warnings)
     else:
