@@ -114,7 +114,7 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
                 sources.features, items, encoding=sources.encoding, columns=columns
             )
         else:
-            file = objects.features(items)
+            file = objects.features(items, fitting=fixed is None)
         table, notes = file.table, [*notes, *file.notes]
         if votes is not None:
             votes = with_items(votes, file.items)

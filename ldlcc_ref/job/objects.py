@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import compress
 from typing import Any
 
@@ -15,6 +16,7 @@ from ldlcc_ref.formats import (
     DistributionFile,
     FeatureFile,
     GoldFile,
+    VoteFile,
     counted,
     find_columns,
     header_key,
@@ -23,7 +25,7 @@ from ldlcc_ref.formats import (
 )
 from ldlcc_ref.frames import cells, frame_columns
 from ldlcc_ref.job.settings import Sources
-from ldlcc_ref.names import as_text, is_missing, natural_order
+from ldlcc_ref.names import NUMBER, as_text, is_missing, natural_order
 from ldlcc_ref.votes import Votes, with_items
 
 _ROLES = ("item", "worker", "label")
@@ -54,6 +56,7 @@ class ObjectReader:
 
     def votes(self, notes: list[str], *, check_wide: bool) -> Votes:
         given, declared = self.sources.votes, self.sources.classes
+        given = given.votes if isinstance(given, VoteFile) else given
         if isinstance(given, Votes):
             self.rows = given.items
             if declared is None and not self.no_answer:
@@ -86,11 +89,11 @@ class ObjectReader:
         unvoted = [as_text(item) for item in named if not is_missing(item)] if blank else []
         return with_items(votes, [*unvoted, *(self.rows or ())])
 
-    def features(self, items: Sequence[str]) -> FeatureFile:
+    def features(self, items: Sequence[str], *, fitting: bool) -> FeatureFile:
         ids, columns = self._keyed("features", self.sources.features, items)
-        labels = [name for name in columns if header_key(str(name)) in {*GOLD_NAMES, "label"}]
-        table = feature_table("features", {k: v for k, v in columns.items() if k not in labels})
-        notes = [f"features: left out, as they look like labels: {listing(labels)}"] * bool(labels)
+        odd = [name for name in columns if fitting and _is_no_feature(name, columns[name])]
+        table = feature_table("features", {k: v for k, v in columns.items() if k not in odd})
+        notes = [f"features: left out, as labels, ids or free text: {listing(odd)}"] * bool(odd)
         order = natural_order(ids)
         table = FeatureTable(table.values[order], table.names, table.categories)
         return FeatureFile(tuple(ids[row] for row in order), table, tuple(notes))
@@ -114,7 +117,11 @@ class ObjectReader:
         return DistributionFile(tuple(ids[row] for row in order), tuple(names), P[order], ())
 
     def gold(self, argument: str, items: Sequence[str], classes: Sequence[str]) -> GoldFile:
-        ids, columns = self._keyed(argument, getattr(self.sources, argument), items)
+        given = getattr(self.sources, argument)
+        given = given.labels if isinstance(given, GoldFile) else given
+        if hasattr(given, "__len__") and not len(given):
+            return GoldFile({}, ())
+        ids, columns = self._keyed(argument, given, items, once=False)
         chosen = self.sources.gold_column
         if {"confidence", "raw_confidence"} <= columns.keys() and chosen in (None, "label"):
             raise ValueError(
@@ -130,8 +137,10 @@ class ObjectReader:
                 "name the one that holds the labels with --gold-column"
             )
         pairs = zip(ids, cells(columns[found[0]]), strict=True)
-        given = {item: as_text(label) for item, label in pairs if not is_missing(label)}
-        given = {item: label for item, label in given.items() if label not in self.no_answer}
+        answers = {(item, as_text(label)) for item, label in pairs if not is_missing(label)}
+        answers = {(item, label) for item, label in answers if label not in self.no_answer}
+        _names(argument, sorted(item for item, _ in answers), once=True)
+        given = dict(answers)
         class_of = matched_spellings(sorted({*given.values()}), classes)
         if unknown := sorted({*given.values()} - class_of.keys()):
             raise ValueError(
@@ -144,7 +153,12 @@ class ObjectReader:
         return GoldFile(labels, tuple(notes))
 
     def _vote_columns(self, given: Any, check_wide: bool) -> tuple[list[Any], Any, list[Any]]:
-        if isinstance(given, tuple) and len(given) == 3:
+        # A list of three lists of three could as well be three rows.
+        if (
+            isinstance(given, tuple | list)
+            and len(given) == 3
+            and (isinstance(given, tuple) or len(given[0]) != 3)
+        ):
             named = {role: c for role, c in zip(_ROLES, given, strict=True) if c is not None}
             columns = frame_columns("votes", named)
             workers = cells(columns["worker"]) if "worker" in columns else None
@@ -177,7 +191,7 @@ class ObjectReader:
         ids = columns.pop(self.id_column, index)
         answers = {worker: cells(column) for worker, column in columns.items()}
         ids = range(max(map(len, answers.values()), default=0)) if ids is None else cells(ids)
-        self.rows = _distinct_names("votes", ids)
+        self.rows = _names("votes", ids, once=True)
         self.originals.items.update(by_name(ids))
         rows = [
             # Blanks turn a column of whole numbers into floats.
@@ -206,7 +220,9 @@ class ObjectReader:
             raise ValueError(f"votes: the {role} could be {listing(found)}; name it with --{role}")
         return found[0] if found else None
 
-    def _keyed(self, argument: str, given: Any, items: Sequence[str]) -> tuple[list[str], Any]:
+    def _keyed(
+        self, argument: str, given: Any, items: Sequence[str], once: bool = True
+    ) -> tuple[list[str], Any]:
         """The ids of a table that describes items, and its other columns."""
         index, known = getattr(given, "index", None), set(items)
         if isinstance(given, np.ndarray | list | tuple):
@@ -232,7 +248,7 @@ class ObjectReader:
         if index is None:
             return self._by_position(argument, len(next(iter(columns.values()))), items), columns
         values = cells(index)
-        ids = _distinct_names(argument, values)
+        ids = _names(argument, values, once)
         if type(index).__name__ == "RangeIndex" and index.name is None and not known <= set(ids):
             raise ValueError(f"{argument} has row numbers but no item ids; {_ROW_ORDER}")
         if known and known.isdisjoint(ids):
@@ -257,6 +273,18 @@ class ObjectReader:
         return list(rows or numbers)
 
 
+def _is_no_feature(name: Any, column: Any) -> bool:
+    """Whether a column would leak the label, or holds text that hardly ever repeats."""
+    if header_key(str(name)) in {*GOLD_NAMES, "label"}:
+        return True
+    if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf":
+        return False
+    texts = {cell for cell in cells(column) if isinstance(cell, str | date)}
+    return len(texts) > max(10, 0.9 * len(column)) and not any(
+        map(NUMBER.fullmatch, map(str, texts))
+    )
+
+
 def _with_named_index(argument: str, frame: Any) -> dict[Any, Any]:
     columns = frame_columns(argument, frame)
     for name in getattr(getattr(frame, "index", None), "names", ()):
@@ -265,11 +293,11 @@ def _with_named_index(argument: str, frame: Any) -> dict[Any, Any]:
     return columns
 
 
-def _distinct_names(argument: str, ids: Sequence[Any]) -> list[str]:
+def _names(argument: str, ids: Sequence[Any], once: bool) -> list[str]:
     if any(map(is_missing, ids)):
         raise ValueError(f"{argument} has a row without an item id; drop it")
     names = list(map(as_text, ids))
-    if len(set(names)) < len(names):
+    if once and len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise ValueError(f"{argument} has several rows for the item {twice!r}; keep one")
     return names
@@ -281,7 +309,7 @@ def _check_shared_labels(answers: Mapping[Any, list[Any]]) -> None:
     users = Counter(label for labels in given.values() for label in set(labels))
     longest = max(map(len, given.values()))
     for worker, labels in given.items():
-        if len(labels) == longest and 2 * sum(users[label] > 1 for label in labels) <= longest:
+        if len(labels) == longest and 2 * sum(users[label] > 1 for label in labels) < longest:
             raise ValueError(
                 f"votes has no worker or label column, yet its column {worker!r} is unlike the "
                 "others; name the columns with --item, --worker and --label, or if each column "

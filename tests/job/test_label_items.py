@@ -76,6 +76,7 @@ def test_every_way_to_give_the_votes(frames, tmp_path):
     renamed = votes.set_axis(["doc", "who", "said"], axis=1)
     for result in (
         label_items(tuple(votes[name] for name in votes)),
+        label_items([votes[name].tolist() for name in votes], gold={}),
         label_items(votes.set_index(["task", "worker"])),
         label_items(renamed, item="doc", worker="who", label="said"),
         label_items(wide),
@@ -106,6 +107,8 @@ def test_every_way_to_give_features_and_gold(frames):
         label_items(frames.votes, pd.DataFrame(matrix, frames.ids)[::-1], by_id.to_dict()),
         label_items(frames.votes, {"item": frames.ids[::-1], "x": matrix[::-1]}, gold),
         label_items(frames.votes, dict(zip(frames.ids, matrix, strict=True)), gold),
+        label_items(frames.votes, features.assign(url=[f"u{i}" for i in frames.ids]), gold),
+        label_items(frames.votes, features, pd.concat([gold, gold])),
         label_items(frames.votes, features.assign(label=frames.gold["label"]), gold),
     ):
         assert_frame_equal(table(result), table(expected))
@@ -202,6 +205,7 @@ def test_the_result_is_frozen_and_prints_as_a_short_summary(frames, capsys):
         (lambda f: {"features": f.features.assign(task=f.ids * 7)}, "none of its items"),
         (lambda f: {"gold": f.gold["label"]}, "row numbers but no item ids"),
         (lambda f: {"gold": {1000: "unsure"}}, "'unsure'.*classes= or missing="),
+        (lambda f: {"gold": {"item": [1000] * 2, "label": [0, 1]}}, "several rows for the item"),
         (lambda f: {"gold": f.gold.assign(expert=0)}, "gold_column="),
         (lambda f: {"gold": table(label_items(f.votes))}, "is a result of this package"),
         (lambda f: {"votes": f.votes.set_axis(["a", "b", "c"], axis=1)}, 'item=.*format="wide"'),
