@@ -153,12 +153,7 @@ class ObjectReader:
         return GoldFile(labels, tuple(notes))
 
     def _vote_columns(self, given: Any, check_wide: bool) -> tuple[list[Any], Any, list[Any]]:
-        # A list of three lists of three could as well be three rows.
-        if (
-            isinstance(given, tuple | list)
-            and len(given) == 3
-            and (isinstance(given, tuple) or len(given[0]) != 3)
-        ):
+        if _are_three_columns(given):
             named = {role: c for role, c in zip(_ROLES, given, strict=True) if c is not None}
             columns = frame_columns("votes", named)
             workers = cells(columns["worker"]) if "worker" in columns else None
@@ -271,6 +266,12 @@ class ObjectReader:
                 f"the job's {counted(len(items), 'item')} ({listing(items, 3)}); {_ROW_ORDER}"
             )
         return list(rows or numbers)
+
+
+def _are_three_columns(given: Any) -> bool:
+    if isinstance(given, list) and len(given) == 3:  # unless it could as well be three rows
+        return not isinstance(given[0], Mapping | tuple) and np.size(given[0]) != 3
+    return isinstance(given, tuple) and len(given) == 3
 
 
 def _is_no_feature(name: Any, column: Any) -> bool:

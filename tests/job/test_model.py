@@ -157,7 +157,8 @@ def test_another_process_applies_it_without_compiling_anything(saved, fit, frame
 import sys
 from ldlcc_ref import load_model
 model = load_model({str(saved)!r})
-print(model.label_items(([1, 1], [0, 1], [2, 2]), {{"task": [1], "x": [0.5], "y": [1]}}).confidence[0])
+votes, features = ([1, 1], [0, 1], [2, 2]), {{"task": [1], "x": [0.5], "y": [1]}}
+print(model.label_items(votes, features).confidence[0])
 assert "numba" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
