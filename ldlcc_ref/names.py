@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -43,11 +43,11 @@ def natural_order(names: Sequence[str]) -> list[int]:
     for position in sorted(range(len(names)), key=names.__getitem__):
         (numbers if NUMBER.fullmatch(names[position]) else words).append(position)
     numbers.sort(key=lambda position: float(names[position]))
-    # Each run of digits gets its length in front, so that text order is number order. All names
-    # are done in one string, joined by a capital letter, which folded text cannot hold.
+    # Runs of digits are padded to one width, so that text order is number order. All names are
+    # done in one string, joined by a capital letter, which folded text cannot hold.
     parts = _DIGIT_RUN.split("A".join([names[position].casefold() for position in words]))
-    runs = [run.lstrip("0") for run in parts[1::2]]
-    parts[1::2] = [f"0{chr(len(run) + 66 if len(run) < 2**20 else 2**20)}{run}" for run in runs]
+    width = min(max(map(len, parts[1::2]), default=0), 100)
+    parts[1::2] = map(str.zfill, parts[1::2], repeat(width))
     keys = "".join(parts).split("A")
     return numbers + [words[index] for index in sorted(range(len(words)), key=keys.__getitem__)]
 

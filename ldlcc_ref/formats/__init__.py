@@ -20,15 +20,6 @@ from ldlcc_ref.formats.votes import VoteFile, read_votes
 from ldlcc_ref.formats.writing import check_outputs, replacing, write_files, write_table
 
 __all__ = [
-    "DistributionFile",
-    "FeatureFile",
-    "GoldFile",
-    "ResultFile",
-    "VoteFile",
-    "read_classes",
-    "read_distributions",
-    "read_features",
-    "read_gold",
-    "read_result",
-    "read_votes",
-]
+    "DistributionFile", "FeatureFile", "GoldFile", "ResultFile", "VoteFile", "read_classes",
+    "read_distributions", "read_features", "read_gold", "read_result", "read_votes",
+]  # fmt: skip

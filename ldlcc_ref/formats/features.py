@@ -19,16 +19,10 @@ from ldlcc_ref.formats.tables.sources import PathLike, Source, opened_file
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.formats.tables.text import Text
 
-_LABEL_NAMES = GOLD_NAMES | {
-    "label",
-    "labels",
-    "class",
-    "labelid",
-    "classid",
-    "classlabel",
-    "ytrue",
-}
+_GOLD_LIKE = GOLD_NAMES | {"label", "labels", "class", "labelid", "classid", "classlabel", "ytrue"}
 _ID_NAMES = {"item", "index", "unnamed0", "", *(key for key in ITEM_NAMES if key.endswith("id"))}
+Read = tuple[list[str], FeatureTable]  # with the ids of its rows
+Categories = Mapping[int, tuple[str, ...]]
 _OR_CATEGORIES = "; to have the column read as categories, start each value with a letter"
 
 
@@ -51,6 +45,10 @@ def read_features(
     A file with ids may lack some of the items, or add others. One without ids (.npy, ARFF) needs
     one row for each. A column that looks like the gold label is left out. `columns` names the
     features of a table outright, whatever they look like; any of them may be absent.
+
+    >>> np.save("features.npy", np.eye(2))
+    >>> read_features("features.npy", ["a", "b"]).items
+    ('a', 'b')
     """
     items, notes = check_names("items", items), list[str]()
     with opened_file(path) as source:
@@ -92,7 +90,7 @@ def _from_npy(source: Source, items: Sequence[str], notes: list[str]) -> Feature
     return FeatureTable(values, tuple(map(str, range(values.shape[1]))))
 
 
-def _from_arff(arff: Arff, items: Sequence[str]) -> tuple[list[str], FeatureTable]:
+def _from_arff(arff: Arff, items: Sequence[str]) -> Read:
     table = arff.table
     nominal = [index for index in arff.nominal if index != arff.gold]
     columns = read_numbers(table, [arff.item, *nominal], sorted({*arff.numeric} - {arff.gold}))
@@ -110,17 +108,15 @@ def _from_arff(arff: Arff, items: Sequence[str]) -> tuple[list[str], FeatureTabl
         table.note(f"{show(table.header[-2])} is a feature; call it class if it is the gold label")
     if texts := [table.header[i] for i in range(arff.item) if i not in values and i != arff.gold]:
         table.note(f"left out strings and dates: {listing(texts)}")
-    return _joined(table, table[arff.item], values, arff.nominal, items)
+    return _joined(table, arff.item, values, arff.nominal, items)
 
 
-def _from_table(
-    table: Table, items: Sequence[str], named: Sequence[str] | None
-) -> tuple[list[str], FeatureTable]:
+def _from_table(table: Table, items: Sequence[str], named: Sequence[str] | None) -> Read:
     item = id_column(table, items)
     keys = {i: header_key(name) or name for i, name in enumerate(table.header) if i != item}
     if chosen := set(named or ()):
         keys = {index: "chosen" for index in keys if table.header[index] in chosen}
-    wanted = [index for index, key in keys.items() if key not in _LABEL_NAMES]
+    wanted = [index for index, key in keys.items() if key not in _GOLD_LIKE]
     columns = read_numbers(table, [item], wanted, remedy=_OR_CATEGORIES)
     values, categories = {}, {}
     left_out: dict[str, list[str]] = {}
@@ -149,7 +145,7 @@ def _from_table(
         table.note(f"left out columns that {reason}: {listing(left_out[reason])}")
     if header_key(table[item][-1]) in TOTALS and table[item][-1] not in items:
         raise ValueError(f"{table.place(table.lines[-1])} looks like a row of totals; delete it")
-    return _joined(table, table[item], values, categories, items)
+    return _joined(table, item, values, categories, items)
 
 
 def _is_id_or_prose(key: str, column: Column | Floats) -> bool:
@@ -166,22 +162,18 @@ def _positions(column: Column, categories: Sequence[str]) -> Floats:
 
 
 def _joined(
-    table: Table,
-    ids: Column,
-    values: dict[int, Floats],
-    categories: Mapping[int, tuple[str, ...]],
-    items: Sequence[str],
-) -> tuple[list[str], FeatureTable]:
+    table: Table, item: int, values: dict[int, Floats], nominal: Categories, items: Sequence[str]
+) -> Read:
     if not values:
         raise ValueError(
             f"{table.name} has no features among {listing(table.header)}, only ids, labels, lists, "
             "free text or empty cells; give one number or category per column, or use .npy"
         )
-    ids, order = as_items(table, ids, items), sorted(values)
+    ids, order = as_items(table, table[item], items), sorted(values)
     matrix = np.stack([values.pop(index) for index in order]).T
     rows = one_row_per_item(table, table.lines, ids, matrix)
     names = tuple(table.header[index] for index in order)
-    kinds = {position: categories[i] for position, i in enumerate(order) if i in categories}
+    kinds = {position: nominal[i] for position, i in enumerate(order) if i in nominal}
     return ids.take(rows).cells(), FeatureTable(matrix[rows], names, kinds)
 
 

@@ -11,15 +11,21 @@ from ldlcc_ref.formats import spellings
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.joins import as_items, id_column, one_row_per_item
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
-from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
-from ldlcc_ref.formats.tables import as_table, read_content
+from ldlcc_ref.formats.spellings import (
+    MISSING_WORDS,
+    check_classes,
+    check_names,
+    is_whole,
+    label_key,
+)
+from ldlcc_ref.formats.tables import headers, read_content
 from ldlcc_ref.formats.tables.arff import read_arff
 from ldlcc_ref.formats.tables.delimited import split_cells
-from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ROLES, candidates, header_key, known_names
+from ldlcc_ref.formats.tables.headers import GOLD_NAMES, header_key
 from ldlcc_ref.formats.tables.records import cell_text, parse_json
 from ldlcc_ref.formats.tables.sources import PathLike, opened_file
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.formats.tables.text import Text, decode
+from ldlcc_ref.formats.tables.text import decode
 
 _EXPERT = re.compile("expert|answer|correct|truth|gold|adjudic|verified|^(final|new|true|my)")
 _NO_ANSWER = re.compile(
@@ -51,34 +57,38 @@ def read_gold(
     when `classes` is the user's own ordered list: only then can a class number stand for a name.
     `column` names the labels' column, and `missing` lists labels that mean no answer. `strict`
     refuses a new class that looks like a slip, and any new class if the classes are `declared`.
+
+    >>> from pathlib import Path
+    >>> _ = Path("gold.csv").write_text("item,truth\\na,OAK")
+    >>> read_gold("gold.csv", ["a", "b"], ["elm", "oak"]).labels
+    {'a': 'oak'}
     """
-    items, classes = (
-        spellings.check_names("items", items),
-        spellings.check_names("classes", classes),
-    )
+    items, classes = check_names("items", items), check_names("classes", classes)
     known, notes = set(map(label_key, classes)), list[str]()
-    no_answer = {"", *map(label_key, spellings.check_names("missing", missing))} | (
-        MISSING_WORDS - known
-    )
+    no_answer = {"", *map(label_key, check_names("missing", missing)), *MISSING_WORDS - known}
     with opened_file(path) as source:
         content = read_content(source, encoding, notes)
-        table, item, label = _gold_columns(content, items, known, column, notes)
+        if isinstance(content, Table):
+            table, item, label = _gold_columns(content, items, known, column)
+        else:
+            arff = read_arff(content, items, notes)
+            table, item = arff.table, arff.item
+            gold = arff.gold if column is None else table.find("gold label", column)
+            if gold is None:
+                raise ValueError(f"{table.name} has no gold attribute; name it with --gold-column")
+            label = gold
         (ids, labels), lines = table.columns([item, label]), table.lines
     filled = labels.where(lambda name: label_key(name) not in no_answer)
     if not filled.any():
         raise ValueError(f"{table.name} has no labels under its header; export it again")
     if not filled.all():
-        table.note(
-            f"{counted(int((~filled).sum()), 'row')} without a label left out, "
-            f"the first on {table.unit} {lines[~filled][0]}"
-        )
+        empty, first = counted(int((~filled).sum()), "row"), f"{table.unit} {lines[~filled][0]}"
+        table.note(f"{empty} without a label left out, the first on {first}")
     lines, ids = lines[filled], as_items(table, ids.take(filled).compact(), items)
     in_job = ids.where({"", *items}.__contains__)
     if unmatched := ids.take(~in_job).compact().names:
-        table.note(
-            f"{counted(len(unmatched), 'unmatched item')} left out, as not in the job: "
-            f"{listing(unmatched)}"
-        )
+        absent = counted(len(unmatched), "unmatched item")
+        table.note(f"{absent} left out, as not in the job: {listing(unmatched)}")
     lines, ids, labels = lines[in_job], ids.take(in_job), labels.take(filled).take(in_job).compact()
     if (several := spellings.multi_label([*labels.names, *classes])) and several not in classes:
         raise ValueError(
@@ -100,12 +110,14 @@ def read_gold(
 
 
 def read_classes(file_or_comma_list: str, *, encoding: str | None = None) -> list[str]:
-    """Class names in order, from `cat,dog,bird`, or a file with one on each line or a JSON list."""
+    """Class names in order, from `cat,dog,bird`, or a file with one on each line or a JSON list.
+
+    >>> read_classes("oak, elm")
+    ['oak', 'elm']
+    """
     given = os.fspath(file_or_comma_list)
     if not (os.path.exists(given) or given.lower().endswith((".txt", ".csv", ".tsv", ".json"))):
-        return spellings.check_classes(
-            f"the list {show(given)}", map(str.strip, split_cells(given))
-        )
+        return check_classes(f"the list {show(given)}", map(str.strip, split_cells(given)))
     with opened_file(given) as source:
         numbered = decode(source, encoding, []).filled_lines()
         lines = [line for _, line in islice(numbered, MAX_CLASSES + 3)]
@@ -113,34 +125,21 @@ def read_classes(file_or_comma_list: str, *, encoding: str | None = None) -> lis
         names = parse_json("\n".join(lines), given)
         if not isinstance(names, list):
             raise ValueError(f'{given} is not a JSON list; write it like ["cat", "dog"]')
-        return spellings.check_classes(given, map(cell_text, names))
+        return check_classes(given, map(cell_text, names))
     if len(lines) == 1:
-        return spellings.check_classes(given, map(str.strip, split_cells(lines[0])))
+        return check_classes(given, map(str.strip, split_cells(lines[0])))
     if source.suffix == ".csv":
         lines = lines[header_key(lines[0]) in ("class", "classes", "label", "labels", "name") :]
         lines = [spellings.unguard(",".join(split_cells(line))) for line in lines]
-    return spellings.check_classes(given, lines)
+    return check_classes(given, lines)
 
 
 def _gold_columns(
-    content: Table | Text,
-    items: Sequence[str],
-    classes: set[str],
-    column: str | None,
-    notes: list[str],
+    table: Table, items: Sequence[str], classes: set[str], column: str | None
 ) -> tuple[Table, int, int]:
-    if isinstance(content, Text):
-        arff = read_arff(content, items, notes)
-        gold = arff.gold if column is None else arff.table.find("gold label", column)
-        if gold is None:
-            raise ValueError(f"{arff.table.name} has no gold attribute; name it with --gold-column")
-        return arff.table, arff.item, gold
-    table = as_table(content)
     used = [index for index, name in enumerate(table.header) if name]
-    is_data = len(used) == 2 and (
-        all(map(is_whole, filter(None, table.header))) or table.header[used[0]] in items
-    )
-    if is_data and table.header_line and not known_names(table.header):
+    is_bare = len(used) == 2 and table.header_line and not headers.known_names(table.header)
+    if is_bare and (headers.all_numbers(table.header) or table.header[used[0]] in items):
         table.note("there is no header, so the columns were read as item and label")
         return table.headless(), used[0], used[1]
     item, keys = id_column(table, items), list(map(header_key, table.header))
@@ -155,7 +154,7 @@ def _gold_columns(
         return table, item, label
     found = [i for i in others if keys[i] in GOLD_NAMES] or table.matching("golden:.+|.+_gold")
     if not found:  # then any column of class names, or with an expert's name, is as likely
-        found = [i for i in candidates(table.header, ROLES["label"]) if i != item] or others
+        found = [i for i in headers.find_columns(table.header)["label"] if i != item] or others
         rest = sorted({*others} - {*found})
         for index, cells in zip(rest, table.columns(rest), strict=True):
             words = {*map(label_key, cells.names)} - {""}

@@ -18,7 +18,7 @@ def id_column(table: Table, items: Sequence[str] = ()) -> int:
     named = candidates(table.header, ROLES["item"])
     if len(named) == 1 and (not items or candidates(table.header, ROLES["item"][:1])):
         return named[0]
-    known, head = set(items), table.head()
+    known, head = set(items), table.head
     possible = candidates(table.header, [ITEM_NAMES]) or [0, *table.matching("assignmenttaskid")]
     matching = [i for i in possible if 2 * sum(row[i] in known for row in head) > len(head)]
     if not items and not named and not table.header[0]:

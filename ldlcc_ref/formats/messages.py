@@ -7,7 +7,7 @@ MAX_CLASSES = 10_000
 MAX_COLUMNS = 100_000
 MAX_CELL = 1_000_000  # characters
 MAX_LINE = 8_000_000  # characters, in a table or JSON Lines
-MAX_COUNTED = 10**9  # a column of counts, summed and times the number of columns
+MAX_COUNTED = 200_000_000  # a column of counts, summed and times the number of columns
 MAX_UNPACKED = 2**30  # bytes from one gzip file, zip file, workbook or pipe
 
 

@@ -43,14 +43,18 @@ class DistributionFile:
 
 
 def read_result(path: PathLike) -> ResultFile:
-    """Read what `ldlcc calibrate` wrote. Further columns and unknown status words are allowed."""
+    """Read what `ldlcc calibrate` wrote. Further columns and unknown status words are allowed.
+
+    >>> from pathlib import Path
+    >>> _ = Path("result.csv").write_text(",".join(RESULT_COLUMNS) + "\\na,oak,0.9,1,3,ok")
+    >>> read_result("result.csv").labels
+    ('oak',)
+    """
     with opened_file(path) as source:
         table = as_table(read_content(source, None, []))
         table.clean = str if table.clean is str.strip else table.clean  # JSON keeps its spaces
-        if absent := _absent_result_columns(table):
-            raise ValueError(
-                f"{table.name} has no column {listing(absent)}; give a result of ldlcc calibrate"
-            )
+        if absent := listing(_absent_result_columns(table)):
+            raise ValueError(f"{table.name} has no column {absent}; give a result of ldlcc label")
         keys = list(map(header_key, table.header))
         item, label, *numeric, state = (keys.index(header_key(name)) for name in RESULT_COLUMNS)
         rest = sorted({*range(len(keys))} - {item, label, state, *numeric})
@@ -68,10 +72,8 @@ def read_result(path: PathLike) -> ResultFile:
     for fault, rows in faults.items():
         table.refuse(rows, f"{fault}; correct it, or run ldlcc calibrate again")
     status = status.renamed(lambda words: "+".join(map(label_key, words.split("+"))))
-    texts = tuple(ids.cells()), tuple(labels.cells())
-    return ResultFile(
-        *texts, confidence, raw, votes.astype(np.int64), tuple(status.cells()), others
-    )
+    texts, states = (tuple(ids.cells()), tuple(labels.cells())), tuple(status.cells())
+    return ResultFile(*texts, confidence, raw, votes.astype(np.int64), states, others)
 
 
 def read_distributions(
@@ -80,6 +82,11 @@ def read_distributions(
     """Read a table of item ids and one probability per class, or a result's `p_CLASS` columns.
 
     Rows that sum to 1 as nearly as their printed digits allow are scaled to sum to exactly 1.
+
+    >>> from pathlib import Path
+    >>> _ = Path("shares.csv").write_text("item,elm,oak\\na,0.25,0.75")
+    >>> read_distributions("shares.csv").P.tolist()
+    [[0.25, 0.75]]
     """
     notes: list[str] = []
     with opened_file(path) as source:
@@ -97,10 +104,8 @@ def read_distributions(
     if empty.all():
         raise ValueError(f"{table.name} has no probabilities under its header; export it again")
     if empty.any():
-        table.note(
-            f"{counted(int(empty.sum()), 'item')} without probabilities left out: "
-            f"{listing(ids.take(empty).cells())}"
-        )
+        absent = listing(ids.take(empty).cells())
+        table.note(f"{counted(int(empty.sum()), 'item')} without probabilities left out: {absent}")
     _check_distributions(table, np.where(empty[:, None], np.eye(1, len(names)), P))
     rows = rows[~empty[rows]]
     ordered, positions = _class_order(table, list(names.values()), classes)
@@ -127,13 +132,9 @@ def _class_columns(table: Table, item: int) -> dict[int, str]:
     """The class of each column that holds probabilities."""
     others = {index: name for index, name in enumerate(table.header) if name and index != item}
     names = {index: name[2:] for index, name in others.items() if name[:2].lower() == "p_"}
-    if not _absent_result_columns(table):
-        if not names:
-            raise ValueError(
-                f"{table.name} is a result without p_CLASS columns; "
-                "write it again with the whole distribution"
-            )
-    else:
+    if not _absent_result_columns(table) and not names:
+        raise ValueError(f"{table.name} is a result without p_CLASS columns; see --distribution")
+    if _absent_result_columns(table):
         labels = (GOLD_NAMES - {"true", "correct", "gold"}) | {"label", "prediction", "predicted"}
         names = names or {i: name for i, name in others.items() if header_key(name) not in labels}
         if left_out := [name for index, name in others.items() if index not in names]:

@@ -61,6 +61,11 @@ def read_votes(
     The layout is recognised unless `format` names it. `item`, `worker` and `label` name columns,
     as the flags do. `classes` fixes the classes and their order, and `missing` lists labels that
     mean no answer. Items and workers that are named but have no vote are kept.
+
+    >>> from pathlib import Path
+    >>> _ = Path("votes.csv").write_text("item,ada,bea\\na,oak,elm\\nb,elm,elm")
+    >>> read_votes("votes.csv").votes
+    Votes(4 votes, 2 items, 2 workers, 2 classes)
     """
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     if not paths:
@@ -77,9 +82,8 @@ def read_votes(
     with ExitStack() as stack:
         parts: list[Ballots] = []
         for path in paths:
-            parts += read_ballots(
-                str(path), stack.enter_context(opened(path)), choices, read, notes
-            )
+            files = stack.enter_context(opened(path))
+            parts += read_ballots(str(path), files, choices, read, notes)
         name = parts[0].table.name if len(parts) == 1 else ", ".join(map(str, paths[:3]))
         name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
         rows_read, layouts = sum(len(part.rows) for part in parts), [p.format for p in parts]
@@ -111,7 +115,8 @@ def read_votes(
 def _id_notes(kind: str, ids: Column) -> Iterator[str]:
     if idle := list(compress(ids.names, (ids.counts() == 0).tolist())):
         yield f"{counted(len(idle), kind)} without votes: {listing(idle)}"
-    odd = [name for name in ids.names if "." in name or not name.isascii()]
+    is_plain = (text := "".join(ids.names)).isascii() and "." not in text
+    odd = [] if is_plain else [name for name in ids.names if "." in name or not name.isascii()]
     if rounded := list(filter(_ROUNDED_ID.fullmatch, odd)):
         yield f"{kind} ids like {show(rounded[0])} look rounded, and so merged, by a spreadsheet"
     plain = {key: n for n in odd if (key := normalize("NFKC", n).removesuffix(".0")) != n}
@@ -164,9 +169,7 @@ def _usable(part: Ballots, reason_for: dict[str, str], skipped: Counter[str]) ->
         if "" in column.names and (blank := np.flatnonzero(kept & ~column.where(bool))).size:
             skipped[f"no {kind}"] += len(blank)
             rows = counted(len(blank), "such row")
-            part.table.notes.append(
-                f"{part.place(blank[0])}: a label has no {kind}; {rows} skipped"
-            )
+            part.table.notes.append(f"{part.place(blank[0])} has no {kind}; {rows} skipped")
             kept[blank] = False
     part = part if kept.all() else part.take(kept)
     item, worker = (c.only(np.fromiter(map(bool, c.names), bool)) for c in (part.item, part.worker))
@@ -176,9 +179,7 @@ def _usable(part: Ballots, reason_for: dict[str, str], skipped: Counter[str]) ->
 def _found_classes(
     name: str, labels: Column, items: Column, parts: list[Ballots], notes: list[str]
 ) -> Column:
-    if len(labels.names) > 2 * MAX_CLASSES:
-        raise spellings.too_many_classes(name, labels.names)
-    class_of = spellings.merged_spellings(labels)
+    class_of = spellings.merged_spellings(labels) if len(labels.names) < 2 * MAX_CLASSES else {}
     classes = labels.replaced(class_of)
     n_classes, n_votes = len(classes.names), len(labels.codes)
     if n_classes > MAX_CLASSES:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -91,22 +92,20 @@ def _blocks(columns: Columns, suffix: str) -> Iterator[str]:
 def _plain(column: Any) -> list[Any]:
     """Python's own values, with None for NaN."""
     values = column.tolist() if hasattr(column, "tolist") else column
-    if any(issubclass(kind, np.generic) for kind in set(map(type, values))):
+    if not (kinds := set(map(type, values))) <= {str, int, float, type(None)}:
         values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    return [value if value == value else None for value in values]
+    return list(values) if kinds <= {str, int} else [v if v == v else None for v in values]
 
 
 def _csv(columns: list[list[Any]], separator: str) -> str:
-    quote_text = False
-    for index, column in enumerate(columns):
-        text = "".join([cell for cell in column if type(cell) is str])
-        if NOT_TEXT.search(text):
-            raise ValueError("columns holds a character that CSV cannot store; remove it")
-        if _NEEDS_CARE.search(text):
-            columns[index] = [guard(cell) if type(cell) is str else cell for cell in column]
-        quote_text |= any(mark in text for mark in ";|\t\r")  # a spreadsheet might split on them
-    buffer, quoting = io.StringIO(), csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
-    writer = csv.writer(buffer, delimiter=separator, lineterminator="\n", quoting=quoting)  # type: ignore[arg-type]
+    texts = ["".join(filter(str.__instancecheck__, column)) for column in columns]
+    if NOT_TEXT.search(text := "".join(texts)):
+        raise ValueError("columns holds a character that CSV cannot store; remove it")
+    for index in compress(range(len(texts)), map(_NEEDS_CARE.search, texts)):
+        columns[index] = [guard(c) if isinstance(c, str) else c for c in columns[index]]
+    buffer, is_risky = io.StringIO(), re.search(r"[;|\t\r]", text)  # a spreadsheet may split there
+    quoting: Any = csv.QUOTE_NONNUMERIC if is_risky else csv.QUOTE_MINIMAL
+    writer = csv.writer(buffer, delimiter=separator, lineterminator="\n", quoting=quoting)
     writer.writerows(zip(*columns, strict=True))
     return buffer.getvalue()
 

@@ -81,15 +81,21 @@ READ = {
         {"id": "b", "votes": {"x": {"label": "elm", "s": 5}}},
     ],
     "a record for each worker": [
-        {"id": 1, "worker": "x", "answers": [{"id": "a", "label": "oak"}, {"id": "b", "label": "elm"}]},
+        {"id": 1, "worker": "x", "answers": [{"id": i, "label": v} for i, _, v in VOTES[::2]]},
         {"id": 2, "worker": "y", "answers": [{"id": "a", "label": "elm"}]},
     ],
-    "records under a key": {"version": 2, "rows": [{"item": i, "user": w, "label": v} for i, w, v in VOTES]},
-    "lists as NumPy prints them": "item,annotators,labels\na,['x' 'y'],['oak' 'elm']\nb,['x'],['elm']\n",
+    "records under a key": {
+        "version": 2,
+        "rows": [{"item": i, "user": w, "label": v} for i, w, v in VOTES],
+    },
+    "lists as NumPy prints them": "item,annotators,labels\n"
+    "a,['x' 'y'],['oak' 'elm']\nb,['x'],['elm']\n",
     "items in slots": "worker,item1,label1,item2,label2\nx,a,oak,b,elm\ny,a,elm,,\n",
-    "workers in slots": "id,rater1_id,rater1_label,rater2_id,rater2_label\na,x,oak,y,elm\nb,,,x,elm\n",
+    "workers in slots": "id,rater1_id,rater1_label,rater2_id,rater2_label\n"
+    "a,x,oak,y,elm\nb,,,x,elm\n",
     "a form": "Timestamp,Email Address,a,b\n1/2/2025 10:00,x,oak,elm\n1/2/2025 10:05,y,elm,\n",
-}  # fmt: skip
+    "an id under another name": table("rev_id,worker_id,label", lambda *vote: vote),
+}
 
 
 @pytest.mark.parametrize("name", READ)
@@ -244,3 +250,25 @@ def test_a_worker_who_first_appears_late_in_json_lines(save):
     rows = [{"item": n, "w1": "oak", "w2": "oak"} for n in range(1200)]
     text = "\n".join(map(json.dumps, [*rows, {"item": "z", "w3": "oak"}]))
     assert len(read_votes(save(text)).votes) == 2401
+
+
+def test_counts_with_uneven_sums_and_with_a_slip(save):
+    rows = [
+        f"leaf{n},{n % 3},{5 + n % 4 // 3 if n % 2 else 0},{0 if n % 2 else 6}\n" for n in range(20)
+    ]
+    text = "item,oak,elm,yew\n" + "".join(rows)
+    votes = read_votes(save(text)).votes
+    assert votes.anonymous and votes.counts()[:2].tolist() == [[0, 0, 6], [5, 1, 0]]
+    for options in ({}, {"format": "counts"}):
+        with pytest.raises(ValueError, match="line 22 has no count in 'elm'"):
+            read_votes(save(text + "z,1,about 2,3\n"), **options)
+
+
+def test_a_tally_is_told_from_a_worker_called_n(save):
+    assert read_votes(save("item,M,N\na,1,2\nb,2,2\n")).votes.workers == ("M", "N")
+    assert read_votes(save("item,L,M,N\na,1,1,30\nb,2,2,4\n")).votes.n_items == 34
+
+
+def test_a_title_does_not_shift_the_rows_of_a_matrix(save):
+    assert read_votes(save("Answers,,,\n,,,\n0,,1,1\n,,,\n1,1,,\n")).votes.items == ("0", "1", "2")
+    assert vote_triples(read_votes(save(",,,\n0,,0,0\n1,1,,\n")).votes)[0] == ("1", "0", "0")

@@ -74,7 +74,8 @@ def test_bad_lists_of_classes(given, message):
         read_classes(given)
 
 
-RESULT = "item,label,confidence,raw_confidence,votes,status,expert\na,elm,1,1,3,ok,oak\nb,oak,1,1,3,ok,\n"
+RESULT = "item,label,confidence,raw_confidence,votes,status,expert\n"
+RESULT += "a,elm,1,1,3,ok,oak\nb,oak,1,1,3,ok,\n"
 
 
 @pytest.mark.parametrize(

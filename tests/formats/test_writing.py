@@ -8,9 +8,14 @@ import sys
 import numpy as np
 import pytest
 
-from ldlcc_ref.formats import read_votes
-from ldlcc_ref.formats import check_outputs, replacing
-from ldlcc_ref.formats import read_columns, write_files, write_table
+from ldlcc_ref.formats import (
+    check_outputs,
+    read_columns,
+    read_votes,
+    replacing,
+    write_files,
+    write_table,
+)
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 

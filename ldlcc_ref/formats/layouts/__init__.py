@@ -18,14 +18,11 @@ from ldlcc_ref.formats.tables.table import Table
 
 _DATA_FILE = re.compile(r"(?!readme|licen[cs]e).*\.([ct]sv|txt|(nd)?jsonl?|xlsx|parquet)", re.I)
 _SAGEMAKER_FILE = re.compile(r"(?:^|/)(iteration-[0-9]+/[0-9]+)/[^/]+\.json$")
+Reader = Callable[[Source], Table]
 
 
 def read_ballots(
-    name: str,
-    files: Sequence[Source],
-    choices: Choices,
-    read: Callable[[Source], Table],
-    notes: list[str],
+    name: str, files: Sequence[Source], choices: Choices, read: Reader, notes: list[str]
 ) -> Iterator[Ballots]:
     """The ballots in each of the `files` that were found at the path `name`."""
     responses = [(m[1], f) for f in files if (m := _SAGEMAKER_FILE.search(f.path.as_posix()))]
@@ -40,20 +37,14 @@ def read_ballots(
     passed = []
     for file in files:
         with reading(file.name):
-            is_data = len(files) == 1 or (
-                _DATA_FILE.fullmatch(file.path.name) and not file.is_blank()
-            )
-            if is_data and (table := read(file)):
-                # Approve and Reject are for MTurk's requester to fill in, and rows stop short of them.
-                table.shortest = min([table.shortest, *table.matching("approve|reject")])
-            if is_data and (len(files) == 1 or table.head() or lacks_header(table)):
-                yield replace(_reshaped(table, choices), file=file.path)
+            is_data = _DATA_FILE.fullmatch(file.path.name) and not file.is_blank()
+            found = read(file) if is_data or len(files) == 1 else None
+            if found and (len(files) == 1 or found.head or lacks_header(found)):
+                yield replace(_reshaped(found, choices), file=file.path)
             else:
                 passed.append(file.path.name)
     if len(passed) == len(files):
-        raise ValueError(
-            f"{name} holds no CSV, JSON or .xlsx file with rows; give the export's path"
-        )
+        raise ValueError(f"{name} holds no CSV, JSON or .xlsx file with rows; check the path")
     if passed:
         notes.append(f"{name}: files passed over: {listing(passed)}")
 
@@ -63,9 +54,8 @@ def _reshaped(table: Table, choices: Choices) -> Ballots:
     if layout is None and re.search(r"\.response\.txt(\.gz)?$", table.name) and not any(named):
         layout = "ceka"
     used = [str(index + 1) for index, name in enumerate(table.header) if name]
-    if layout in ("ceka", "matrix") and (
-        known_names(table.header) > 1 or (layout == "ceka" and len(used) != 3)
-    ):
+    has_names = layout in ("ceka", "matrix") and known_names(table.header) > 1
+    if has_names or (layout == "ceka" and len(used) != 3):
         raise ValueError(
             f"{table.place(table.header_line)} is {listing(table.header)}, but the {layout} layout "
             "has no header, and ceka has three columns; try --format long, or wide"
@@ -81,7 +71,6 @@ def _reshaped(table: Table, choices: Choices) -> Ballots:
     if layout is None:
         layout, columns = guess(table, choices) if preset is LONG else (preset.name, [])
     if layout in GRIDS:
-        return read_grid(
-            table.headless() if layout == "matrix" else table, layout, choices, columns
-        )
+        table = table.headless() if layout == "matrix" else table
+        return read_grid(table, layout, choices, columns)
     return replace(read_long(table, preset, choices), format=layout)

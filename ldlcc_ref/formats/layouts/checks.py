@@ -12,13 +12,9 @@ from ldlcc_ref.checks import Ints
 from ldlcc_ref.formats.columns import Column, concatenate
 from ldlcc_ref.formats.layouts.ballots import STAND_INS, Ballots, Choices
 from ldlcc_ref.formats.messages import show
+from ldlcc_ref.formats.spellings import label_key
 
-_TIMES = (
-    ".*updatedat",
-    ".*(submit|submission)(time|ted|tedat)",
-    ".*createdat",
-    "(date|time)+(stamp)?",
-)
+_TIMES = ".*updatedat .*submi(t|ssion)(time|ted|tedat) .*createdat date|time|datetime|timestamp"
 _UPLOAD = re.compile(r"^/data/upload/[0-9]+/[0-9a-f]{8}-|\?\S*$")  # Label Studio's; a URL's query
 
 
@@ -26,9 +22,7 @@ def check_ids(parts: Sequence[Ballots], items: Column, workers: Column, choices:
     table, ids = parts[0].table, parts[0].item_name
     if sum(part.item_name == ":row" or part.table.unit == "file" for part in parts) > 1:
         cause = "and another file each number their items from 0, so they cannot be joined"
-        raise ValueError(
-            f"{table.name} {cause}; convert them one at a time, and give the items ids"
-        )
+        raise ValueError(f"{table.name} {cause}; convert each alone, and give the items ids")
     if STAND_INS[":none"] in workers.names and len(workers.names) > 1:
         raise ValueError(f"{table.name}: only some files name their workers; pass --worker :none")
     for role, names in (("item", items.names[:100]), ("worker", workers.names[:100])):
@@ -37,7 +31,7 @@ def check_ids(parts: Sequence[Ballots], items: Column, workers: Column, choices:
             raise ValueError(f"{table.name}: the {role} {show(lists[0])} is a list; see --{role}")
     if parts[0].data is not None:
         data, first = _across(parts, lambda part: part.data), items.first_rows()
-        data = data.renamed(lambda cell: " ".join(_UPLOAD.sub("", cell).split()))
+        data = data.renamed(lambda cell: label_key(_UPLOAD.sub("", cell)))
         differ = (data.codes != data.codes[first]) & data.where(bool) & data.where(bool)[first]
         for row in np.flatnonzero(differ)[:1]:
             column = table.header[parts[0].data]
@@ -72,15 +66,10 @@ def time_order(
     conflicts = told_apart(labels.codes)
     if conflicts and 10 * n_again > n and not (choices.format and choices.item):
         remedy = f"--format {parts[0].format} --item {quote(ids)} to keep only the later answer"
-        clocks, head = table.matching("|".join(_TIMES)), table.head()
-        short = [
-            i
-            for i, cell in enumerate(head[0] if head else ())
-            if len(cell) < 200 and i not in clocks
-        ]
-        for index, column in (
-            zip(short, table.columns(short), strict=True) if len(parts) == 1 else ()
-        ):
+        clocks = table.matching(_TIMES.replace(" ", "|"))
+        cells = enumerate(table.head[0] if len(parts) == 1 else ())
+        short = [index for index, cell in cells if len(cell) < 200 and index not in clocks]
+        for index, column in zip(short, table.columns(short), strict=True):
             is_few = len(column.names) <= min(50, n / 2) and not {*labels.names} <= {*column.names}
             if is_few and told_apart(column.codes[parts[0].rows]) > 0.9 * n_again:
                 raise ValueError(
@@ -110,8 +99,8 @@ def _across(parts: Sequence[Ballots], index_of: Callable[[Ballots], int | None])
 
 def _clock(part: Ballots) -> int | None:
     table = part.table
-    found = [i for name in _TIMES for i in table.matching(name) if table.header[i].count(".") < 2]
-    return next((index for index in found + found if index in (table.inner or found)), None)
+    found = [i for n in _TIMES.split() for i in table.matching(n) if table.header[i].count(".") < 2]
+    return next((index for index in found if index in (table.inner or found)), None)
 
 
 def _seconds(times: Sequence[str]) -> list[float]:

@@ -4,7 +4,7 @@ import re
 
 from ldlcc_ref.formats.layouts.ballots import Choices
 from ldlcc_ref.formats.layouts.grids import AS_LONG, PEOPLE, SURVEY
-from ldlcc_ref.formats.layouts.roles import listed, numbered, select, usual
+from ldlcc_ref.formats.layouts.roles import is_name, listed, numbered, select, usual
 from ldlcc_ref.formats.messages import listing
 from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
 from ldlcc_ref.formats.tables.headers import MANY, REMARKS, all_numbers, header_key, known_names
@@ -15,13 +15,9 @@ def guess(table: Table, choices: Choices) -> tuple[str, list[int]]:
     """The layout, and the columns of a grid if their names give them away."""
     header, slots, people = table.header, numbered(table, "label"), table.matching(PEOPLE)
     item, worker, label = (name or usual(table, role) for role, name in choices.roles().items())
-    is_vague = not choices.item and (
-        not item or header_key(header[usual(table, "item")[0]]) == "id"
-    )
-    columns = (
-        select(table, "label", choices.label) if choices.label and choices.label[0] != ":" else []
-    )
-    may_be_items = is_vague and (len(columns) > 1 or not (label or people or slots))
+    columns = select(table, "label", choices.label) if is_name(choices.label) else []
+    lacks_items = not item or item == table.matching("id")
+    may_be_items = lacks_items and (len(columns) > 1 or not (label or people or slots))
     is_survey = table.matching(SURVEY) or header_key(header[0]) == "timestamp"
     if choices.item == ":header" or (may_be_items and (is_survey or (worker and not item))):
         return "transposed", []
@@ -30,7 +26,7 @@ def guess(table: Table, choices: Choices) -> tuple[str, list[int]]:
     if choices.worker == ":header" or len(listed(table, choices.worker)) > 1:
         return "wide", []
     if worker or (slots and numbered(table, "worker")):
-        is_crowdkit = "task" in header and {"worker", "performer"} & {*header}
+        is_crowdkit = table.matching("task") and table.matching("worker|performer")
         return "crowdkit" if is_crowdkit else "long", []
     if len(columns := columns or _mapped(table) or slots) > 1:
         return "wide" if item else "cleanlab", columns
@@ -48,33 +44,25 @@ def _mapped(table: Table) -> list[int]:
     """The columns from a map like "annotations": {"ann": "oak"}, or from a map of counts."""
     parents = [name.split(".")[0] if "." in name else "" for name in table.header]
     found = [i for i, n in enumerate(parents) if MANY.fullmatch(re.sub("_?count(er|s)?$", "s", n))]
-    labels = usual(table, "label")
-    if found and table.inner and {*labels} <= table.inner and not {*labels} & {*found}:
+    labels, inner = usual(table, "label"), table.inner or frozenset[int]()
+    if found and inner and {*labels} <= inner - {*found}:
         table.only("label", [*labels, found[0]], f"pass --label {parents[found[0]]}, or another")
-    found = [index for index in found if index not in (table.inner or ())]
-    return [index for index in found if index in labels] or found
+    return sorted({*found} & {*labels} - inner or {*found} - inner)
 
 
 def lacks_header(table: Table) -> bool:
-    recurs = any(
-        a == b != "" for row in table.head() for a, b in zip(row, table.header, strict=True)
-    )
+    recurs = any(row[i] == name != "" for row in table.head for i, name in enumerate(table.header))
     return not known_names(table.header) and (recurs or all_numbers(table.header))
 
 
 def _without_names(table: Table) -> str:
     first, is_bare = [label_key(cell) for cell in table.header], lacks_header(table)
     used = [index for index, name in enumerate(first) if name and header_key(name) not in REMARKS]
-    cells = {
-        label_key(row[index])
-        for row in table.head()
-        for index in range(len(first))
-        if index in used or is_bare
-    }
+    cells = {label_key(row[index]) for row in table.head for index in used}
     gaps = cells & {"", *MISSING_WORDS}
-    has_words = not all(map(is_whole, cells - gaps))
+    kinds = set(map(is_whole, cells - gaps))
     is_counting = first[1:] == [*map(str, range(len(first) - 1))]  # as pandas names columns
-    if not first[0] and any(row[0] for row in table.head()) and (is_counting or not is_bare):
+    if not first[0] and any(row[0] for row in table.head) and (is_counting or not is_bare):
         return "wide"
     if is_bare and len(used) == 3 and "" not in first[: used[-1]] and not (gaps and len(first) > 3):
         advice = (
@@ -82,22 +70,16 @@ def _without_names(table: Table) -> str:
             "--worker 2 --label 3, or --format matrix if they are three workers' answers"
         )
     elif is_bare:
-        has_gaps = (
-            "-1" in first
-            or "" in first[:-1]
-            or (len({*first}) < len(first) and (gaps or "-1" in cells))
-        )
-        if has_gaps and not has_words:
+        has_twins = len({*first}) < len(first) and (gaps or "-1" in cells)
+        if False not in kinds and ("-1" in first or "" in first[:-1] or has_twins):
             return "matrix"
-        advice = (
-            "pass --format matrix if they are answers, or --format cleanlab if they are workers"
-        )
-    elif len(table.matching(PEOPLE)) > 1 or (not has_words and (gaps or len(used) != 3)):
+        advice = "pass --format matrix if these are answers, or --format cleanlab if workers"
+    elif len(kinds) < 2 if table.matching(PEOPLE) else all(kinds) and (gaps or len(used) != 3):
         return "cleanlab"
     else:
         advice = (
             f"{AS_LONG}; for a worker in each column, pass --format wide (cleanlab, if without "
             "ids); for an item in each, --format transposed; for a class in each, --format counts"
         )
-    cause = "seems to have no header, but" if is_bare else "has no usual name among"
+    cause = "seems to have no header, as it starts with" if is_bare else "has no usual name among"
     raise ValueError(f"{table.name} {cause} {listing(table.header, 8)}; {advice}")

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
 from shlex import quote
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from ldlcc_ref.formats.spellings import label_key
 from ldlcc_ref.formats.tables.headers import ITEM_NAMES, candidates, header_key
 from ldlcc_ref.formats.tables.table import Table
 
+Paths = dict[str, Column]
 _NUMBER = re.compile("[0-9]+")
 _NO_VOTE = re.compile("rejected|cancell?ed|discarded|skipped|ignored|draft|expired", re.IGNORECASE)
 
@@ -28,15 +28,14 @@ def read_long(table: Table, preset: Preset, choices: Choices) -> Ballots:
     """Ballots for each column of answers, with the item and the worker that go with it."""
     names = roles.listed(table, choices.item)
     by_question = "question" in names[1:] and not table.matching("question")
-    items = [
-        roles.given_source(table, "item", n) for n in names if n != "question" or not by_question
-    ]
+    names = [name for name in names if name != "question" or not by_question]
+    items = [roles.given_source(table, "item", name) for name in names]
     workers = [roles.given_source(table, "worker", choices.worker)] if choices.worker else []
     asked, status = table.matching(preset.label), table.matching(preset.void[0])
     labels = roles.select(table, "label", choices.label, asked) if choices.label else []
     taken = {*labels, *_indices(items + workers)}
     workers = workers or roles.likely_sources(table, preset, "worker", taken)
-    items = items or roles.likely_sources(table, preset, "item", taken)
+    items = items or roles.likely_sources(table, preset, "item", {*taken, *_indices(workers)})
     used = _indices(items + workers)
     if not labels and not preset.label:
         labels = roles.likely_answers(table, preset, used)
@@ -53,10 +52,10 @@ def read_long(table: Table, preset: Preset, choices: Choices) -> Ballots:
     titles = short_names([*answers], ".:_")
     inputs = (name for index in used for name in table[index].names)
     by_header = names == [":header"] or (len(titles) > 1 and not names and {*titles} <= {*inputs})
-    slots, questions = [], []
+    slots, questions, is_named = [], [], bool(names)
     for (path, label), title in zip(answers.items(), titles, strict=True):
         beside = partial(_beside, table, path)
-        item = beside("item", items, bool(names)) if not by_header else {":header": title}
+        item = {":header": constant(table, title)} if by_header else beside("item", items, is_named)
         worker, item_name = beside("worker", workers, True), choices.item or next(iter(item))
         slot = ballots.on_each_row(table, _merged(item, _together), _merged(worker, _either), label)
         for state in beside("status", [status], True).values() if status else ():
@@ -84,7 +83,8 @@ def read_long(table: Table, preset: Preset, choices: Choices) -> Ballots:
     elif choices.worker == ":none" and (tally := table.matching(ballots.TALLY)):
         result = result.take(ballots.repeats(table, tally[0]))
     _note_other_columns(table, status)
-    data = None if names else _item_data(table, preset, result, item_name, {*used, *labels, *asked})
+    used += labels + asked
+    data = None if names else _item_data(table, preset, result.item, item_name, {*used})
     return replace(result, item_name=item_name, data=data)
 
 
@@ -92,7 +92,7 @@ def _indices(sources: list[Source]) -> list[int]:
     return [index for source in sources if isinstance(source, list) for index in source]
 
 
-def _answers(table: Table, indices: list[int], may_join: bool = True) -> dict[str, Column]:
+def _answers(table: Table, indices: list[int], may_join: bool = True) -> Paths:
     """The columns by path. A one-hot group of them becomes one."""
     found = {table.header[index]: table[index] for index in indices}
     if len(found) < len(indices):
@@ -103,36 +103,24 @@ def _answers(table: Table, indices: list[int], may_join: bool = True) -> dict[st
         label = Column((flags.argmax(axis=0) + 1) * flags.any(axis=0), ["", *names])
         table.note(f"the label is whichever of {listing(paths)} is set")
         found = {path: column for path, column in found.items() if path not in paths}
-        found[os.path.commonprefix(paths).rpartition(".")[0] or ",".join(paths)] = label.renamed(
-            str
-        )
+        found[os.path.commonprefix(paths).rpartition(".")[0] or ",".join(paths)] = label
     return found
 
 
-def _beside(
-    table: Table, path: str, role: str, sources: list[Source], every: bool
-) -> dict[str, Any]:
-    """The columns that go with the answer at `path`: from `every` source, or the first that fits."""
-    found = {}
+def _beside(table: Table, path: str, role: str, sources: list[Source], every: bool) -> Paths:
+    """The columns that go with the answer at `path`: from `every` source, or the first to fit."""
+    found, start, header = {}, path.removesuffix(".value") + ".", table.header
     for source in sources:
         if isinstance(source, str):
             is_row, name = source == ":row", ballots.STAND_INS.get(source, "")
             found[source] = ballots.row_numbers(table) if is_row else constant(table, name)
-        else:
-            start, header = path.removesuffix(".value") + ".", table.header
-            near = [
-                i
-                for i in source
-                if header[i].startswith(start) or _same_slot(table, path, header[i])
-            ]
-            near = [i for i in near if stem(header[i]).lower().endswith("id")] or near
-            if len(near) != 1 and len(source) > 1 and not every and source is not sources[-1]:
-                continue
-            index = table.only(role, near or source)
-            found[header[index]] = table[index]
-        if not every:
-            break
-    return found
+            continue
+        near = [index for index in source if header[index].startswith(start)]
+        near = near or [index for index in source if _same_slot(table, path, header[index])]
+        near = [i for i in near if stem(header[i]).lower().endswith("id")] or near or source
+        if len(near) == 1 or every or (not found and source is sources[-1]):
+            found[header[near[0]]] = table[table.only(role, near)]
+    return found if every else dict([*found.items()][:1])
 
 
 def _same_slot(table: Table, first: str, second: str) -> bool:
@@ -146,7 +134,7 @@ def _same_slot(table: Table, first: str, second: str) -> bool:
     return is_alike and numbers(first) == numbers(second) and len(numbers(first)[1]) > 1
 
 
-def _merged(columns: dict[str, Any], join: Callable[[str, str], str]) -> Column | str:
+def _merged(columns: Paths, join: Callable[[str, str], str]) -> Column:
     return reduce(lambda first, second: first.combined(second, join), columns.values())
 
 
@@ -166,24 +154,15 @@ def _why(preset: Preset, status: str) -> str:
 def _note_other_columns(table: Table, status: list[int]) -> None:
     for index in [] if status else table.matching(r"(.+\.)?status")[-1:]:
         if bad := [*filter(_NO_VOTE.fullmatch, table[index].names)]:
-            table.note(
-                f"rows whose status is {listing(bad)} count as votes; delete any that are not"
-            )
+            table.note(f"rows whose status is {listing(bad)} count as votes; if not, delete them")
     if gold := [i for i in table.matching("golden:.+|.+_gold") if any(table[i].names)]:
         table.note(f"{table.named(gold)} holds known answers; to use them, pass it as --gold too")
 
 
-def _item_data(
-    table: Table, preset: Preset, read: Ballots, name: str, used: set[int]
-) -> int | None:
+def _item_data(table: Table, preset: Preset, ids: Column, name: str, used: set[int]) -> int | None:
     """The column that shows what an id stands for, unless the id is sure to be the item's."""
-    is_vague = header_key(name) in ("id", "uid")
-    if (
-        preset is LONG
-        and is_vague
-        and len(table.header) > 3
-        and read.item.counts().max(initial=0) == 1
-    ):
+    is_vague = preset is LONG and header_key(name) in ("id", "uid")
+    if is_vague and len(table.header) > 3 and ids.counts().max(initial=0) == 1:
         if rivals := sorted({*candidates(table.header, [ITEM_NAMES])} - used):
             table.only("item", [table.header.index(name), *rivals])
         table.note("no two rows have one id; if it numbers the rows, name the items with --item")

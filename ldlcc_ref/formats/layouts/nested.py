@@ -22,7 +22,7 @@ _CHOICE_KEYS = ("choices", "rating", "taxonomy", "choice", "label")
 
 
 def unnested(table: Table, preset: Preset, choices: Choices) -> Table:
-    head, opened = table.head(), table.matching(preset.nested)
+    head, opened = table.head, table.matching(preset.nested)
     if preset.nested == ".*":
         opened = [i for i in opened if any(_could_open(table, i, row[i]) for row in head)]
     if preset is LONG and all(_is_plain(table, opened, *pair) for pair in choices.roles().items()):
@@ -47,7 +47,7 @@ def unnested(table: Table, preset: Preset, choices: Choices) -> Table:
 def _is_plain(table: Table, opened: list[int], role: str, given: str | None) -> bool:
     found = table.matching(re.escape(header_key(given))) if given else usual(table, role)
     if role == "label" and found:  # a class may look like a list, as in [0, 5]
-        return not any(re.match(r"""[\[ ]*[{'"]""", row[found[0]]) for row in table.head())
+        return not any(re.match(r"""[\[ ]*[{'"]""", row[found[0]]) for row in table.head)
     return bool(found) and (role == "item" or found[0] not in opened)
 
 
@@ -129,7 +129,7 @@ def _lists_of_votes(table: Table, records: list[Record], choices: Choices) -> li
     has_worker = choices.worker not in (None, ":none") or "worker" in map(role_of, paths - many)
     if "label" not in roles.values() or (has_worker and not {"item", "worker"} & {*roles.values()}):
         return []
-    return sorted(path for path in many if roles[path] or path.endswith("status"))
+    return sorted(path for path in many if roles[path] or path.lower().endswith("status"))
 
 
 def _rows(table: Table, line: int, cells: Record, long: list[str]) -> Iterator[Record]:

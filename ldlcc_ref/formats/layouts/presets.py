@@ -37,7 +37,7 @@ PRESETS = (  # `void` is a column, its values that are no vote, and the reason i
     Preset("appen", "_unit_id _trusted_judgments", refusal="Appen's aggregated report, without "
            "the judgments; download the full report"),
     Preset("appen", "_unit_id _worker_id", "unitid", "workerid", own="_.*|orig_.*|.*_gold(_.*)?",
-           void=("_tainted", "true|1", "tainted")),
+           void=("_tainted", "true|1", "tainted"), data=_CONTENT),
     Preset("zooniverse", "classificationid annotations subjectids", "subjectids", "username",
            "annotations.*", data="workflowid", nested="annotations"),
     Preset("labelstudio", "annotationid annotator id", "id", "annotator", data=_CONTENT,
@@ -77,7 +77,7 @@ def recognised(table: Table, name: str | None) -> Preset:
                 raise ValueError(f"{table.name} is {preset.refusal}")
             return preset
     if name is None and "id" in table.header:  # these two show only in their cells
-        cells = [dict(zip(table.header, row, strict=True)) for row in table.head()]
+        cells = [dict(zip(table.header, row, strict=True)) for row in table.head]
         has_comments = "Comments" in table.lists or any(c.get("Comments") == "[]" for c in cells)
         has_list = {"label", "cats"} & {*table.lists}
         if has_comments or (has_list and not candidates(table.header, ROLES["worker"])):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
+from typing import TypeGuard
 
 import numpy as np
 
@@ -26,10 +27,14 @@ def stem(path: str) -> str:
     return re.sub(r"[_ -]?[0-9]+", "", path)
 
 
+def is_name(given: str | None) -> TypeGuard[str]:
+    """As opposed to nothing, or a word like :row."""
+    return given not in (None, ":row", ":header", *STAND_INS)
+
+
 def listed(table: Table, given: str | None) -> list[str]:
-    return (
-        [given] if given and given in table.header else [*map(str.strip, split_cells(given or ""))]
-    )
+    names = [given] if given in table.header else split_cells(given or "")
+    return [name.strip() for name in names if name]
 
 
 def select(table: Table, role: str, given: str, among: Sequence[int] = ()) -> list[int]:
@@ -58,10 +63,9 @@ def usual(table: Table, role: str, taken: Collection[int] = ()) -> list[int]:
         return candidates(names, ROLES[role])
     ends = [name.rpartition(".")[2] for name in names]
     inner = [end if index in table.inner else "" for index, end in enumerate(ends)]
-    found = candidates(inner, ROLES[role]) or candidates(
-        [role_of(n, True) for n in inner], [{role}]
-    )
-    if found and (role != "item" or candidates(names, ROLES["worker"])):
+    plurals = [role_of(name, plural=True) for name in inner]
+    found = candidates(inner, ROLES[role]) or candidates(plurals, [{role}])
+    if found and (role != "item" or candidates(table.header, ROLES["worker"])):
         return found
     ends = ["" if name == "id" else end for name, end in zip(inner, ends, strict=True)]
     return candidates(names, ROLES[role]) or candidates(ends, ROLES[role])
@@ -75,7 +79,7 @@ def numbered(table: Table, role: str) -> list[int]:
 
 
 def given_source(table: Table, role: str, name: str) -> Source:
-    return name if name in (":row", ":header", *STAND_INS) else select(table, role, name)
+    return select(table, role, name) if is_name(name) else name
 
 
 def likely_sources(table: Table, preset: Preset, role: str, taken: set[int]) -> list[Source]:
@@ -89,6 +93,8 @@ def likely_sources(table: Table, preset: Preset, role: str, taken: set[int]) -> 
         return [slots, *([plain] if plain else [])]
     if role == "item" and not plain and (table.inner or numbered(table, "worker")):
         return [":row"]
+    if role == "item" and not plain and len(ids := {*table.matching(".+[_ ]id")} - taken) == 1:
+        table.note(f"the items are from {table.named(plain := [*ids])}; see --item")
     if role == "item" or plain:
         return [[table.only(role, plain)]]
     for index in (table.inner or set()) & {*usual(table, "label"), *taken}:
@@ -111,10 +117,8 @@ def likely_answers(table: Table, preset: Preset, used: list[int]) -> list[int]:
         return [i for i in indices if (table[i].codes != table[i].codes[first]).any()]
 
     if preset.own:
-        moving, marked = (
-            varying(rest),
-            [i for i in rest if f"{table.header[i]}_gold" in table.header],
-        )
+        moving = varying(rest)
+        marked = [index for index in rest if f"{table.header[index]}_gold" in table.header]
         rest = [index for index in rest if is_plausible(table.header[index], table[index])] or rest
         return [index for index in rest if index in moving] or [table.only("label", marked or rest)]
     plain, slots = usual(table, "label", used), numbered(table, "label")
@@ -143,20 +147,18 @@ def is_free_text(column: Column) -> bool:
 
 def are_set(table: Table, group: list[int]) -> Mask:
     """(flags, rows)."""
-    return np.array(
-        [table[i].where(lambda c: label_key(c) in ("true", "1", "x", "on")) for i in group]
-    )
+    is_set = {"true", "1", "x", "on"}.__contains__
+    return np.array([table[index].renamed(label_key).where(is_set) for index in group])
 
 
 def one_hot_groups(table: Table, indices: list[int]) -> list[list[int]]:
     """Columns of flags, of which at most one is set on any row and one on most rows."""
     alike, found = defaultdict[object, list[int]](list), list[list[int]]()
     for index, column in zip(indices, table.columns(indices), strict=True):
-        kind = next(
-            (k for k, f in enumerate(_FLAGS) if {*map(label_key, column.names[:9])} <= f), None
-        )
-        for parent in (None, table.header[index].removesuffix(".on").rpartition(".")[0]):
-            alike[kind, parent] += [] if kind is None else [index]
+        values = set(map(label_key, column.names[:9]))
+        for kind in [kind for kind, flags in enumerate(_FLAGS) if {""} != values <= flags]:
+            for parent in (None, table.header[index].removesuffix(".on").rpartition(".")[0]):
+                alike[kind, parent].append(index)
     for group in sorted(alike.values(), key=len, reverse=True):
         if len(group) > 1 and not any({*group} & {*other} for other in found):
             flags, shown = are_set(table, group), np.any([table[i].where(bool) for i in group], 0)

@@ -84,12 +84,13 @@ def known_names(row: Sequence[str]) -> int:
 
 
 def all_numbers(row: Sequence[str]) -> bool:
-    return all(NUMBER.fullmatch(cell.strip().replace("−", "-")) for cell in row if cell.strip())
+    cells = (unicodedata.normalize("NFKC", cell).strip().replace("−", "-") for cell in row)
+    return all(map(NUMBER.fullmatch, filter(None, cells)))
 
 
 def header_position(rows: Sequence[Sequence[str]]) -> int:
     """Which of a file's first non-empty rows is the header. Titles and comments lie above it."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     widths = sorted(count for count in filled if count > 1) or [1]
     usual = widths[len(widths) // 2]
     for full, row in enumerate(rows):

@@ -35,7 +35,7 @@ def read_numbers(
     table: Table, texts: Sequence[int], indices: Sequence[int], remedy: str = ""
 ) -> dict[int, Floats | Column]:
     """The columns `indices` as numbers (NaN where missing) or else as text. `texts` are held."""
-    comma, head, wanted = _uses_decimal_commas(table, indices), table.head(), set(indices)
+    comma, head, wanted = _uses_decimal_commas(table, indices), table.head, set(indices)
     if not head:
         raise ValueError(f"{table.name} has nothing under its header; export it again")
     words = [i for i, cell in enumerate(head[0]) if i not in wanted or not NUMBER.fullmatch(cell)]
@@ -75,7 +75,7 @@ def _uses_decimal_commas(table: Table, indices: Sequence[int]) -> bool:
     """Whether the first rows show decimal commas and no decimal points."""
     if table.separator in ("", ","):  # then each column has to show it for itself
         return False
-    cells = [row[index] for row in table.head() for index in indices]
+    cells = [row[index] for row in table.head for index in indices]
     points = [cell for cell in cells if "." in cell and NUMBER.fullmatch(cell)]
     if not all(map(_MAYBE_THOUSANDS.fullmatch, points)):
         return False

@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any
 
 from ldlcc_ref.formats.messages import MAX_COLUMNS, show
-from ldlcc_ref.formats.tables.headers import known_names
+from ldlcc_ref.formats.spellings import STRUCTURE
+from ldlcc_ref.formats.tables.headers import known_names, role_of
 from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
 from ldlcc_ref.formats.tables.text import Text
 
@@ -17,7 +18,6 @@ Record = dict[str, Any]
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _NEXT_RECORD = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
-MAP_HEADER = ["outer key", "inner key", "value"]  # of a map of maps
 Numbered = Callable[[], Iterable[tuple[int, Record]]]
 
 
@@ -52,10 +52,10 @@ def _by_key(found: Record) -> Any:
     if isinstance(first, list):
         return [{"id": key, "votes": votes} for key, votes in found.items()]
     inner = {key: value for entry in found.values() for key, value in entry.items()}
-    if known_names([*inner][:100]) or any(isinstance(v, dict | list) for v in inner.values()):
+    if any(role_of(key) or STRUCTURE.match(cell_text(value)) for key, value in inner.items()):
         return [{"key" if "id" in inner else "id": key, **entry} for key, entry in found.items()]
     cells = ((key, *pair) for key in found for pair in found[key].items() or [("", None)])
-    return [dict(zip(MAP_HEADER, row, strict=True)) for row in cells]
+    return [{"outer key": a, "inner key": b, "value": value} for a, b, value in cells]
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> Record:
@@ -104,7 +104,7 @@ def cell_text(value: Any) -> str:
 
 def records_table(name: str, numbered: Numbered, unit: str, notes: list[str]) -> Table:
     """One column per key. A nested value stays in its cell, as JSON."""
-    keys: Record = {}
+    keys, lists = dict[str, Any](), set[str]()
     for number, record in numbered():
         if not isinstance(record, dict):
             raise ValueError(
@@ -112,6 +112,7 @@ def records_table(name: str, numbered: Numbered, unit: str, notes: list[str]) ->
                 'names, like {"item": "a", "worker": "w", "label": "cat"}'
             )
         keys |= record
+        lists.update([key for key, value in record.items() if type(value) is list])
     if not 0 < len(keys) <= MAX_COLUMNS:
         raise ValueError(
             f"{name} has {len(keys):,} different keys, where 1 to the limit of "
@@ -122,6 +123,5 @@ def records_table(name: str, numbered: Numbered, unit: str, notes: list[str]) ->
         for number, record in numbered():
             yield number, [v if type(v) is str else cell_text(v) for v in map(record.get, keys)]
 
-    table = Table(name, [*map(str.strip, keys)], lambda: in_chunks(rows()), notes, unit, str.strip)
-    table.lists = {key for key, value in keys.items() if isinstance(value, list)}
-    return table
+    header = [key.strip() for key in keys]
+    return Table(name, header, lambda: in_chunks(rows()), notes, unit, str.strip, lists=lists)

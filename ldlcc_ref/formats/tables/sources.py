@@ -28,8 +28,7 @@ _UNREADABLE = {
     b"BZh91AY": "packed with bzip2",
     b"\xfd7zXZ": "packed with xz",
     b"\x28\xb5\x2f\xfd": "packed with Zstandard",
-    b"\x80\x04\x95": "a Python pickle",
-    b"\x80\x05\x95": "a Python pickle",
+    **dict.fromkeys([b"\x80\x04\x95", b"\x80\x05\x95"], "a Python pickle"),
 }
 
 
@@ -64,9 +63,10 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError) as error:
-        raise ValueError(
-            f"{name} is damaged or cut short ({first_line(error)}); download or export it again"
-        ) from None
+        cause = f"is damaged or cut short ({first_line(error)})"
+        raise ValueError(f"{name} {cause}; download or export it again") from None
+    except RecursionError:
+        raise ValueError(f"{name} is nested past the limit of Python; flatten it") from None
     except OSError as error:
         cause = error.strerror or first_line(error)
         raise ValueError(f"{name} cannot be read: {cause}; check the path and its access") from None
@@ -112,11 +112,8 @@ def unpacked(source: Source) -> Source:
         with source.open() as stream:
             for _ in _limited_blocks(source.name, stream):
                 pass  # finds damage and excess before any memory is spent on the content
-    with source.open() as stream:
-        start = stream.read(16)
-    for signature, kind in _UNREADABLE.items():
-        if start.startswith(signature):
-            raise ValueError(f"{source.name} is {kind}, which cannot be read; save it as CSV")
+    if kinds := [kind for start, kind in _UNREADABLE.items() if source.starts_with(start)]:
+        raise ValueError(f"{source.name} is {kinds[0]}, which cannot be read; save it as CSV")
     return source
 
 

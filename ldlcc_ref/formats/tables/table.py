@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import cached_property
+from itertools import compress, count, islice
 from operator import itemgetter
 from typing import Any
 
@@ -61,10 +62,10 @@ class Table:
         position = header_position([row for _, row in head])
         line, row = head[position]
         header = list(map(unguard, row))
-        named = max((index + 1 for index, cell in enumerate(header) if cell), default=0)
-        for below, cells in head[
-            position + 1 : position + 3
-        ]:  # Markdown's rule, Qualtrics' headers
+        # Approve and Reject are for MTurk's requester to fill in, and rows stop short of them.
+        needed = [cell.lower() not in ("", "approve", "reject") for cell in header]
+        named = max(compress(count(1), needed), default=0)
+        for below, cells in head[position + 1 :][:2]:  # Markdown's rule, Qualtrics' other headers
             line = below if re.fullmatch(r'[-: ]{9,}|\{"ImportId".*', "".join(cells)) else line
         table = Table(name, header, raw_chunks, notes, unit, unguard, line, named, row)
         if position:
@@ -88,18 +89,15 @@ class Table:
     def headless(self) -> "Table":
         """The same table, when what was taken for its header is the first row of data."""
         rows = (pair for chunk in islice(self.raw_chunks(), 1) for pair in zip(*chunk, strict=True))
-        titles = [line for line, row in rows if line < self.header_line and not is_empty(row)]
+        has_title = any(line < self.header_line and not is_empty(row) for line, row in rows)
+        above = self.header_line - 1 if has_title else 0  # else empty rows at the top may count
         names = [str(index + 1) for index in range(len(self.header))]
-        return replace(self, header=names, raw_header=[], header_line=max(titles, default=0))
+        return replace(self, header=names, raw_header=[], header_line=above)
 
     def matching(self, pattern: str) -> list[int]:
         """The columns whose name fits, in lower case or without its punctuation."""
-        fits, names = re.compile(pattern).fullmatch, enumerate(self.header)
-        return [
-            i
-            for i, name in names
-            if (key := header_key(name)) and (fits(key) or fits(name.lower()))
-        ]
+        fits, keys = re.compile(pattern).fullmatch, enumerate(map(header_key, self.header))
+        return [i for i, key in keys if key and (fits(key) or fits(self.header[i].lower()))]
 
     def find(self, role: str, given: str | None = None) -> int | None:
         """The column that is called `given`, or else by one of the usual names for `role`."""
@@ -144,6 +142,7 @@ class Table:
                     kept.append((line, self._fitted(line, row)))
             yield from in_chunks(kept)
 
+    @cached_property
     def head(self) -> list[Row]:
         rows = (row for _, rows in self.chunks() for row in rows)
         return [list(map(self.clean, row)) for row in islice(rows, HEAD_ROWS)]
@@ -169,7 +168,7 @@ class Table:
 
         The columns `texts` are then held. The others are numbers, or pass through `other`.
         """
-        if self.text is None or not self.head():
+        if self.text is None or not self.head:
             return None
         coders = {index: Coder().code_of for index in texts}
         converters = dict.fromkeys(range(len(self.header)) if other else (), other)
