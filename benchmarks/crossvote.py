@@ -21,7 +21,8 @@ from benchmarks.markdown import markdown_table
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.core.labels import label_entries, leading_classes, winning_labels
-from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, Study, conclude
+from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
+from ldlcc_ref.crossvote.study import Study
 from ldlcc_ref.metrics import auroc, brier_score, expected_calibration_error
 from ldlcc_ref.votes import only_items
 
@@ -67,7 +68,8 @@ def score_range(result: CrossVote, gold: Ints, among: Mask, prefix: str = "") ->
     right = (result.labels == gold)[among]
     slack = 0.5 / len(right)  # an accuracy moves in whole labels
     covers = low - slack <= right.mean() <= high + slack
-    return {f"{prefix}covered": covers, f"{prefix}width": high - low}
+    found = {"covered": covers, "not below": low - slack <= right.mean(), "width": high - low}
+    return {prefix + name: figure for name, figure in found.items()}
 
 
 def score_result(result: CrossVote, data: DataSet, unseen: Mask) -> Figures:
@@ -148,7 +150,11 @@ def print_tables(table: Table) -> None:
     four = ["ECE", "Brier", "AUROC", "accuracy"]
     ours = ["cross-vote", "cross-vote, 50 gold"]
     show("Confidence in the majority's labels", means(["vote shares", *ours]), four)
-    show("The 90% range", means(ours), ["covered", "width", "sure: covered", "sure: width", "used"])
+    show(
+        "The 90% range",
+        means(ours),
+        ["covered", "width", "sure: covered", "sure: not below", "used"],
+    )
     for peer in ("crowd-kit DawidSkene", "cleanlab CROWDLAB"):
         if peer in table:
             full = [m for m in crossvote_peers.NAMES if table[m].keys() >= table[peer].keys()]

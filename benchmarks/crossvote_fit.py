@@ -10,10 +10,11 @@ import scipy
 from benchmarks.datasets import DataSet, family
 from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
-from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, Study, conclude, study
+from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
 from ldlcc_ref.crossvote.ballots import softmax
 from ldlcc_ref.crossvote.model import floored
 from ldlcc_ref.crossvote.outside import checked_outside
+from ldlcc_ref.crossvote.study import Study, study
 
 SURE = 0.9  # labels with this confidence stand for the accepted ones
 MAX_EXAMPLES = 1000  # gold labels of one set
@@ -63,9 +64,9 @@ def _with_weights(start: Constants, sets: Sequence[Examples]) -> Constants:
             loss += examples.loss(P)
             counted = P[rows, examples.gold] / floored(P)[rows, examples.gold]
             P[rows, examples.gold] -= 1
-            weight = constants(point).weights(examples.dependence)[2]
+            trust = constants(point).weights(examples.dependence)[2]
             slopes = np.tensordot(examples.terms, P * counted[:, None], 2) / len(rows)
-            gradient += slopes * [1, 1, weight * (weight - 1)]
+            gradient += (1 - trust) * np.append(slopes[:2], trust * (slopes @ [*point[:2], -1]))
         return loss, gradient
 
     first = [start.share, start.affinity, np.log(start.damping)]

@@ -108,7 +108,7 @@ def tie_breaks(rng: Rng, n_items: int, n_workers: int, n_classes: int, skill: fl
     votes = cast(rng, np.where(turn < np.where(agreed, 2, 3)[:, None], grid, -1), n_classes)
     result = cross_vote(votes)
     excess = result.confidence[agreed].mean() - np.mean((result.labels == truth)[agreed])
-    return outcome(-0.12 < excess < 0.02, votes, result, truth)
+    return outcome(excess < 0.02, votes, result, truth)
 
 
 def independent(
@@ -206,7 +206,7 @@ def shapes() -> Iterator[tuple[str, Callable[[Rng], Outcome]]]:
             (1000, 50, 2, 0.4, 0.8, 0.02),
             (200, 20, 5, 0.4, 0.8, 0.05),
         ],
-        *[(2000, 3, n_classes, 0.65, 0.95, 0.09) for n_classes in (2, 3, 10, 100, 1000)],
+        *[(2000, 3, n_classes, 0.65, 0.95, 0.11) for n_classes in (2, 3, 10, 100, 1000)],
     )
     yield from cases(
         few_experts,

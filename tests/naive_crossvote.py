@@ -1,86 +1,228 @@
-"""Slow, obvious twins of cross-vote and of agreement. A vote is (item, worker, label)."""
+"""Slow, obvious twins of cross-vote and of agreement. A vote is (item, worker, label), in codes.
 
+Equation numbers are those of docs/crossvote.md. The twin is for jobs too small to be sampled or to
+show copies, and takes any gold to be random.
+"""
+
+from collections import Counter
 from fractions import Fraction
-from itertools import permutations
-from math import exp
+from itertools import permutations, product
+from math import log
 
 import numpy as np
-
-from naive import posterior_rows, vote_share_rows
-
-
-def label_frequencies(rows, n_classes):
-    labels = [label for _, _, label in rows]
-    return np.array([(labels.count(c) + 1) / (len(rows) + n_classes) for c in range(n_classes)])
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 
-def skill_and_habit(known, prior, vote, skip_it):
-    """Of the worker who cast `vote`. `known` maps votes to the chance that they were no guess."""
-    own = [row for row in known if row[1] == vote[1] and not (skip_it and row == vote)]
-    crowd = (sum(known.values()) + 20 * 0.7) / (len(known) + 20)
-    alike = sum(1 - known[row] for row in own if row[2] == vote[2])
-    return (
-        (sum(known[row] for row in own) + 2 * crowd) / (len(own) + 2),
-        (alike + 2 * prior[vote[2]]) / (sum(1 - known[row] for row in own) + 2),
-    )
+def cross_vote(rows, n_items, n_classes, *, X=None, probabilities=None, gold=None, ordered=False):
+    """The distributions, the loss on hidden votes, and that of the other votes' shares."""
+    crowd = Crowd(rows, n_items, n_classes, ordered)
+    outside = [] if X is None else [(from_features(crowd, X), 5.0)]
+    if probabilities is not None:
+        outside.append((np.log(probabilities + 0.02 / n_classes), 0.5))
+
+    def terms(item, votes):
+        return np.array([crowd.score(votes), np.log(crowd.f), *(x[item] for x, _ in outside)])
+
+    hidden = [(vote, [v for v in crowd.on[vote[0]] if v != vote]) for vote in rows]
+    weights = np.append(1.0, np.zeros(1 + len(outside)))
+    if outside:  # Eq. 7
+        examples = np.array([terms(vote[0], rest) for vote, rest in hidden])
+        labels = [vote[2] for vote in rows]
+        priors = [(0.6, 0.3, 0), (0.4, 0.5, None), *((0, spread, 0) for _, spread in outside)]
+        change = most_probable(examples, labels, priors)
+        alone = most_probable(examples[:, :2], labels, priors[:2])
+        change[:2] -= alone
+        weights += change / max(alone[0], 0.4)
+
+    def distribution(item, votes):
+        return floored(softmax(weights @ terms(item, votes)))
+
+    loss = [-log(distribution(v[0], rest) @ crowd.likelihood(v)) for v, rest in hidden]
+    baseline = [
+        -log((sum(other[2] == v[2] for other in rest) + crowd.f[v[2]]) / (len(rest) + 1))
+        for v, rest in hidden
+    ]
+    P = np.array([distribution(item, votes) for item, votes in enumerate(crowd.on)])
+    return P if gold is None else with_gold(crowd, P, gold), np.mean(loss), np.mean(baseline)
 
 
-def judged_workers(rows, n_items, n_classes):
-    """Each vote's (skill, habit) without it, and the posteriors under independent errors."""
-    shared = [row for row in rows if sum(other[0] == row[0] for other in rows) > 1]
-    prior, truth = label_frequencies(rows, n_classes), vote_share_rows(shared, n_items, n_classes)
-    traits = {row: (0.7, prior[row[2]]) for row in rows}
+class Crowd:
+    def __init__(self, rows, n_items, n_classes, ordered):
+        self.classes, self.eye = range(n_classes), np.eye(n_classes)
+        self.on = [[vote for vote in rows if vote[0] == item] for item in range(n_items)]
+        self.shared = [vote for vote in rows if len(self.on[vote[0]]) > 1]
+        self.f = (sum(self.eye[vote[2]] for vote in rows) + 1) / (len(rows) + n_classes)
+        self.ratio = np.ones((n_classes, n_classes))
+        self.fit_skills()
+        self.worth = {vote: self.traits(vote[1], without=vote) for vote in rows}
+        self.fit_confusion()
+        self.trust = 1 / (1 + 427 * self.dependence(rows))
+        self.affinity = self.affinities(ordered)
 
-    def chance(item, worker, label, c):
-        skill, habit = traits[item, worker, label]
-        return skill * (label == c) + (1 - skill) * habit
+    def traits(self, worker, without=None):
+        """Eq. 1: skill, and the chance of guessing each label."""
+        own = [vote for vote in self.shared if vote[1] == worker and vote != without]
+        known = sum(self.known[vote] for vote in own)
+        guesses = sum((1 - self.known[vote]) * self.eye[vote[2]] for vote in own)
+        skill = (known + 2 * self.crowd_skill) / (len(own) + 2)
+        return skill, (1 - skill) * (guesses + 2 * self.f) / (len(own) - known + 2)
 
-    def known():
-        return {r: truth[r[0], r[2]] * traits[r][0] / chance(*r, r[2]) for r in shared}
+    def fit_skills(self):
+        workers = {vote[1] for vote in self.shared}
+        variety = {}
+        for worker in workers:
+            given = sum(self.eye[vote[2]] for vote in self.shared if vote[1] == worker)
+            habit = (given + 2 * self.f) / (given.sum() + 2)
+            said = list({v[2] for votes in self.on for v in votes if v[1] == worker})
+            variety[worker] = (1 - sum(habit[said] ** 2)) / (1 - self.f @ self.f + 1e-12)
+        truth = {}
+        for item in {vote[0] for vote in self.shared}:
+            support = sum(np.clip(variety[w], 1e-6, 1) * self.eye[c] for _, w, c in self.on[item])
+            truth[item] = support / support.sum()
 
-    def chance_with_confusions(item, worker, label, c):
-        own = [(i, said) for i, w, said in shared if w == worker and i != item]
-        given = sum(truth[i, c] for i, said in own if said == label)
-        return (given + 5 * chance(item, worker, label, c)) / (sum(truth[i, c] for i, _ in own) + 5)
+        traits, self.prior, before = dict.fromkeys(workers, (0.7, 0.3 * self.f)), self.f, None
+        for round_ in range(30):
+            for _ in range(4):
+                self.known = {
+                    (i, w, c): truth[i][c] * traits[w][0] / (traits[w][0] + traits[w][1][c])
+                    for i, w, c in self.shared
+                }
+                self.crowd_skill = (sum(self.known.values()) + 20 * 0.7) / (len(self.shared) + 20)
+                traits = {worker: self.traits(worker) for worker in workers}
+            hits = Counter()
+            for item, worker, label in self.shared:
+                hits[worker, label] += truth[item][label]
+            moved = sum(abs(hits[key] - before[key]) for key in hits) if before else np.inf
+            if round_ == 29 or moved < 1e-4 * len(self.shared):
+                break
+            before = hits
+            for item in truth:
+                each = [traits[w][0] * self.eye[c] + traits[w][1][c] for _, w, c in self.on[item]]
+                truth[item] = softmax(np.log(self.prior) + np.log(each).sum(axis=0))
+            self.prior = (sum(truth.values(), 0 * self.f) + 1) / (len(truth) + len(self.f))
 
-    for _ in range(30):
-        before = known()
-        traits = {row: skill_and_habit(before, prior, row, False) for row in rows}
-        truth = posterior_rows(shared, truth, 1, chance)
-    without_own = np.array([skill_and_habit(known(), prior, row, True) for row in rows])
-    return without_own, posterior_rows(shared, truth, 1, chance_with_confusions, judged=rows)
+    def table(self, worker):
+        """P(label | class) by label and class, before it is normalised."""
+        skill, guess = self.traits(worker)
+        return (guess[:, None] + skill * self.eye) * self.ratio
+
+    def likelihood(self, vote):
+        """P(vote | each class), by what the worker's other votes show."""
+        (skill, guess), label = self.worth[vote], vote[2]
+        chance = (skill * self.eye[label] + guess[label]) * self.ratio[label]
+        return chance / self.table(vote[1]).sum(axis=0)
+
+    def independent(self, votes):
+        """Eq. 3."""
+        return np.log(self.prior) + sum(np.log(self.likelihood(vote)) for vote in votes)
+
+    def fit_confusion(self):
+        """Eq. 2."""
+        truth = {vote[0]: softmax(self.independent(self.on[vote[0]])) for vote in self.shared}
+        observed = sum(np.outer(self.eye[label], truth[item]) for item, _, label in self.shared)
+        expected = sum(self.table(worker) * truth[item] for item, worker, _ in self.shared)
+        self.ratio = self.ratio * (observed + 5) / (expected + 5)
+        self.prior = (sum(truth.values(), 0 * self.f) + 1) / (len(truth) + len(self.f))
+
+    def dependence(self, rows):
+        """Eq. 4."""
+        covariance = variance = 0
+        for votes in self.on:
+            truth = softmax(self.independent(votes))
+            recall = {v: np.diag(self.table(v[1])) / self.table(v[1]).sum(axis=0) for v in votes}
+            for u, v in permutations(votes, 2):
+                covariance += truth @ ((self.eye[u[2]] - recall[u]) * (self.eye[v[2]] - recall[v]))
+                variance += truth @ (recall[u] * (1 - recall[u]))
+        size = np.mean([len(self.on[vote[0]]) for vote in rows])
+        measured = min(max(covariance, -covariance / 2) / variance, 1) if variance > 1e-9 else 0
+        return measured + 0.005 / max(size * (size - 1) / 2, 1)
+
+    def affinities(self, ordered):
+        """Eq. 5."""
+        usual = self.crowd_skill**2
+        met = 5 * (usual * self.eye + (1 - usual) * self.f)
+        for votes in self.on:
+            for u, v in permutations(votes, 2):
+                met[u[2], v[2]] += self.worth[u][0] * self.worth[v][0] / usual / (len(votes) - 1)
+        by_chance = np.outer(met.sum(axis=1), met.sum(axis=0)) / met.sum()
+        affinity, cells = np.empty(met.shape), list(product(self.classes, repeat=2))
+        for a, b in cells:
+            alike = [(c, d) for c, d in cells if abs(c - d) == abs(a - b)] if ordered else [(a, b)]
+            affinity[a, b] = log(sum(met[k] for k in alike) / sum(by_chance[k] for k in alike))
+        return affinity
+
+    def terms(self, votes):
+        support = sum((self.worth[vote][0] * self.eye[vote[2]] for vote in votes), 0 * self.f)
+        affinity = support @ self.affinity / (support.sum() + 0.5)
+        independent = self.independent(votes)
+        return np.log(support + 0.5 * self.f), affinity, independent - independent.max()
+
+    def score(self, votes):
+        """Eq. 6."""
+        share, affinity, independent = self.terms(votes)
+        return (1 - self.trust) * (0.312 * share + 1.41 * affinity) + self.trust * independent
 
 
-def vote_evidence(rows, skill, prior, item, hidden=None):
-    """The three terms (3, Q) from the votes on `item`, but for rows[hidden]."""
-    support, affinity = np.zeros(len(prior)), np.zeros(len(prior))
-    for v, (i, _, label) in enumerate(rows):
-        if i != item or v == hidden:
-            continue
-        met = prior.copy()
-        for elsewhere, worker, said in rows:
-            if elsewhere != item and said == label:
-                others = [c for j, w, c in rows if j == elsewhere and w != worker]
-                for c in others:
-                    met[c] += 1 / len(others)
-        support[label] += skill[v]
-        affinity += skill[v] * np.log(met / met.sum() / prior)
-    return np.array([np.log(prior), np.log(support + prior / 2), affinity / (support.sum() + 0.5)])
+def with_gold(crowd, P, gold):
+    """Eq. 8."""
+    terms = []
+    for row, votes in zip(P, crowd.on, strict=True):
+        share, affinity, independent = crowd.terms(votes)
+        damped = np.arcsinh(independent)
+        terms.append([np.log(row), share, affinity, damped, np.log(crowd.f), *crowd.eye])
+    terms, known = np.array(terms), gold >= 0
+    priors = [(1, 0.3, 0), *((0, spread, None) for spread in [0.3, 0.6, 0.3, 0.4])]
+    weights = most_probable(terms[known], gold[known], priors + [(0, 0.4, None)] * len(crowd.f))
+    P = np.array([floored(softmax(weights @ own)) for own in terms])
+    P[known] = crowd.eye[gold[known]]
+    return P
 
 
-def kernel_ridge_prediction(X, targets, training, at, rate, ridge):
+def most_probable(examples, labels, priors):
+    """Softmax weights for examples (n, terms, Q). A prior is (centre, deviation, lowest)."""
+    centre, deviation, lowest = zip(*priors, strict=True)
+
+    def loss(weights):
+        chances = softmax(weights @ examples, axis=1)[range(len(labels)), labels]
+        return np.sum(((weights - centre) / deviation) ** 2) / 2 - np.log(chances).sum()
+
+    return minimize(loss, centre, bounds=[(low, None) for low in lowest], tol=1e-13).x
+
+
+def floored(row):
+    return 0.9999 * row + 0.0001 / len(row)
+
+
+def from_features(crowd, X):
+    """Each item's centred vote shares, by the best kernel ridge regression on the other items."""
+    voted = [item for item, votes in enumerate(crowd.on) if votes]
+    X = X / X[voted].std(axis=0)
+    shares = np.zeros((len(X), len(crowd.f)))
+    shares[voted] = [np.mean([crowd.eye[vote[2]] for vote in crowd.on[i]], axis=0) for i in voted]
+    shares -= shares[voted].mean(axis=0)
+    scale = np.median([sum((X[i] - X[j]) ** 2) for i, j in permutations(voted, 2)])
+    candidates = [
+        np.array(
+            [
+                kernel_ridge(X, shares, [j for j in voted if j != i], i, sharpness / scale, ridge)
+                for i in range(len(X))
+            ]
+        )
+        for sharpness, ridge in product([0.25, 1, 4], [0.03, 0.1, 0.3, 1, 3, 10, 30])
+    ]
+    return min(candidates, key=lambda found: np.sum((found - shares)[voted] ** 2))
+
+
+def kernel_ridge(X, targets, training, at, rate, ridge):
     """Exact RBF kernel ridge regression, fitted on the rows `training`, at the row `at`."""
-
-    def kernel(i, j):
-        return exp(-rate * sum((X[i] - X[j]) ** 2))
-
-    gram = np.array([[kernel(i, j) for j in training] for i in training])
-    solution = np.linalg.solve(gram + ridge * np.eye(len(training)), targets[training])
-    return np.array([kernel(at, j) for j in training]) @ solution
+    kernel = np.exp(-rate * ((X[:, None] - X[training]) ** 2).sum(axis=2))
+    solution = np.linalg.solve(kernel[training] + ridge * np.eye(len(training)), targets[training])
+    return kernel[at] @ solution
 
 
-def alpha_from_pairs(rows):
-    """Nominal alpha of rows (item, worker, label), by listing pairs. None when undefined."""
+def alpha_from_pairs(rows, ordered=False):
+    """Alpha of rows (item, worker, label), by listing pairs. None when undefined."""
     by_item = {}
     for item, _, label in rows:
         by_item.setdefault(item, []).append(label)
@@ -88,8 +230,15 @@ def alpha_from_pairs(rows):
     values = [label for labels in units for label in labels]
     if len(set(values)) < 2:
         return None
+
+    def distance(a, b):
+        if not ordered:
+            return Fraction(a != b)
+        between = sum(min(a, b) <= value <= max(a, b) for value in values)
+        return (between - Fraction(values.count(a) + values.count(b), 2)) ** 2
+
     within = sum(
-        Fraction(a != b, len(labels) - 1) for labels in units for a, b in permutations(labels, 2)
+        distance(*pair) / (len(unit) - 1) for unit in units for pair in permutations(unit, 2)
     )
-    anywhere = sum(a != b for a, b in permutations(values, 2))
-    return float(1 - within / Fraction(anywhere, len(values) - 1))
+    anywhere = sum(distance(*pair) for pair in permutations(values, 2))
+    return float(1 - within / (anywhere / (len(values) - 1)))

@@ -11,20 +11,15 @@ from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.core.labels import label_entries, winning_labels
 from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
-from ldlcc_ref.crossvote.ballots import Ballots
-from ldlcc_ref.crossvote.copies import count_once, find_copies, speakers
-from ldlcc_ref.crossvote.crowd import Crowd, Map, study_crowd
+from ldlcc_ref.crossvote.ballots import Map
 from ldlcc_ref.crossvote.gold import MAX_GOLD_CELLS, MIN_GOLD, how_picked, learn_from_gold
 from ldlcc_ref.crossvote.hidden import VOTES_ALONE, hidden_losses, hide, weigh_outside
 from ldlcc_ref.crossvote.model import WITHOUT_GOLD, CrossVoteModel
 from ldlcc_ref.crossvote.outside import (
-    FEATURES,
-    MIN_FEATURE_ITEMS,
-    Outside,
     checked_outside,
-    learn_features,
 )
-from ldlcc_ref.crossvote.warnings import ENOUGH_GOLD, constant_workers, some_names, vote_warnings
+from ldlcc_ref.crossvote.study import Study, study
+from ldlcc_ref.crossvote.warnings import ENOUGH_GOLD, vote_warnings
 from ldlcc_ref.fast.threads import thread_map
 from ldlcc_ref.votes import Votes, tally
 
@@ -35,14 +30,14 @@ MAX_CELLS = 250_000_000  # classes, times items, workers or classes
 class Constants:
     """All that was fitted to real jobs' gold, by `python -m benchmarks.crossvote`."""
 
-    share: float = 0.323  # the weights of Eq. 6
-    affinity: float = 1.28
-    damping: float = 478.0
-    deviation: float = 0.69  # of the shift in Eq. 9
+    share: float = 0.312  # the weights of Eq. 6
+    affinity: float = 1.41
+    damping: float = 427.0
+    deviation: float = 0.7  # of the shift in Eq. 9
 
     def weights(self, dependence: float) -> Floats:
-        independent = 1 / (1 + self.damping * dependence)
-        return np.array([self.share, self.affinity, independent])
+        trust = 1 / (1 + self.damping * dependence)
+        return np.array([(1 - trust) * self.share, (1 - trust) * self.affinity, trust])
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,54 +136,6 @@ def cross_vote(
         return conclude(job, Constants(), truth, each)
 
 
-@dataclass(frozen=True, eq=False)
-class Study:
-    """What a job shows by itself, before any fitted constant or gold label is used."""
-
-    votes: Votes
-    copies: tuple[tuple[int, ...], ...]
-    speaker: Ints  # (R,)
-    crowd: Crowd
-    ballots: Ballots
-    dependence: float
-    ordered: bool
-    outside: Outside
-    seed: int
-    warnings: list[str]
-
-
-def study(
-    votes: Votes,
-    outside: Outside,
-    ordered: bool = False,
-    groups: Sequence[Sequence[int]] = (),
-    seed: int = 0,
-    each: Map = map,
-    progress: Progress = no_progress,
-) -> Study:
-    copies = find_copies(count_once(votes, speakers(votes.n_workers, groups)))
-    speaker = speakers(votes.n_workers, [*groups, *copies])
-    merged = count_once(votes, speaker)
-    crowd, ballots, dependence = study_crowd(merged, ordered, each, progress)
-    learned = learn_features(outside, merged, np.random.default_rng(seed), progress)
-    warnings = [
-        "these workers agree with each other far more than skill explains, as copies would, and "
-        f"were counted once: {some_names(votes.workers, block, 8)}"
-        for block in copies
-    ]
-    lacking = np.flatnonzero((ballots.sizes() > 0) & (outside.kinds & FEATURES == 0))
-    if outside.X is not None and learned.X is None:
-        few = f"under {MIN_FEATURE_ITEMS} items have features and votes"
-        warnings.append(f"features were not used: {few}")
-    elif outside.X is not None and len(lacking):
-        names = some_names(votes.items, lacking)
-        warnings.append(f"judged from votes alone, for lack of features: {names}")
-    found = tuple(map(tuple, copies))
-    return Study(
-        votes, found, speaker, crowd, ballots, dependence, ordered, learned, seed, warnings
-    )
-
-
 def conclude(job: Study, constants: Constants, gold: Ints, each: Map = map) -> CrossVote:
     """The result, given `gold` (N,) with -1 for unknown."""
     votes, ballots, rng = job.votes, job.ballots, np.random.default_rng(job.seed)
@@ -248,7 +195,7 @@ def _fit_model(
     """The model before any gold, and whether its fit converged."""
     model = CrossVoteModel(
         classes=job.votes.classes,
-        workers=job.votes.workers,
+        workers=job.workers,
         speaker=job.speaker,
         crowd=job.crowd,
         ridge=job.outside.ridge,
@@ -278,13 +225,10 @@ def _random_gold(
 
 def _untested(job: Study, model: CrossVoteModel, n_checked: int) -> Mask:
     """The items (N,) whose confidence rests on no evidence from the votes."""
-    votes = job.votes
     no_overlap = job.ballots.sizes().max() < 2 and n_checked < ENOUGH_GOLD
-    if no_overlap or votes.label.min() == votes.label.max():
-        return np.ones(votes.n_items, bool)
-    telling = np.bincount(votes.item, ~constant_workers(votes)[votes.worker], votes.n_items) > 0
+    one_class = job.votes.label.min() == job.votes.label.max()
     has_outside = model.outside_weights[:, 2:].any(axis=1).take(job.outside.kinds)
-    return ~telling & ~has_outside
+    return (~job.told & ~has_outside) | no_overlap | one_class
 
 
 def _checked_groups(votes: Votes, groups: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -1,15 +1,21 @@
 """Votes as sparse matrices, so that a sum over each item's votes is one product."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import scipy
 
 from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.fast.threads import row_blocks
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.votes import Votes, item_starts
 
 BLOCK_CELLS = 2**17  # items times classes that are worked on at once
+BLOCK_VOTES = 2**17
+
+Map = Callable[..., Iterator[Any]]  # `map`, or its like over threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +64,24 @@ def coincidences(votes: Votes, weight: Floats | None = None) -> "scipy.sparse.cs
 
     A pair among n votes counts 1 / (n - 1), times the `weight` (V,) of each of the two.
     """
-    weight = np.ones(len(votes)) if weight is None else weight
-    sizes = np.bincount(votes.item, minlength=votes.n_items)
-    starts = np.append(0, np.cumsum(sizes))
-    scaled = weight * ((sizes > 1) / np.maximum(sizes - 1, 1))[votes.item]
-    first, second = (by_item(starts, votes.label, votes.n_classes, w) for w in (scaled, weight))
-    with_itself = np.bincount(votes.label, scaled * weight, votes.n_classes)
-    return (first.T @ second - scipy.sparse.diags_array(with_itself)).maximum(0).tocsr()
+    starts = item_starts(votes)
+    total = scipy.sparse.csr_array((votes.n_classes, votes.n_classes))
+    for rows in vote_blocks(starts):
+        item, label = votes.item[rows] - votes.item[rows.start], votes.label[rows]
+        own, sizes = np.ones(len(item)) if weight is None else weight[rows], np.bincount(item)
+        scaled = own * ((sizes > 1) / np.maximum(sizes - 1, 1))[item]
+        firsts = np.append(0, np.cumsum(sizes))
+        first, second = (by_item(firsts, label, votes.n_classes, w) for w in (scaled, own))
+        with_itself = np.bincount(label, scaled * own, votes.n_classes)
+        total += first.T @ second - scipy.sparse.diags_array(with_itself)
+    return total.maximum(0)
+
+
+def vote_blocks(starts: Ints) -> list[slice]:
+    """Slices of the votes that fit a processor's cache and split no item."""
+    wanted = np.append(np.arange(0, starts[-1], BLOCK_VOTES), starts[-1])
+    edges = np.unique(starts[np.searchsorted(starts, wanted)])
+    return [slice(first, end) for first, end in pairwise(edges.tolist())]
 
 
 def softmax(scores: Floats) -> Floats:

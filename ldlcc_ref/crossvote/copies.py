@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from ldlcc_ref.checks import Ints, Mask
+from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes
 
 MAX_WORKERS = 1000  # only the busiest are compared
@@ -28,14 +28,10 @@ def find_copies(votes: Votes) -> list[list[int]]:
     busiest = np.sort(np.argsort(-cast, kind="stable")[:MAX_WORKERS])
     pairs = _Pairs(votes, busiest)
     blocks, left = [], np.ones(len(busiest), bool)
-    while True:
-        copies = (
-            group for group in pairs.tight_groups(left) if pairs.exceeds(group, left & ~group)
-        )
-        if (members := next(copies, None)) is None:
-            return sorted(blocks)
+    while (members := pairs.tightest_copies(left)) is not None:
         blocks.append(busiest[members].tolist())
         left &= ~members
+    return sorted(blocks)
 
 
 class _Pairs:
@@ -46,13 +42,14 @@ class _Pairs:
         number[workers] = np.arange(len(workers))
         kept = number[votes.worker] >= 0
         item, worker, label = votes.item[kept], number[votes.worker[kept]], votes.label[kept]
-        cell = np.unique(item * np.int64(votes.n_classes) + label, return_inverse=True)[1]
 
         def counted(row: Ints) -> "scipy.sparse.csr_array":
+            row = np.unique(row, return_inverse=True)[1]
             shape = row.max() + 1, len(workers)
             return scipy.sparse.csr_array((np.ones(len(row)), (row, worker)), shape=shape)
 
-        self.shared, agreed = ((m.T @ m).toarray() for m in (counted(item), counted(cell)))
+        by_worker = counted(item), counted(item * np.int64(votes.n_classes) + label)
+        self.shared, agreed = ((table.T @ table).toarray() for table in by_worker)
         habits = counted(label).toarray()
         habits /= np.maximum(habits.sum(axis=0), 1)
         np.fill_diagonal(self.shared, 0)
@@ -60,40 +57,43 @@ class _Pairs:
         by_chance = self.shared * (habits.T @ habits)
         self.beyond, self.possible = agreed - by_chance, self.shared - by_chance
 
-    def tight_groups(self, among: Mask) -> list[Mask]:
-        """The groups (R,) that grow from single workers by taking in their like, tightest first.
+    def tight_groups(self, among: Mask) -> Mask:
+        """The groups (G, R) that grow from single workers by taking in their like.
 
         Agreement is pooled over a group, so it is found even if no two share many items.
         """
         promise = np.maximum(self.beyond - MIN_KAPPA * self.possible, 0) @ among * among
-        weights = own = np.eye(len(among))[np.argsort(-promise, kind="stable")[:SEEDS]] * among
+        seeds = np.argsort(-promise, kind="stable")[:SEEDS, None] == np.arange(len(among))
+        weights = seeds = seeds & among
         for _ in range(6):
             kappa = np.clip(weights @ self.beyond / (weights @ self.possible + 1e-9), 0, 1) * among
-            weights = np.maximum(kappa**4, own * kappa.max(axis=1, keepdims=True) ** 4)
-            weights /= weights.max(axis=1, keepdims=True) + 1e-300
-        found = np.unique(kappa > 0.8 * kappa.max(axis=1, keepdims=True), axis=0)
-        found &= found @ self.shared >= MIN_SHARED
-        tightness = [self.kappa(members, members)[0] for members in found]
-        return [found[g] for g in np.argsort(tightness)[::-1] if tightness[g] >= MIN_KAPPA]
+            best = kappa.max(axis=1, keepdims=True)
+            weights = np.maximum(seeds, kappa / (best + 1e-9)) ** 4
+        groups = kappa > 0.8 * best
+        return groups & (groups @ self.shared >= MIN_SHARED)
 
-    def kappa(self, first: Mask, second: Mask) -> tuple[float, float]:
-        """Pooled over the pairs across two groups, and twice its standard error at most."""
-        possible = first @ self.possible @ second + 1e-9
-        pairs = first @ self.shared @ second
-        error = np.sqrt(pairs * (2 if first is second else 1) + 1) / possible
-        return first @ self.beyond @ second / possible, error
-
-    def exceeds(self, members: Mask, others: Mask) -> bool:
-        """Each kappa is taken at the end of its error that speaks against copying."""
-        inside, outside, across = (
-            self.kappa(*pair) for pair in ((members, members), (others, others), (members, others))
+    def kappa(self, first: Mask, second: Mask) -> tuple[Floats, Floats]:
+        """Pooled (G,) over the pairs across two groups (G, R), and about twice its error."""
+        beyond, possible, pairs = (
+            np.sum(first @ table * second, axis=1)
+            for table in (self.beyond, self.possible, self.shared)
         )
-        tight = inside[0] - 2 * inside[1]  # twice, since the group was picked for its agreement
-        rest, between = outside[0] - outside[1], max(across[0], 0) + across[1]
+        pairs *= 2 if first is second else 1  # within a group, each pair was counted twice
+        return beyond / (possible + 1e-9), np.sqrt(pairs + 1) / (possible + 1e-9)
+
+    def tightest_copies(self, among: Mask) -> Mask | None:
+        """Each kappa is taken at the end of its error that speaks against copying."""
+        groups = self.tight_groups(among)
+        others = among & ~groups
+        inside, inside_error = self.kappa(groups, groups)
+        outside, outside_error = self.kappa(others, others)
+        across, across_error = self.kappa(groups, others)
+        tight = inside - 2 * inside_error  # twice, since a group was picked for its agreement
+        rest, between = outside - outside_error, np.maximum(across, 0) + across_error
+        found = (tight > MIN_KAPPA) & (inside > outside) & (tight * rest > MIN_EXCESS * between**2)
         # A few experts among workers who merely guess must not be taken for copies.
-        credible = rest > min(MIN_EXCESS * between, CREDIBLE_KAPPA)
-        tighter = tight > MIN_KAPPA and inside[0] > outside[0]
-        return credible and tighter and tight * rest > MIN_EXCESS * between**2
+        found &= rest > np.minimum(MIN_EXCESS * between, CREDIBLE_KAPPA)
+        return groups[np.argmax(tight * found)] if found.any() else None
 
 
 def speakers(n_workers: int, blocks: Sequence[Sequence[int]]) -> Ints:

@@ -1,21 +1,17 @@
 """What the votes alone teach about a crowd, and the terms that speak for each class."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from ldlcc_ref.checks import Floats, Progress
-from ldlcc_ref.crossvote.ballots import Ballots, by_item, coincidences, softmax
+from ldlcc_ref.crossvote.ballots import Ballots, Map, by_item, coincidences, softmax
 from ldlcc_ref.crossvote.skill import Skills, judge_workers
 from ldlcc_ref.votes import Votes
 
 CONFUSION_SHRINKAGE = 5.0  # in votes
 SMOOTHING = 0.5  # in votes, spread over the classes by their frequency
-UNSEEN_DEPENDENCE = 0.01  # what one pair of votes on each item could not reveal
-
-Map = Callable[..., Iterator[Any]]
+UNSEEN_DEPENDENCE = 0.005  # what one pair of votes on each item could not reveal
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +52,7 @@ def study_crowd(
     """The crowd, its votes with their worth, and how far its workers err together."""
     given = np.bincount(votes.label, minlength=votes.n_classes) + 1
     frequency = given / given.sum()
-    skills, ballots = judge_workers(votes, frequency, progress)
+    skills, ballots = judge_workers(votes, frequency, each, progress)
     crowd = Crowd(
         skill=skills.skill,
         lift=np.log1p(skills.skill[:, None] / skills.guess),
@@ -110,7 +106,8 @@ def dependence(crowd: Crowd, skills: Skills, ballots: Ballots, each: Map) -> flo
         return np.array([np.sum(truth * products), np.sum(truth * variances)])
 
     products, variances = np.sum(list(each(moments, ballots.blocks(len(crowd.prior)))), axis=0)
-    measured = np.clip(products / variances, 0, 1) if variances > 1e-9 else 0
+    # Below 0 it shows a misfit too, but only half counts, since the fit itself pushes it down.
+    measured = min(max(products, -products / 2) / variances, 1) if variances > 1e-9 else 0
     size = np.mean(np.repeat(ballots.sizes(), ballots.sizes()))  # of the average vote's item
     return float(measured + UNSEEN_DEPENDENCE / max(size * (size - 1) / 2, 1))
 

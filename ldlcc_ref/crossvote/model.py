@@ -21,7 +21,8 @@ from ldlcc_ref.votes import Votes, item_starts
 FLOOR = 1e-4  # spread evenly over the classes, since no number of votes gives certainty
 WITHOUT_GOLD = (1.0, 0.0, 0.0, 0.0)  # the weights of Eq. 8 that change nothing
 
-# The stored arrays and their shapes. R + 1 is S; L landmarks have M features.
+# The stored arrays and their shapes: S is R + 1, and L landmarks have M features. Saved models
+# must keep their answers, so these, and all that `apply` computes from them, may not change.
 _SHAPES = {
     "classes": "Q", "workers": "R", "speaker": "R",
     "skill": "S", "lift": "SQ", "lean": "SQ", "confusion": "QQ", "affinity": "QQ",

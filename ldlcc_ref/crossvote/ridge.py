@@ -9,7 +9,7 @@ from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.features import Scaling, fit_scaling
 
 MAX_TRAINING_ITEMS = 10_000
-MAX_LANDMARKS = 1000
+MAX_LANDMARKS = 500
 SHARPNESSES = (0.25, 1.0, 4.0)  # of the kernel, over the median squared distance
 RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 _NEGLIGIBLE = 1e-6  # as an eigenvalue of the kernel, or a squared distance after standardising

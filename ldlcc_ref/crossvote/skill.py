@@ -5,14 +5,16 @@ that got votes on an item are held, so a round costs the same with any number of
 """
 
 from dataclasses import dataclass
+from operator import methodcaller
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Progress
-from ldlcc_ref.crossvote.ballots import Ballots, by_item
+from ldlcc_ref.checks import Floats, Ints, Mask, Progress
+from ldlcc_ref.crossvote.ballots import Ballots, Map, by_item, vote_blocks
 from ldlcc_ref.votes import Votes, item_starts
 
 ROUNDS = 30
+SETTLED = 1e-4  # it stops early once the right votes shift by less than this share
 # Telling knowledge from a lucky habit is slow, and the votes need not be read again for it.
 # Without these steps, workers who always give one answer would pass for experts.
 STEPS_PER_ROUND = 4
@@ -30,52 +32,62 @@ class Skills:
     prior: Floats  # (Q,) how common each class is
 
 
-def judge_workers(votes: Votes, frequency: Floats, progress: Progress) -> tuple[Skills, Ballots]:
+def judge_workers(
+    votes: Votes, frequency: Floats, each: Map, progress: Progress
+) -> tuple[Skills, Ballots]:
     """The workers' skills, and the votes, each worth what its worker's *other* votes show.
 
     Workers are judged on shared items alone, those with two votes or more: on the others, a rare
     class cannot be told from a careless worker. `frequency` (Q,) is how often each label is given.
     """
-    starts, n_rows = item_starts(votes), votes.n_workers + 1
+    starts, shape = item_starts(votes), (votes.n_workers + 1, votes.n_classes)
     shared = (np.diff(starts) > 1)[votes.item]
-    answer, answer_worker, answer_label = _pairs(votes.worker, votes.label, votes.n_classes)
-    cells = _Cells(votes.item[shared], votes.label[shared], answer[shared], len(answer_label))
-    given = np.bincount(answer[shared], minlength=len(answer_label))
-    cast = np.bincount(answer_worker, given, n_rows)
+    # An answer is a worker and a label that they gave. The arrays below have one entry for each.
+    code = votes.worker * np.int64(votes.n_classes) + votes.label
+    is_answer = np.bincount(code, minlength=shape[0] * shape[1]) > 0
+    code = (np.cumsum(is_answer, dtype=np.int32) - 1)[code]
+    worker, label = np.nonzero(is_answer.reshape(shape))
+    given, usual = np.bincount(code[shared], minlength=len(label)), frequency[label]
+    cast = np.bincount(worker, given, shape[0])
+    blocks = list(
+        each(lambda rows: _Cells(votes, rows, shared, code, len(label)), vote_blocks(starts))
+    )
 
-    # Each of these has one entry for each answer: a worker, and a label that they gave.
-    usual = frequency[answer_label]
-    habit = (given + WORKER_SHRINKAGE * usual) / (cast[answer_worker] + WORKER_SHRINKAGE)
     # At first a worker counts as far as their answers vary, or constant ones could capture the fit.
-    variety = (1 - np.bincount(answer_worker, habit**2)) / (1 - frequency @ frequency + 1e-12)
-    right = cells.shares(variety.clip(1e-6, 1)[answer_worker])
+    habit = (given + WORKER_SHRINKAGE * usual) / (cast[worker] + WORKER_SHRINKAGE)
+    variety = (1 - np.bincount(worker, habit**2)) / (1 - frequency @ frequency + 1e-12)
+    hits = sum(each(methodcaller("start", variety.clip(1e-6, 1)[worker]), blocks))
     knew = ASSUMED_SKILL / (ASSUMED_SKILL + (1 - ASSUMED_SKILL) * usual)  # if the label is right
-    prior = frequency
-    for done in range(ROUNDS):
-        hits = cells.answers.T @ right
+    prior, before = frequency, np.inf
+    for done in range(1, ROUNDS + 1):
         for _ in range(STEPS_PER_ROUND):
             known, last_knew = hits * knew, knew
-            worker_known = np.bincount(answer_worker, known, n_rows)
+            worker_known = np.bincount(worker, known, shape[0])
             crowd = (known.sum() + CROWD_SHRINKAGE * ASSUMED_SKILL) / (cast.sum() + CROWD_SHRINKAGE)
-            counts = worker_known[answer_worker], cast[answer_worker], given - known
-            skill, guess = _shrunk(*counts, crowd, usual)
+            skill, guess = _shrunk(worker_known[worker], cast[worker], given - known, crowd, usual)
             knew = skill / (skill + guess)
-        if done < ROUNDS - 1:
-            right, prior = cells.posteriors(np.log1p(skill / guess), prior)
-        progress("worker skill", done + 1, ROUNDS)
+        if done == ROUNDS or np.abs(hits - before).sum() < SETTLED * cast.sum():
+            break
+        progress("worker skill", done, ROUNDS)
+        before, hits, seen = hits, 0, 1
+        for more_hits, more_seen in each(methodcaller("update", -np.log1p(-knew), prior), blocks):
+            hits, seen = hits + more_hits, seen + more_seen
+        prior = seen / np.sum(seen)
+    progress("worker skill", ROUNDS, ROUNDS)
 
-    guessed = np.zeros((n_rows, votes.n_classes))
-    guessed[answer_worker, answer_label] = given - known
-    skill, guess = _shrunk(worker_known[:, None], cast[:, None], guessed, crowd, frequency)
-
-    own = np.zeros(len(votes))  # the chance that this very vote was known
-    own[shared] = right[cells.of_vote] * last_knew[answer[shared]]
-    others = worker_known[votes.worker] - own, cast[votes.worker] - shared
-    own += (given - known)[answer] - shared  # now the worker's other guesses of this label
-    vote_skill, vote_guess = _shrunk(*others, own, crowd, usual[answer])
-    lift = np.log1p(vote_skill / vote_guess)
-    skills = Skills(skill[:, 0], guess, prior)
-    return skills, Ballots(starts, votes.worker, votes.label, vote_skill, lift)
+    guessed, vote_skill, lift = given - known, np.empty(len(votes)), np.empty(len(votes))
+    for cells in blocks:
+        answer, counted = code[cells.rows], shared[cells.rows]
+        own = np.zeros(len(answer))  # the chance that this very vote was known
+        own[counted] = cells.right[cells.of_vote] * last_knew[answer[counted]]
+        others = worker_known[worker[answer]] - own, cast[worker[answer]] - counted
+        skill, guess = _shrunk(*others, guessed[answer] - (counted - own), crowd, usual[answer])
+        vote_skill[cells.rows], lift[cells.rows] = skill, np.log1p(skill / guess)
+    table = np.zeros(shape)
+    table[worker, label] = guessed
+    skill, guess = _shrunk(worker_known[:, None], cast[:, None], table, crowd, frequency)
+    ballots = Ballots(starts, votes.worker, votes.label, vote_skill, lift)
+    return Skills(skill[:, 0], guess, prior), ballots
 
 
 def _shrunk(
@@ -92,34 +104,35 @@ def _shrunk(
 
 
 class _Cells:
-    """The C pairs of an item and a label that it got."""
+    """The C pairs of an item and a label that it got, among the `shared` votes of some `rows`."""
 
-    def __init__(self, item: Ints, label: Ints, answer: Ints, n_answers: int) -> None:
-        self.of_vote, items, self.label = _pairs(item, label, int(label.max(initial=0)) + 1)
-        counts = np.bincount(self.of_vote)
-        in_order = answer[np.argsort(self.of_vote, kind="stable")]
-        self.answers = by_item(np.append(0, np.cumsum(counts)), in_order, n_answers)  # (C, answers)
-        is_first = np.diff(items, prepend=-1) > 0
-        self.firsts, self.item = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    def __init__(self, votes: Votes, rows: slice, shared: Mask, answer: Ints, width: int) -> None:
+        item, label, answer = (a[rows][shared[rows]] for a in (votes.item, votes.label, answer))
+        cell = item * np.int64(votes.n_classes) + label
+        order = np.argsort(cell, kind="stable")
+        opens_cell = np.diff(cell[order], prepend=-1) > 0
+        firsts = np.flatnonzero(opens_cell)
+        opens_item = np.diff(item[firsts], prepend=-1) > 0
+        self.rows, self.label, self.of_vote = rows, label[order[firsts]], np.empty_like(item)
+        self.of_vote[order] = np.cumsum(opens_cell) - 1
+        self.item, self.item_firsts = np.cumsum(opens_item) - 1, np.flatnonzero(opens_item)
+        self.answers = by_item(np.append(firsts, len(cell)), answer[order], width)  # (C, answers)
 
-    def shares(self, weight: Floats) -> Floats:
-        """Each cell's share (C,) of its item's votes, given the `weight` of each answer."""
+    def start(self, weight: Floats) -> Floats:
+        """Each answer's right votes, if a cell is right by its share of the `weight` of answers."""
         support = self.answers @ weight
-        return support / np.bincount(self.item, support)[self.item]
+        self.right = support / np.bincount(self.item, support)[self.item]
+        return self.answers.T @ self.right
 
-    def posteriors(self, lift: Floats, prior: Floats) -> tuple[Floats, Floats]:
-        """The chance that each cell's label is right (C,), and the next class prior (Q,)."""
+    def update(self, lift: Floats, prior: Floats) -> tuple[Floats, Floats]:
+        """The same by Bayes' rule, and how many items each class (Q,) then has."""
         logs = self.answers @ lift
-        highest = np.maximum.reduceat(logs, self.firsts)
+        highest = np.maximum.reduceat(logs, self.item_firsts)
         unvoted = np.exp(-highest)  # every class's likelihood without its own votes
-        extra = prior[self.label] * (np.exp(logs - highest[self.item]) - unvoted[self.item])
+        common = prior[self.label]
+        extra = common * (np.exp(logs - highest[self.item]) - unvoted[self.item])
         total = unvoted + np.bincount(self.item, extra)
         extra, unvoted = extra / total[self.item], unvoted / total
-        seen = np.bincount(self.label, extra, len(prior)) + prior * unvoted.sum() + 1
-        return extra + prior[self.label] * unvoted[self.item], seen / seen.sum()
-
-
-def _pairs(first: Ints, second: Ints, width: int) -> tuple[Ints, Ints, Ints]:
-    """A number for each row's pair of codes, and the two codes of each number, in sorted order."""
-    codes, number = np.unique(first * np.int64(width) + second, return_inverse=True)
-    return number.astype(np.int32), codes // width, codes % width
+        self.right = extra + common * unvoted[self.item]
+        seen = np.bincount(self.label, extra, len(prior)) + prior * unvoted.sum()
+        return self.answers.T @ self.right, seen

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from jobs import from_rows, independent_crowd, simulated_job, votes_from_grid
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.crossvote import algorithm
+from ldlcc_ref.crossvote import algorithm, ballots
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.metrics import brier_score
 from strategies import vote_rows
@@ -161,10 +161,17 @@ def test_a_failed_search_is_reported(monkeypatch):
     assert not result.converged and "did not converge" in result.warnings[-1]
 
 
+def test_threads_change_nothing(monkeypatch):
+    monkeypatch.setattr(ballots, "BLOCK_CELLS", 12)
+    monkeypatch.setattr(ballots, "BLOCK_VOTES", 16)
+    one, four = (cross_vote(VOTES, FEATURES, threads=n).distribution for n in (1, 4))
+    assert np.array_equal(one, four)
+
+
 def test_every_stage_reports_its_end():
     last = {}
     cross_vote(VOTES, FEATURES, progress=lambda stage, *counts: last.update({stage: counts}))
-    assert len(last) == 3 and all(done == total for done, total in last.values())
+    assert len(last) == 2 and all(done == total for done, total in last.values())
 
 
 @pytest.mark.parametrize(
@@ -176,6 +183,13 @@ def test_every_stage_reports_its_end():
         ({"has_features": np.ones(30)}, "without X"),
         ({"gold": np.full(30, 3)}, "gold must hold class indices"),
         ({"seed": -1}, "seed"),
+        ({"threads": 0}, "threads"),
+        ({"probabilities": np.full((30, 2), 0.5)}, "30 by 3, but its shape"),
+        ({"probabilities": np.full((30, 3), 0.5)}, "row 0 is neither"),
+        ({"probabilities": np.tile([np.nan, 0.5, 0.5], (30, 1))}, "row 0 is neither"),
+        ({"groups": [[0, 6]]}, "worker indices below 6"),
+        ({"groups": [0, 1]}, "lists of worker indices"),
+        ({"groups": [["0", "1"]]}, "each worker in groups"),
     ],
 )
 def test_bad_input_is_named(options, message):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 import naive_crossvote
-from ldlcc_ref.downstream.agreement import krippendorff_alpha
+from ldlcc_ref.downstream.agreement import agreement, krippendorff_alpha
 from ldlcc_ref.votes import Votes, with_items
 from strategies import vote_rows
 
@@ -25,13 +25,30 @@ def test_wikipedias_example_with_three_coders():
     assert krippendorff_alpha(votes) == pytest.approx(0.691, abs=5e-4)
 
 
+def test_krippendorffs_example_as_grades_in_order():
+    votes = from_grid("123321412...", "1233224125.3", ".3332342251.", "12332441251.")
+    assert krippendorff_alpha(votes, ordered=True) == pytest.approx(0.815, abs=5e-4)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
 @given(vote_rows())
-def test_it_equals_the_count_over_pairs(rows):
+def test_it_equals_the_count_over_pairs(ordered, rows):
     votes = with_items(Votes.from_columns(*zip(*rows, strict=True)), ["unseen"])
-    expected = naive_crossvote.alpha_from_pairs(rows)
-    assert krippendorff_alpha(votes) == pytest.approx(
-        np.nan if expected is None else expected, nan_ok=True
+    expected = naive_crossvote.alpha_from_pairs(rows, ordered)
+    assert krippendorff_alpha(votes, ordered=ordered) == pytest.approx(
+        np.nan if expected is None else expected, nan_ok=True, abs=1e-9
     )
+
+
+def test_raw_agreement_and_that_of_each_class_count_shared_items_alone():
+    found = agreement(from_grid("aabc", "aab.", "ab.."))
+    assert found.raw == pytest.approx(6 / 8)
+    np.testing.assert_allclose(found.by_class, [4 / 5, 2 / 3, np.nan])
+
+
+def test_votes_need_no_workers():
+    found = agreement(Votes.from_columns([1, 1, 1, 2, 2], None, [*"aaaab"]))
+    assert (found.alpha, found.raw) == pytest.approx((0, 3 / 5))
 
 
 @pytest.mark.parametrize("grid", [("ab..", "..ab"), ("aaa", "aa."), ("aab", "aa.")])

@@ -1,0 +1,69 @@
+"""What gold teaches, and the range of a job's accuracy."""
+
+import numpy as np
+import pytest
+
+from jobs import independent_crowd
+from ldlcc_ref.crossvote.algorithm import cross_vote
+from ldlcc_ref.crossvote.gold import how_picked
+
+VOTES, TRUTH = independent_crowd(np.linspace(0.4, 0.8, 4), 2000, 3, frequencies=[0.5, 0.3, 0.2])
+PLAIN = cross_vote(VOTES)
+
+
+def gold_on(items, truth=TRUTH):
+    return np.where(np.isin(np.arange(len(truth)), items), truth, -1)
+
+
+def width(bounds):
+    return bounds[1] - bounds[0]
+
+
+@pytest.mark.parametrize(
+    ("items", "sign"),
+    [
+        (np.flatnonzero(PLAIN.labels != TRUTH)[:12], "contradict the votes"),
+        (np.flatnonzero(TRUTH == 0)[:20], "of one class"),
+        (np.flatnonzero(TRUTH != 0)[:60], "the job's proportions"),
+        (np.argsort(PLAIN.confidence)[:400:8], "less sure items"),
+    ],
+)
+def test_picked_gold_is_named_and_changes_no_other_item(items, sign):
+    result = cross_vote(VOTES, gold=gold_on(items))
+    assert sign in result.warnings[0] and not result.gold_is_random
+    assert np.array_equal(*(np.delete(r.distribution, items, axis=0) for r in (result, PLAIN)))
+    assert np.array_equal(result.labels[items], TRUTH[items])
+    assert width(result.accuracy_range) > 0.9 * width(PLAIN.accuracy_range)
+
+
+@pytest.mark.parametrize("size", [10, 50, 1000])
+def test_a_random_sample_is_seldom_refused(size):
+    rng, majority = np.random.default_rng(0), VOTES.counts().argmax(axis=1)
+    draws = (gold_on(rng.choice(2000, size, replace=False)) for _ in range(200))
+    refused = [how_picked(PLAIN.labels, PLAIN.confidence, majority, gold) for gold in draws]
+    assert sum(sign is not None for sign in refused) <= 5
+
+
+def test_the_range_narrows_with_random_gold_and_keeps_covering():
+    results = [cross_vote(VOTES, gold=gold_on(range(n))) for n in (0, 50, 500, 2000)]
+    widths = [width(result.accuracy_range) for result in results]
+    assert 0.4 > widths[0] > 1.5 * widths[1] > 3 * widths[2] > widths[3] == 0
+    for result in results:
+        low, high = result.accuracy_range
+        assert low <= np.mean(result.labels == TRUTH) <= high
+
+
+def test_the_range_follows_gold_that_contradicts_the_votes():
+    truth = np.where(np.arange(2000) % 3, TRUTH, (TRUTH + 1) % 3)
+    result = cross_vote(VOTES, gold=gold_on(range(100), truth))
+    low, high = result.accuracy_range
+    assert low < np.mean(result.labels == truth) < high < PLAIN.confidence.mean() - 0.1
+
+
+def test_the_range_of_other_labels_and_of_some_items():
+    sure = PLAIN.confidence > 0.9
+    for labels, among in [((PLAIN.labels + 1) % 3, None), (PLAIN.labels, sure), (0 * TRUTH, ~sure)]:
+        low, high = PLAIN.range_of(labels, among)
+        assert 0 <= low < np.mean((labels == TRUTH)[among]) < high <= 1 and high - low < 0.5
+    assert PLAIN.range_of(PLAIN.labels, sure)[0] > PLAIN.accuracy_range[0]
+    assert np.isnan(PLAIN.range_of(PLAIN.labels, sure & False)).all()
