@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -145,7 +145,7 @@ def gold_terms(P: Floats, terms: Sequence[Floats]) -> list[Floats]:
 
 
 def weighted(weights: Floats, terms: Sequence[Floats]) -> Floats:
-    return sum(weight * term for weight, term in zip(weights, terms, strict=True))
+    return reduce(np.add, (weight * term for weight, term in zip(weights, terms, strict=True)))
 
 
 def floored(P: Floats) -> Floats:

@@ -61,8 +61,8 @@ def test_the_range_follows_gold_that_contradicts_the_votes():
 
 
 def test_the_range_of_other_labels_and_of_some_items():
-    sure = PLAIN.confidence > 0.9
-    for labels, among in [((PLAIN.labels + 1) % 3, None), (PLAIN.labels, sure), (0 * TRUTH, ~sure)]:
+    sure, majority = PLAIN.confidence > 0.9, VOTES.counts().argmax(axis=1)
+    for labels, among in [((PLAIN.labels + 1) % 3, None), (PLAIN.labels, sure), (majority, ~sure)]:
         low, high = PLAIN.range_of(labels, among)
         assert 0 <= low < np.mean((labels == TRUTH)[among]) < high <= 1 and high - low < 0.5
     assert PLAIN.range_of(PLAIN.labels, sure)[0] > PLAIN.accuracy_range[0]
