@@ -4,7 +4,8 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count, repeat
+from itertools import compress, count, repeat
+from operator import not_
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,10 @@ def coded(values: Iterable[Any]) -> tuple[Ints, list[Any]]:
 
 def natural_order(names: Sequence[str]) -> list[int]:
     """The positions that sort `names`: numbers by value, then text with `w2` before `w10`."""
-    numbers: list[int] = []
-    words: list[int] = []
     # Both later sorts are stable, so spelling settles what they leave equal (`007` and `7`).
-    for position in sorted(range(len(names)), key=names.__getitem__):
-        (numbers if NUMBER.fullmatch(names[position]) else words).append(position)
+    spelled = sorted(range(len(names)), key=names.__getitem__)
+    is_number = list(map(bool, map(NUMBER.fullmatch, map(names.__getitem__, spelled))))
+    numbers, words = [*compress(spelled, is_number)], [*compress(spelled, map(not_, is_number))]
     numbers.sort(key=lambda position: float(names[position]))
     # Runs of digits are padded to one width, so that text order is number order. All names are
     # done in one string, joined by a capital letter, which folded text cannot hold.

@@ -1,7 +1,9 @@
 """Features from a table, ARFF or .npy."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -126,7 +128,7 @@ def _from_table(table: Table, items: Sequence[str], named: Sequence[str] | None)
             reason = "look like the gold label (rename a column that is a feature)"
         elif isinstance(column, Column) and any(map(STRUCTURE.match, column.names)):
             reason = "hold lists (give each number a column, or save them as .npy)"
-        elif not chosen and not isinstance(column, Column) and np.isnan(column).all():
+        elif not chosen and not isinstance(column, Column) and all(map(math.isnan, column)):
             reason = "are empty" if key else ""
         elif key in _ID_NAMES or (not chosen and _is_id_or_prose(key, column)):
             reason = "have no name, or look like ids or free text"
@@ -170,11 +172,14 @@ def _joined(
             "free text or empty cells; give one number or category per column, or use .npy"
         )
     ids, order = as_items(table, table[item], items), sorted(values)
-    matrix = np.stack([values.pop(index) for index in order]).T
+    whole: Any = values[order[0]].base  # the matrix of a plain file, which is quicker to copy
+    is_plain = np.ndim(whole) == 2 and all(column.base is whole for column in values.values())
+    matrix = whole.take(order, 1) if is_plain else np.stack([values.pop(i) for i in order]).T
     rows = one_row_per_item(table, table.lines, ids, matrix)
     names = tuple(table.header[index] for index in order)
     kinds = {position: nominal[i] for position, i in enumerate(order) if i in nominal}
-    return ids.take(rows).cells(), FeatureTable(matrix[rows], names, kinds)
+    matrix = matrix if is_plain and np.array_equal(rows, range(len(matrix))) else matrix[rows]
+    return ids.take(rows).cells(), FeatureTable(matrix, names, kinds)
 
 
 def _describe(features: FeatureTable) -> list[str]:

@@ -8,7 +8,6 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -22,7 +21,8 @@ from ldlcc_ref.formats.spellings import FORMULA_STARTS, NOT_TEXT, guard
 from ldlcc_ref.formats.tables.sources import PathLike
 
 Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
-_NEEDS_CARE = re.compile(rf"[\s'\0\ud800-\udfff{re.escape(''.join(FORMULA_STARTS))}]")
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')  # any separator that a spreadsheet might split on
+_NEEDS_CARE = re.compile(rf"""[\s"',;|\0\ud800-\udfff{re.escape("".join(FORMULA_STARTS))}]""")
 _OTHER_FORMATS = frozenset(
     ".xlsx .xlsm .xls .ods .json .xml .gz .zip .bz2 .xz .zst .tar .7z .feather .arrow "  # noqa: SIM905
     ".npy .npz .pkl .h5 .arff .db .sqlite .pdf .png .docx".split()
@@ -92,22 +92,32 @@ def _blocks(columns: Columns, suffix: str) -> Iterator[str]:
 def _plain(column: Any) -> list[Any]:
     """Python's own values, with None for NaN."""
     values = column.tolist() if hasattr(column, "tolist") else column
+    if isinstance(column, np.ndarray) and column.dtype != object and (column == column).all():
+        return values
     if not (kinds := set(map(type, values))) <= {str, int, float, type(None)}:
         values = [value.item() if isinstance(value, np.generic) else value for value in values]
     return list(values) if kinds <= {str, int} else [v if v == v else None for v in values]
 
 
 def _csv(columns: list[list[Any]], separator: str) -> str:
-    texts = ["".join(filter(str.__instancecheck__, column)) for column in columns]
-    if NOT_TEXT.search(text := "".join(texts)):
+    return "\n".join(map(separator.join, zip(*map(_cells, columns), strict=True))) + "\n"
+
+
+def _cells(values: list[Any]) -> Iterable[str]:
+    """For speed, csv.writer sees only the distinct texts that need quotes."""
+    if (kinds := set(map(type, values))) <= {int, float, type(None)}:
+        return ["" if value is None else f"{value!r}" for value in values]
+    if kinds == {str} and not _NEEDS_CARE.search("".join(values)):
+        return values
+    texts = ["" if value is None else str(value) for value in values]
+    cell_of = {text: guard(text) for text in set(texts)}
+    if NOT_TEXT.search("".join(cell_of)):
         raise ValueError("columns holds a character that CSV cannot store; remove it")
-    for index in compress(range(len(texts)), map(_NEEDS_CARE.search, texts)):
-        columns[index] = [guard(c) if isinstance(c, str) else c for c in columns[index]]
-    buffer, is_risky = io.StringIO(), re.search(r"[;|\t\r]", text)  # a spreadsheet may split there
-    quoting: Any = csv.QUOTE_NONNUMERIC if is_risky else csv.QUOTE_MINIMAL
-    writer = csv.writer(buffer, delimiter=separator, lineterminator="\n", quoting=quoting)
-    writer.writerows(zip(*columns, strict=True))
-    return buffer.getvalue()
+    for value in filter(_NEEDS_QUOTES.search, cell_of):
+        buffer = io.StringIO()
+        csv.writer(buffer, quoting=csv.QUOTE_ALL, lineterminator="").writerow([cell_of[value]])
+        cell_of[value] = buffer.getvalue()
+    return map(cell_of.__getitem__, texts)
 
 
 @contextmanager

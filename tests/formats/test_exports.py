@@ -272,3 +272,12 @@ def test_a_tally_is_told_from_a_worker_called_n(save):
 def test_a_title_does_not_shift_the_rows_of_a_matrix(save):
     assert read_votes(save("Answers,,,\n,,,\n0,,1,1\n,,,\n1,1,,\n")).votes.items == ("0", "1", "2")
     assert vote_triples(read_votes(save(",,,\n0,,0,0\n1,1,,\n")).votes)[0] == ("1", "0", "0")
+
+
+def test_argillas_objects_of_lists_without_ids(save):
+    answers = {"user_id": ["x", "y"], "value": ["oak", "elm"], "status": ["submitted", "discarded"]}
+    file = read_votes(save([{"text": "t", "tree": answers, "external_id": None}]))
+    assert (vote_triples(file.votes), file.skipped) == (
+        [("0", "x", "oak")],
+        {"status discarded": 1},
+    )

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ldlcc_ref.formats.tables.headers import CONTENT_NAMES, ROLES, candidates
+from ldlcc_ref.formats.tables.headers import CONTENT_NAMES, find_columns
 from ldlcc_ref.formats.tables.table import Table
 
 
@@ -76,12 +76,11 @@ def recognised(table: Table, name: str | None) -> Preset:
             if preset.refusal:
                 raise ValueError(f"{table.name} is {preset.refusal}")
             return preset
-    if name is None and "id" in table.header:  # these two show only in their cells
-        cells = [dict(zip(table.header, row, strict=True)) for row in table.head]
-        has_comments = "Comments" in table.lists or any(c.get("Comments") == "[]" for c in cells)
-        has_list = {"label", "cats"} & {*table.lists}
-        if has_comments or (has_list and not candidates(table.header, ROLES["worker"])):
+    if name is None and table.matching("id|external_id"):  # these two show only in their cells
+        cells = [(key, row[i][:999]) for row in table.head for i, key in enumerate(table.header)]
+        has_list = {"label", "cats"} & {*table.lists} and not find_columns(table.header)["worker"]
+        if "Comments" in table.lists or ("Comments", "[]") in cells or has_list:
             name = "doccano"
-        elif any(re.match(r'\{.*"user_id"', row.get("responses", "")) for row in cells):
+        elif any(re.match(r"""(?=\[?\{.*user_id['"]).*value['"]:""", cell) for _, cell in cells):
             name = "argilla"
     return [LONG, *(preset for preset in PRESETS if preset.name == name)][-1]

@@ -86,6 +86,8 @@ def likely_sources(table: Table, preset: Preset, role: str, taken: set[int]) -> 
     """The alternatives for an item or a worker that the user left open."""
     if preset is not LONG:
         found = [p if p[0] == ":" else table.matching(p) for p in getattr(preset, role).split()]
+        if ":row" in found:  # which stands in for ids that are left empty
+            found = [s for s in found if isinstance(s, str) or any(any(table[i].names) for i in s)]
         remedy = f"it is not a {preset.name} export as we know them; see --format and --{role}"
         return [*filter(None, found)] or [[table.only(role, [], remedy)]]
     plain, slots = usual(table, role, taken), numbered(table, role)

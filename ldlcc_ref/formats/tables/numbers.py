@@ -40,7 +40,8 @@ def read_numbers(
         raise ValueError(f"{table.name} has nothing under its header; export it again")
     words = [i for i, cell in enumerate(head[0]) if i not in wanted or not NUMBER.fullmatch(cell)]
     found: dict[int, Any]
-    if not comma and (matrix := table.at_once(words, float)) is not None:
+    matrix = None if comma else table.at_once(words, float)
+    if is_plain := matrix is not None and not np.isinf(matrix).any():
         found = {index: matrix[:, index] for index in wanted.difference(words)}
     else:
         found = {index: array("d") for index in indices}
@@ -52,7 +53,7 @@ def read_numbers(
                 except ValueError:
                     del found[index]
     table.columns([*texts, *wanted.difference(found)])
-    for index in indices:
+    for index in sorted(wanted.difference(found if is_plain else ())):
         values = np.asarray(found[index]) if index in found else None
         found[index] = _interpreted(table, index, comma, remedy) if values is None else values
         if not isinstance(found[index], Column) and np.isinf(found[index]).any():

@@ -60,7 +60,7 @@ def decode(source: Source, encoding: str | None, notes: list[str]) -> Text:
             "encoding; save it as UTF-8, or pass --encoding (cp1252, cp1251, gbk, ...)"
         ) from None
     del data
-    head, text = text[:BLOCK], text.rstrip()
+    head = text[:BLOCK]
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     if "\0" in text:
         line = 1 + text.count("\n", 0, text.index("\0"))
@@ -68,7 +68,7 @@ def decode(source: Source, encoding: str | None, notes: list[str]) -> Text:
             f"{name}, line {line} has a NUL byte, so the file is damaged or not text; "
             "export it again, or pass --encoding utf-16-le if it is that"
         )
-    if not text:
+    if not text or text.isspace():
         raise ValueError(f"{name} is empty; export it again")
     if chosen == "cp1252" and encoding is None:
         words = (w for line in text.split("\n") if not line.isascii() for w in line.split(","))
@@ -80,4 +80,5 @@ def decode(source: Source, encoding: str | None, notes: list[str]) -> Text:
     while (end := text.rfind("\n", start, start + MAX_LINE + 1)) >= 0:
         start = end + 1
     is_long, is_paired = len(text) - start > MAX_LINE, '"' not in text or text.count('"') % 2 == 0
-    return Text(source, chosen, head, 1 + text.count("\n"), is_long, is_paired)
+    n_lines = 1 + text.count("\n", 0, max(len(text) - 999, 0) + len(text[-999:].rstrip()))
+    return Text(source, chosen, head, n_lines, is_long, is_paired)
