@@ -1,7 +1,7 @@
 """Slow, obvious twins of cross-vote and of agreement. A vote is (item, worker, label), in codes.
 
 Equation numbers are those of docs/crossvote.md. The twin is for jobs too small to be sampled or to
-show copies, and takes any gold to be random.
+show copies, and takes any gold to be random and unsurprising.
 """
 
 from collections import Counter
@@ -172,7 +172,7 @@ def with_gold(crowd, P, gold):
         damped = np.arcsinh(independent)
         terms.append([np.log(row), share, affinity, damped, np.log(crowd.f), *crowd.eye])
     terms, known = np.array(terms), gold >= 0
-    priors = [(1, 0.3, 0), *((0, spread, None) for spread in [0.3, 0.6, 0.3, 0.4])]
+    priors = [(1, 0.3, 0.05), *((0, spread, None) for spread in [0.3, 0.6, 0.3, 0.4])]
     weights = most_probable(terms[known], gold[known], priors + [(0, 0.4, None)] * len(crowd.f))
     P = np.array([floored(softmax(weights @ own)) for own in terms])
     P[known] = crowd.eye[gold[known]]

@@ -12,7 +12,13 @@ from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.core.labels import label_entries, winning_labels
 from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
 from ldlcc_ref.crossvote.ballots import Map
-from ldlcc_ref.crossvote.gold import MAX_GOLD_CELLS, MIN_GOLD, how_picked, learn_from_gold
+from ldlcc_ref.crossvote.gold import (
+    MAX_GOLD_CELLS,
+    MIN_GOLD,
+    how_picked,
+    is_surprising,
+    learn_from_gold,
+)
 from ldlcc_ref.crossvote.hidden import VOTES_ALONE, hidden_losses, hide, weigh_outside
 from ldlcc_ref.crossvote.model import WITHOUT_GOLD, CrossVoteModel
 from ldlcc_ref.crossvote.outside import (
@@ -211,7 +217,7 @@ def _fit_model(
 def _random_gold(
     votes: Votes, P: Floats, labels: Ints, gold: Ints, rng: np.random.Generator
 ) -> tuple[Ints, list[str]]:
-    """The items whose gold may teach about the others, and a warning if it was plainly picked."""
+    """The items whose gold may teach about the others, and any warning about it."""
     known = np.flatnonzero(gold >= 0)
     if len(known) < MIN_GOLD:
         return known[:0], []
@@ -220,7 +226,14 @@ def _random_gold(
             f"the gold labels are not a random sample ({sign}), so they settle their own items and "
             "teach nothing about the rest"
         ]
-    return np.sort(rng.permutation(known)[: 1 + MAX_GOLD_CELLS // votes.n_classes]), []
+    checked = np.sort(rng.permutation(known)[: 1 + MAX_GOLD_CELLS // votes.n_classes])
+    if is_surprising(P[checked], gold[checked]):
+        return checked, [
+            "the gold labels contradict the votes far more often than expected: either the crowd "
+            "is wrong together, or the gold is not a random sample. They lowered the confidences, "
+            "and changed no other item's label"
+        ]
+    return checked, []
 
 
 def _untested(job: Study, model: CrossVoteModel, n_checked: int) -> Mask:

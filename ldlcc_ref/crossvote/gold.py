@@ -15,6 +15,7 @@ FALSE_ALARM = 0.002  # of each test of a random sample
 # Of the Gaussian priors of Eq. 8: its four weights, a pull to the commoner labels, each offset.
 DEVIATIONS = (0.3, 0.3, 0.6, 0.3, 0.4)
 OFFSET_DEVIATION = 0.4
+LEAST_POWER = 0.05
 
 
 def how_picked(labels: Ints, confidence: Floats, majority: Ints, gold: Ints) -> str | None:
@@ -59,18 +60,30 @@ def _by_design(has_trait: Mask, expected_share: float) -> bool:
     return expected_share < 0.7 and if_picked - if_random > np.log(10)
 
 
+def is_surprising(P: Floats, gold: Ints) -> bool:
+    """Whether `gold` (n,) contradicts P (n, Q) plainly, and half as often again as P expects.
+
+    A crowd that is wrong together does this, and so do corrections mixed into a random sample.
+    """
+    errors, expected = np.sum(P.argmax(axis=1) != gold), 1 - P.max(axis=1).mean()
+    by_chance = scipy.special.bdtrc(errors - 1, len(gold), expected)
+    return bool(errors > 1.5 * expected * len(gold) and by_chance < FALSE_ALARM / 2)
+
+
 def learn_from_gold(
     P: Floats, terms: Sequence[Floats], gold: Ints, frequency: Floats
 ) -> tuple[Floats, Floats, bool]:
     """The weights (4,) and offsets (Q,) of Eq. 8, and whether their search converged.
 
     P and `terms` (n, Q) are those of the items with `gold` (n,). The priors let a few labels move
-    the result little, and many much.
+    the result little, and many much. Surprising gold sets only the power, which changes no label.
     """
     common, n_weights = np.log(frequency), len(WITHOUT_GOLD)
     deviation = np.append(DEVIATIONS, np.full(len(common), OFFSET_DEVIATION))
-    centre, lowest = np.zeros(len(deviation)), np.full(len(deviation), -np.inf)
-    centre[:n_weights], lowest[0] = WITHOUT_GOLD, 0
+    point, lowest = np.zeros(len(deviation)), np.full(len(deviation), -np.inf)
+    point[:n_weights], lowest[0] = WITHOUT_GOLD, LEAST_POWER
     stacked = np.stack(np.broadcast_arrays(*gold_terms(P, terms), common))
-    point, converged = fit_softmax(stacked, gold, centre, deviation, lowest)
+    free = slice(1 if is_surprising(P, gold) else None)
+    prior = point[free], deviation[free], lowest[free]
+    point[free], converged = fit_softmax(stacked[free], gold, *prior)
     return point[:n_weights], point[n_weights] * common + point[n_weights + 1 :], converged

@@ -44,6 +44,13 @@ def test_a_random_sample_is_seldom_refused(size):
     assert sum(sign is not None for sign in refused) <= 5
 
 
+def test_corrections_mixed_into_a_sample_change_no_label():
+    truth = np.where(np.arange(2000) < 50, (PLAIN.labels + 1) % 3, TRUTH)
+    result = cross_vote(VOTES, gold=gold_on(range(80), truth))
+    assert "far more often than expected" in result.warnings[0]
+    assert np.array_equal(result.labels[80:], PLAIN.labels[80:])
+
+
 def test_the_range_narrows_with_random_gold_and_keeps_covering():
     results = [cross_vote(VOTES, gold=gold_on(range(n))) for n in (0, 50, 500, 2000)]
     widths = [width(result.accuracy_range) for result in results]
