@@ -1,4 +1,5 @@
 import dataclasses
+import threading
 
 import numpy as np
 import pandas as pd
@@ -184,3 +185,32 @@ def test_equation_14_neither_overflows_nor_guesses_a_label():
         confidence_from_outputs([[1, 2]], reading="label")
     with pytest.raises(ValueError, match="reading must be one of"):
         confidence_from_outputs([[1, 2]], reading="min")
+
+
+def test_equation_14_is_in_float64_whatever_the_type_and_layout_of_the_outputs():
+    outputs = np.random.default_rng(0).normal(size=(50, 20)).astype(np.float32)
+    np.testing.assert_array_equal(
+        confidence_from_outputs(np.asfortranarray(outputs)),
+        confidence_from_outputs(outputs.tolist()),
+    )
+
+
+def test_float32_training_sees_its_targets_in_float32():
+    exact, rounded = (calibrate(X, p, refinement=False, epochs=9) for p in (P, np.float32(P)))
+    np.testing.assert_array_equal(exact.outputs, rounded.outputs)
+
+
+def test_the_outputs_are_never_the_callers_array():
+    assert not np.shares_memory(calibrate(X, P, refinement=False, learning=False).outputs, P)
+
+
+@pytest.mark.parametrize("options", [{}, {"threads": 2}])
+def test_threads_start_in_both_stages_and_only_when_asked(options):
+    X, P = np.random.default_rng(0).normal(size=(5000, 2)), np.ones((5000, 1))
+    before, started = threading.active_count(), {}
+
+    def progress(stage, done, total):
+        started[stage] = threading.active_count() > before
+
+    calibrate(X, P, epochs=1, progress=progress, **options)
+    assert started == dict.fromkeys(["neighbours", "training"], bool(options))

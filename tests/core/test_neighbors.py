@@ -87,9 +87,14 @@ def test_read_only_and_strided_input(route, monkeypatch):
         ([[0], [1]], 0, "k must be a whole number"),
         ([[0], [1]], 1.0, "k must be a whole number"),
         ([[0], [np.nan]], 1, r"X\[1, 0\] is nan"),
-        ([[0], [1e200]], 1, "too large to square"),
+        ([[0], [1e146]], 1, "too large to square"),
+        ([[0], [-1e146]], 1, "too large to square"),
     ],
 )
 def test_bad_input(X, k, message):
     with pytest.raises(ValueError, match=message):
         nearest_neighbors(X, k)
+
+
+def test_the_largest_allowed_values_still_give_exact_neighbours():
+    assert nearest_neighbors([[-1e145], [1e145], [1e144]], 1).tolist() == [[2], [2], [1]]

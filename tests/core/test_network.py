@@ -41,7 +41,15 @@ def test_damaged_arrays_are_refused(arrays, message):
         network_from_arrays(arrays)
 
 
-def test_outputs_that_overflow_are_refused():
-    network = network_from_arrays({"sizes": [1, 1], "parameters": [1e300, 0]})
+def test_a_network_shares_no_memory_with_its_arrays():
+    arrays = {"sizes": [1, 1], "parameters": np.ones(2)}
+    network = network_from_arrays(arrays)
+    arrays["parameters"][:] = network_to_arrays(network)["parameters"][:] = 0
+    assert network.predict([[1]]).tolist() == [[2]]
+
+
+@pytest.mark.parametrize("second_weight", [1, 0])  # infinity, and infinity times 0
+def test_outputs_that_overflow_are_refused(second_weight):
+    network = network_from_arrays({"sizes": [1, 1, 1], "parameters": [1e300, 0, second_weight, 0]})
     with pytest.raises(ValueError, match="overflowed"):
         network.predict([[1], [1e300]])

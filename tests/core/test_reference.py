@@ -95,6 +95,12 @@ def test_rounding_decides_neither_a_label_nor_eq_5():
     assert assert_same([[0]] * 3, [[0.8, 0.2]] * 3, epochs=1)[0].high.all()  # the mean is above 0.8
 
 
+def test_a_shortfall_of_exactly_the_tolerance_is_forgiven():
+    P = [[0.5 - 1e-12, 0.5], [0, 1], [2e-12, 1 - 2e-12]]
+    assert assert_same([[0]], P[:1], epochs=1)[0].labels.tolist() == [0]
+    assert assert_same([[0], [1]], P[1:], labels=[0, 0], epochs=1)[0].high.all()
+
+
 def test_the_references_gradient_matches_central_differences():
     rng = np.random.default_rng(0)
     layers = [rng.normal(size=shape) for shape in [(3, 5), (6, 4), (5, 3)]]

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -100,3 +101,25 @@ def test_mini_batches_cover_each_item_once():
     _, full = fit(50, epochs=1, learning_rate=1e-12)
     _, batched = fit(50, epochs=1, learning_rate=1e-12, batch_size=16)
     assert batched[0] == pytest.approx(full[0], rel=1e-5)
+
+
+def test_a_batch_of_every_item_is_the_full_batch():
+    full, batched = (fit(50, epochs=3, batch_size=size)[0] for size in (None, 50))
+    np.testing.assert_array_equal(batched.parameters, full.parameters)
+
+
+def test_a_loss_is_told_of_every_step():
+    steps = []
+    fit(50, epochs=2, batch_size=16, after_step=lambda: steps.append(1))
+    assert len(steps) == 8
+
+
+@pytest.mark.parametrize(
+    ("losses", "fails_at"),
+    [([2, 2000], None), ([2, 2001], 2), ([0.1, 1000], None), ([0.1, 1001], 2), ([np.inf, 1], 1)],
+)
+def test_training_has_diverged_when_its_loss_is_not_finite_or_grew_a_thousandfold(losses, fails_at):
+    (network, X, _), scripted = problem(3), iter(losses)
+    refused = pytest.raises(ValueError, match=f"diverged.* at epoch {fails_at};")
+    with refused if fails_at else nullcontext():
+        train(network, X, lambda o, *_: (next(scripted), 0 * o), None, epochs=2, learning_rate=1)
