@@ -229,7 +229,8 @@ def _refuse_multi_label(
     if label is not None and label not in allowed:
         raise ValueError(
             f"{_place(label, parts)}: {show(label)} is a multi-label or structured answer, and a "
-            "vote must be one class; keep one, or list it in --classes if it is a class"
+            "vote must be one class; keep one, list it in --classes if it is a class, or pass "
+            "--worker :none if it is a list of votes"
         )
 
 

@@ -133,6 +133,8 @@ def test_votes_without_workers(save, content, options):
 TWO = mturk("Answer.tree,Answer.size", lambda i, v: [v, "big"])
 BOTH = [(f"{i}/{q}", w, v if q == "tree" else "big") for i, w, v in VOTES for q in ("size", "tree")]
 ASKED = table("item,worker,label,aspect", lambda i, w, v: [i[0], w, v, i[2:]], BOTH)
+SLOTS = "HITId,WorkerId,Input.t1,Input.t2,Answer.tree1,Answer.tree2,Answer.size1,Answer.size2\n"
+SLOTS += "h,x,a,b,oak,elm,big,big\nh,y,a,b,elm,,big,\n"
 SAME_ID = "id,worker,label,image\n1,x,oak,a\n1,y,elm,a\n1,z,elm,b\n"
 MANY = [(str(n), "x", label) for n in range(6) for label in ("oak", "elm")]
 GUESTS = "rater,a,b,consent\nx,oak,elm,yes\ny,elm,,yes\n"
@@ -150,6 +152,24 @@ GUESTS = "rater,a,b,consent\nx,oak,elm,yes\ny,elm,,yes\n"
         ("x a oak\ny a elm\nx b oak\n", "--format ceka", [*VOTES[:2], ("b", "x", "oak")]),
         ("a,x,oak\na,y,elm\nb,x,elm\n", "--item 1", VOTES),
         ("item,label\na,oak\na,elm\na,oak\nb,elm\n", "--worker :none", UNKNOWN),
+        (
+            json.dumps(
+                [{"id": "a", "label": ["elm", "oak", "oak"]}, {"id": "b", "label": ["elm"]}]
+            ),
+            "--worker :none",
+            UNKNOWN,
+        ),
+        (SLOTS, "--item", BOTH),
+        (
+            ",1,2\ncoder A,3,3\n",
+            "--format transposed",
+            [("1", "coder A", "3"), ("2", "coder A", "3")],
+        ),
+        (
+            "id,p_x,p_y,q_x,q_y\na,oak,elm,big,big\n",
+            "--label 'p",
+            [("a", "p_x", "oak"), ("a", "p_y", "elm")],
+        ),
         ("item,label\na,oak\n", "--worker :file", [("a", "export", "oak")]),
         ("item,oak,elm\na,2,1\nb,0,1\n", "--format counts", UNKNOWN),
         ("item,ada,bea\na,2,0\n", "--format wide", [("a", "ada", "2"), ("a", "bea", "0")]),
@@ -206,6 +226,9 @@ def test_a_doubtful_column_has_to_be_named(save, content, message, options):
             [{"uid": 1, "label_counter": {"e": 7, "n": 2}, "old_labels": ["e", "e"]}],
             "--label label_counter",
         ),
+        ("item,oak,elm\na,0.2,0.8\nb,0.8,0.2\n", "--probabilities"),
+        ([{"uid": 1, "tokens": ["a", "b"], "labels": ["O", "O"]}], "no worker column"),
+        ("id,comment_id,worker,label\n1,a,x,oak\n2,a,y,elm\n", "'id', 'comment_id' could each"),
         ("item,worker,oak,elm\na,x,1,1\nb,x,0,1\n", "no label column"),
         (json.dumps({"_input_hash": 1, "tokens": [], "answer": "accept"}), "spans"),
     ],
@@ -281,3 +304,8 @@ def test_argillas_objects_of_lists_without_ids(save):
         [("0", "x", "oak")],
         {"status discarded": 1},
     )
+
+
+def test_summaries_beside_the_workers_are_no_votes(save):
+    text = "id,rater1,rater2,label,adjudicated,mean_score\na,1,1,1,1,1\nb,2,1,2,2,1.5\n"
+    assert read_votes(save(text)).votes.workers == ("rater1", "rater2")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ldlcc_ref.formats.layouts.ballots import Ballots, Choices
 from ldlcc_ref.formats.layouts.grids import read_grid
-from ldlcc_ref.formats.layouts.guess import guess, lacks_header
+from ldlcc_ref.formats.layouts.guess import guess
 from ldlcc_ref.formats.layouts.long import read_long
 from ldlcc_ref.formats.layouts.nested import unnested
 from ldlcc_ref.formats.layouts.presets import GRIDS, LONG, recognised
@@ -39,7 +39,7 @@ def read_ballots(
         with reading(file.name):
             is_data = _DATA_FILE.fullmatch(file.path.name) and not file.is_blank()
             found = read(file) if is_data or len(files) == 1 else None
-            if found and (len(files) == 1 or found.head or lacks_header(found)):
+            if found and (len(files) == 1 or found.head or found.lacks_header()):
                 yield replace(_reshaped(found, choices), file=file.path)
             else:
                 passed.append(file.path.name)
@@ -62,9 +62,9 @@ def _reshaped(table: Table, choices: Choices) -> Ballots:
         )
     if layout == "ceka":
         choices = Choices(layout, used[1], used[0], used[2])
-    if layout == "ceka" or (all(name in used for name in named) and lacks_header(table)):
+    if layout == "ceka" or (all(name in used for name in named) and table.lacks_header()):
         return replace(read_long(table.headless(), LONG, choices), format=layout or "long")
-    preset, columns = recognised(table, layout), list[int]()
+    preset, columns = recognised(table, layout, choices.worker), list[int]()
     table = unnested(table, preset, choices)
     if preset.note and layout is None and not table.matching(preset.void[0]):
         table.note(preset.note)

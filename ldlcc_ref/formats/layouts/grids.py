@@ -14,7 +14,7 @@ from ldlcc_ref.formats.messages import show
 from ldlcc_ref.formats.spellings import MISSING_WORDS, label_key
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, PERSON, REMARKS, TOTALS
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.names import coded
+from ldlcc_ref.names import NUMBER, coded
 
 AS_LONG = "for a vote on each row, name the columns with --item, --worker and --label"
 PEOPLE = f"({PERSON}|ann|[rw])[0-9]+"
@@ -22,8 +22,9 @@ SURVEY = "(start|completion)time|startdate|responseid|emailaddress"
 _SUMS = "total.*|sum|n(um)?(votes|annotations)"
 _NOT_COUNTS = f"{_SUMS}|{TALLY}|unnamed0|index|.*_id|id|label|class|(gold|true)(label|class)"
 _NOT_VOTES = "|".join(GOLD_NAMES | ITEM_NAMES | REMARKS | TOTALS) + (
-    f"|{SURVEY}|{_SUMS}|unnamed0|label|class|(majority|consensus|final)(vote|label)?|agreement|name"
-    "|prediction|confidence|timestamp|(end|recorded)?date|(lastmodified)?time|seconds|duration.*"
+    f"|{SURVEY}|{_SUMS}|unnamed0|label|class|name|(.*[_ ])?(majority|consensus|final|adjudicated"
+    "|agreement|gold|mean|avg|average|median|prediction|conf|confidence)([_ ].*|vote|label)?"
+    "|timestamp|(end|recorded)?date|(lastmodified)?time|seconds|duration.*"
     "|email|status|finished|progress|ipaddress|recipient.*|location.*|userlanguage"
     "|externalreference|distributionchannel"
 )
@@ -45,12 +46,15 @@ def read_grid(table: Table, layout: str, choices: Choices, chosen: list[int]) ->
         i for i in rest if i not in aside and any([table.header[i], *table[i].names])
     ]
     _check_shape(table, role, ids, columns)
+    if guessed and role == "item" and not given:
+        _check_guess(table, columns)
     name = ":header" if role == "worker" else ":row" if key is None else table.header[key]
 
     others = {*table.matching(_NOT_COUNTS)}
     counts = [i for i in chosen or rest if chosen or (i not in others and _are_whole(table[i]))]
     may_count = guessed and layout in ("wide", "cleanlab") and not table.matching(PEOPLE)
-    if layout == "counts" or (may_count and _are_counts(table, counts)):
+    words = [i for i in columns if i not in counts and not roles.is_free_text(table[i])]
+    if layout == "counts" or (may_count and len(words) < 2 and _are_counts(table, counts)):
         return replace(_counts(table, ids, counts or columns), format="counts", item_name=name)
     if aside and not chosen:
         table.note(f"not read as votes: {table.named(sorted(aside))}; --label A,B lists columns")
@@ -132,6 +136,21 @@ def _check_shape(table: Table, role: str, ids: Column, columns: list[int]) -> No
     is_total = label_key(ids[-1]).replace(" ", "").rstrip(":") in TOTALS
     if is_total and any(table[i].counts()[table[i].codes[-1]] == 1 for i in columns):
         raise ValueError(f"{table.place(table.lines[-1])} looks like a row of totals; delete it")
+
+
+def _check_guess(table: Table, columns: list[int]) -> None:
+    pairs = [re.fullmatch("(.+?[_ .])(.+)", table.header[index]) for index in columns]
+    starts, ends = ({pair[part] for pair in pairs if pair} for part in (1, 2))
+    if all(pairs) and min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(pairs):
+        raise ValueError(
+            f"{table.name}: {table.named(columns)} seem to pair workers with questions; pick one "
+            f"with --label '{min(starts)}*' or --label '*{min(ends)}', or pass --format wide"
+        )
+    rows = [[row[index] or "0" for index in columns] for row in table.head]
+    if all(NUMBER.fullmatch(cell) for row in rows for cell in row):
+        shares = np.array(rows, float)
+        if np.allclose(shares.sum(axis=1), 1, atol=0.02) and (shares.round() != shares).any():
+            raise ValueError(f"{table.name} holds shares, not votes; pass it as --probabilities")
 
 
 def _are_whole(column: Column) -> bool:

@@ -7,8 +7,10 @@ from ldlcc_ref.formats.layouts.grids import AS_LONG, PEOPLE, SURVEY
 from ldlcc_ref.formats.layouts.roles import is_name, listed, numbered, select, usual
 from ldlcc_ref.formats.messages import listing
 from ldlcc_ref.formats.spellings import MISSING_WORDS, is_whole, label_key
-from ldlcc_ref.formats.tables.headers import MANY, REMARKS, all_numbers, header_key, known_names
+from ldlcc_ref.formats.tables.headers import MANY, PERSON, REMARKS, header_key
 from ldlcc_ref.formats.tables.table import Table
+
+_ITEM_LIKE = r"(i|q|item|img|image|pic|clip|question|case|doc)[0-9]+|.+\.(jpe?g|png|wav|mp[34])"
 
 
 def guess(table: Table, choices: Choices) -> tuple[str, list[int]]:
@@ -30,9 +32,14 @@ def guess(table: Table, choices: Choices) -> tuple[str, list[int]]:
         return "crowdkit" if is_crowdkit else "long", []
     if len(columns := columns or _mapped(table) or slots) > 1:
         return "wide" if item else "cleanlab", columns
-    if label:
+    cells = {row[index] for row in table.head for index in people} - {""}
+    labels = [] if choices.label else usual(table, "label")
+    is_summary = len(people) > 1 and any(row[i] in cells for row in table.head for i in labels)
+    if label and not is_summary:
         return "long", []
-    if may_be_items and len(table.matching("(i|q|item|image|question)[0-9]+")) > 1:
+    has_people_in_rows = any(re.match(rf"{PERSON}[ _]?\w\b", row[0], re.I) for row in table.head)
+    has_items_in_columns = len(table.matching(_ITEM_LIKE)) > 1
+    if (has_people_in_rows or has_items_in_columns) and not (people or table.matching("item")):
         raise ValueError(
             f"{table.name}: {listing(header, 8)} can be read in two ways; pass --format transposed "
             "if each row is a worker's, or --format wide if each row is an item's"
@@ -50,19 +57,15 @@ def _mapped(table: Table) -> list[int]:
     return sorted({*found} & {*labels} - inner or {*found} - inner)
 
 
-def lacks_header(table: Table) -> bool:
-    recurs = any(row[i] == name != "" for row in table.head for i, name in enumerate(table.header))
-    return not known_names(table.header) and (recurs or all_numbers(table.header))
-
-
 def _without_names(table: Table) -> str:
-    first, is_bare = [label_key(cell) for cell in table.header], lacks_header(table)
+    first, is_bare = [label_key(cell) for cell in table.header], table.lacks_header()
     used = [index for index, name in enumerate(first) if name and header_key(name) not in REMARKS]
     cells = {label_key(row[index]) for row in table.head for index in used}
     gaps = cells & {"", *MISSING_WORDS}
     kinds = set(map(is_whole, cells - gaps))
-    is_counting = first[1:] == [*map(str, range(len(first) - 1))]  # as pandas names columns
-    if not first[0] and any(row[0] for row in table.head) and (is_counting or not is_bare):
+    index = [row[0] for row in table.head]  # as pandas and R write one, without a name
+    is_index = all(index) and len({*index}) == len(index) and len({*first}) == len(first)
+    if not first[0] and any(index) and (is_index or not is_bare):
         return "wide"
     if is_bare and len(used) == 3 and "" not in first[: used[-1]] and not (gaps and len(first) > 3):
         advice = (

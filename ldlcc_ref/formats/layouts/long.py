@@ -13,10 +13,10 @@ from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts import ballots, roles
 from ldlcc_ref.formats.layouts.ballots import Ballots, Choices, constant, short_names
 from ldlcc_ref.formats.layouts.presets import LONG, Preset
-from ldlcc_ref.formats.layouts.roles import Source, stem
+from ldlcc_ref.formats.layouts.roles import Roles, Source, find_roles, stem
 from ldlcc_ref.formats.messages import listing
 from ldlcc_ref.formats.spellings import label_key
-from ldlcc_ref.formats.tables.headers import ITEM_NAMES, candidates, header_key
+from ldlcc_ref.formats.tables.headers import ITEM_NAMES, header_key
 from ldlcc_ref.formats.tables.table import Table
 
 Paths = dict[str, Column]
@@ -26,46 +26,19 @@ _NO_VOTE = re.compile("rejected|cancell?ed|discarded|skipped|ignored|draft|expir
 
 def read_long(table: Table, preset: Preset, choices: Choices) -> Ballots:
     """Ballots for each column of answers, with the item and the worker that go with it."""
-    names = roles.listed(table, choices.item)
-    by_question = "question" in names[1:] and not table.matching("question")
-    names = [name for name in names if name != "question" or not by_question]
-    items = [roles.given_source(table, "item", name) for name in names]
-    workers = [roles.given_source(table, "worker", choices.worker)] if choices.worker else []
-    asked, status = table.matching(preset.label), table.matching(preset.void[0])
-    labels = roles.select(table, "label", choices.label, asked) if choices.label else []
-    taken = {*labels, *_indices(items + workers)}
-    workers = workers or roles.likely_sources(table, preset, "worker", taken)
-    items = items or roles.likely_sources(table, preset, "item", {*taken, *_indices(workers)})
-    used = _indices(items + workers)
-    if not labels and not preset.label:
-        labels = roles.likely_answers(table, preset, used)
-    if {*labels} & {*used} or items[0] == workers[0]:
-        cause = "item, worker and label must be three different columns"
-        raise ValueError(f"{table.name}: {cause}; name them with --item, --worker and --label")
-    table.columns([*used, *labels, *asked, *status] or [0])
-
-    others = _answers(table, asked)
+    found, status = find_roles(table, preset, choices), table.matching(preset.void[0])
+    table.columns([*found.ids, *found.labels, *found.asked, *status] or [0])
+    others = _answers(table, found.asked)
     likely = {path: column for path, column in others.items() if roles.is_plausible(path, column)}
-    answers = _answers(table, labels, preset is not LONG or len(used) < 3) or likely or others
-    if not answers:
+    may_join = preset is not LONG or len(found.ids) < 3  # slots of 0 and 1 are not one-hot
+    if not (answers := _answers(table, found.labels, may_join) or likely or others):
         table.only("label", [], "name it with --label, or pass --format transposed or counts")
-    titles = short_names([*answers], ".:_")
-    inputs = (name for index in used for name in table[index].names)
-    by_header = names == [":header"] or (len(titles) > 1 and not names and {*titles} <= {*inputs})
-    slots, questions, is_named = [], [], bool(names)
-    for (path, label), title in zip(answers.items(), titles, strict=True):
-        beside = partial(_beside, table, path)
-        item = {":header": constant(table, title)} if by_header else beside("item", items, is_named)
-        worker, item_name = beside("worker", workers, True), choices.item or next(iter(item))
-        slot = ballots.on_each_row(table, _merged(item, _together), _merged(worker, _either), label)
-        for state in beside("status", [status], True).values() if status else ():
-            slot = replace(slot, void=state.renamed(partial(_why, preset)))
-        slots.append(slot)
-        is_slot = any(_same_slot(table, path, name) for name in (*item, *worker))
-        questions.append("" if by_header else stem(path) if is_slot else path)
+    slots, questions, item_name = _slots(table, found, answers, choices.item)
+    for index, path in enumerate(answers if status else ()):
+        (state,) = _beside(table, path, "status", [status], True).values()
+        slots[index] = replace(slots[index], void=state.renamed(partial(_why, preset)))
 
-    questions = short_names(questions)
-    if by_question:
+    if found.by_question:
         pairs = zip(slots, (constant(table, question) for question in questions), strict=True)
         slots = [replace(slot, item=slot.item.combined(name, _together)) for slot, name in pairs]
     elif len({*questions}) > 1:
@@ -83,13 +56,32 @@ def read_long(table: Table, preset: Preset, choices: Choices) -> Ballots:
     elif choices.worker == ":none" and (tally := table.matching(ballots.TALLY)):
         result = result.take(ballots.repeats(table, tally[0]))
     _note_other_columns(table, status)
-    used += labels + asked
-    data = None if names else _item_data(table, preset, result.item, item_name, {*used})
+    used = {*found.ids, *found.labels, *found.asked}
+    data = None if choices.item else _item_data(table, preset, result.item, item_name, used)
     return replace(result, item_name=item_name, data=data)
 
 
-def _indices(sources: list[Source]) -> list[int]:
-    return [index for source in sources if isinstance(source, list) for index in source]
+def _slots(
+    table: Table, found: Roles, answers: Paths, given: str | None
+) -> tuple[list[Ballots], list[str], str]:
+    """For each answer, its ballots and its question; and what --item would call the items."""
+    titles = short_names([*answers], ".:_")
+    inputs = (name for index in found.ids for name in table[index].names)
+    by_header = given == ":header" or (len(titles) > 1 and not given and {*titles} <= {*inputs})
+    slots, questions, first = [], [], dict[str, Column]()
+    is_mixed = False  # whether numbered answers share no label, and so are different questions
+    for (path, label), title in zip(answers.items(), titles, strict=True):
+        beside, header = partial(_beside, table, path), {":header": constant(table, title)}
+        items = header if by_header else beside("item", found.items, bool(given))
+        workers, name = beside("worker", found.workers, True), next(iter(items))
+        item, worker = _merged(items, _together), _merged(workers, lambda a, b: a or b)
+        slots.append(ballots.on_each_row(table, item, worker, label))
+        is_slot = any(_same_slot(table, path, other) for other in (*items, *workers))
+        questions.append("" if by_header else stem(path) if is_slot else path)
+        shared = {*first.setdefault(questions[-1], label).names} & {*label.names}
+        is_mixed |= is_slot and not any(shared) and bool(label.where(bool).sum() > 9)
+    name = stem(name) if _same_slot(table, path, name) else name
+    return slots, short_names([*answers] if is_mixed else questions), given or name
 
 
 def _answers(table: Table, indices: list[int], may_join: bool = True) -> Paths:
@@ -142,10 +134,6 @@ def _together(first: str, second: str) -> str:
     return first and f"{first}/{second.replace('/', '%2F')}"
 
 
-def _either(first: str, second: str) -> str:
-    return first or second
-
-
 def _why(preset: Preset, status: str) -> str:
     (_, pattern, reason), key = preset.void, label_key(status)
     return (reason or f"status {key[:30] or 'empty'}") if re.fullmatch(pattern, key) else ""
@@ -163,7 +151,7 @@ def _item_data(table: Table, preset: Preset, ids: Column, name: str, used: set[i
     """The column that shows what an id stands for, unless the id is sure to be the item's."""
     is_vague = preset is LONG and header_key(name) in ("id", "uid")
     if is_vague and len(table.header) > 3 and ids.counts().max(initial=0) == 1:
-        if rivals := sorted({*candidates(table.header, [ITEM_NAMES])} - used):
+        if rivals := sorted({*table.matching("|".join([*ITEM_NAMES, ".+_id"]))} - used):
             table.only("item", [table.header.index(name), *rivals])
         table.note("no two rows have one id; if it numbers the rows, name the items with --item")
     data = [i for pattern in preset.data.split() for i in table.matching(pattern) if i not in used]

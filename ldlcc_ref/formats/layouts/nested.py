@@ -127,7 +127,9 @@ def _lists_of_votes(table: Table, records: list[Record], choices: Choices) -> li
     roles = {path: role_of(path, plural=True) for path in many}
     roles |= {p: r for p in many for r, n in choices.roles().items() if f".{p}".endswith(f".{n}")}
     has_worker = choices.worker not in (None, ":none") or "worker" in map(role_of, paths - many)
-    if "label" not in roles.values() or (has_worker and not {"item", "worker"} & {*roles.values()}):
+    if "label" not in roles.values() or many & {"tokens", "words"}:  # then labels are tags
+        return []
+    if has_worker and not {"item", "worker"} & {*roles.values()}:
         return []
     return sorted(path for path in many if roles[path] or path.lower().endswith("status"))
 

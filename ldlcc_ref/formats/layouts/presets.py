@@ -69,7 +69,7 @@ VOTE_FORMATS = ("long", "crowdkit", *GRIDS, "ceka", *dict.fromkeys(p.name for p 
 """The names that `read_votes(format=...)` and `--format` take."""
 
 
-def recognised(table: Table, name: str | None) -> Preset:
+def recognised(table: Table, name: str | None, worker: str | None) -> Preset:
     """The preset that the header shows, among those called `name` if it is given."""
     for preset in PRESETS:
         if name in (None, preset.name) and all(map(table.matching, preset.marks.split())):
@@ -78,7 +78,8 @@ def recognised(table: Table, name: str | None) -> Preset:
             return preset
     if name is None and table.matching("id|external_id"):  # these two show only in their cells
         cells = [(key, row[i][:999]) for row in table.head for i, key in enumerate(table.header)]
-        has_list = {"label", "cats"} & {*table.lists} and not find_columns(table.header)["worker"]
+        has_worker = worker or find_columns(table.header)["worker"]
+        has_list = {"label", "cats"} & {*table.lists} and not has_worker
         if "Comments" in table.lists or ("Comments", "[]") in cells or has_list:
             name = "doccano"
         elif any(re.match(r"""(?=\[?\{.*user_id['"]).*value['"]:""", cell) for _, cell in cells):

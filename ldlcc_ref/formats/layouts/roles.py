@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
 from ldlcc_ref.checks import Mask
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.layouts.ballots import STAND_INS, row_numbers
+from ldlcc_ref.formats.layouts.ballots import STAND_INS, Choices, row_numbers
 from ldlcc_ref.formats.layouts.presets import LONG, Preset
 from ldlcc_ref.formats.messages import listing, show
 from ldlcc_ref.formats.spellings import label_key
@@ -20,6 +20,15 @@ from ldlcc_ref.formats.tables.table import Table
 
 Source = list[int] | str  # a role's columns, or what stands for one, such as :row
 _FLAGS = ({"", "false", "true"}, {"", "0", "1"}, {"", "x", "on"})
+
+
+class Roles(NamedTuple):
+    items: list[Source]
+    workers: list[Source]
+    ids: list[int]  # all columns of both
+    labels: list[int]
+    asked: list[int]  # the tool's columns of answers
+    by_question: bool  # whether each question on an item is an item of its own
 
 
 def stem(path: str) -> str:
@@ -78,11 +87,29 @@ def numbered(table: Table, role: str) -> list[int]:
     return found if len(found) > 1 else []
 
 
-def given_source(table: Table, role: str, name: str) -> Source:
-    return select(table, role, name) if is_name(name) else name
+def find_roles(table: Table, preset: Preset, choices: Choices) -> Roles:
+    def given(role: str, names: list[str]) -> list[Source]:
+        return [select(table, role, name) if is_name(name) else name for name in names]
+
+    def indices(sources: list[Source]) -> list[int]:
+        return [index for source in sources if isinstance(source, list) for index in source]
+
+    names, asked = listed(table, choices.item), table.matching(preset.label)
+    by_question = "question" in names[1:] and not table.matching("question")
+    items = given("item", [name for name in names if name != "question" or not by_question])
+    workers = given("worker", [choices.worker] if choices.worker else [])
+    labels = select(table, "label", choices.label, asked) if choices.label else []
+    workers = workers or _likely_sources(table, preset, "worker", {*labels, *indices(items)})
+    items = items or _likely_sources(table, preset, "item", {*labels, *indices(workers)})
+    ids = indices(items + workers)
+    labels = labels if labels or preset.label else _likely_answers(table, preset, ids)
+    if {*labels} & {*ids} or items[0] == workers[0]:
+        cause = "item, worker and label must be three different columns"
+        raise ValueError(f"{table.name}: {cause}; name them with --item, --worker and --label")
+    return Roles(items, workers, ids, labels, asked, by_question)
 
 
-def likely_sources(table: Table, preset: Preset, role: str, taken: set[int]) -> list[Source]:
+def _likely_sources(table: Table, preset: Preset, role: str, taken: set[int]) -> list[Source]:
     """The alternatives for an item or a worker that the user left open."""
     if preset is not LONG:
         found = [p if p[0] == ":" else table.matching(p) for p in getattr(preset, role).split()]
@@ -105,11 +132,11 @@ def likely_sources(table: Table, preset: Preset, role: str, taken: set[int]) -> 
     raise ValueError(
         f"{table.name}: no worker column is recognised among {listing(table.header, 12)}; name it "
         "with --worker, or pass --worker :file if each file is one worker's, --worker :none if "
-        "the workers are unknown, or --format wide if each has a column"
+        "the workers are unknown, --format wide if each has a column, or --format counts"
     )
 
 
-def likely_answers(table: Table, preset: Preset, used: list[int]) -> list[int]:
+def _likely_answers(table: Table, preset: Preset, used: list[int]) -> list[int]:
     """Answers are told from the task's data by their names, and by varying within an item."""
     own = {*table.matching(preset.own), *table.matching(preset.data), *used}
     rest = [index for index, name in enumerate(table.header) if name and index not in own]
@@ -122,6 +149,7 @@ def likely_answers(table: Table, preset: Preset, used: list[int]) -> list[int]:
         moving = varying(rest)
         marked = [index for index in rest if f"{table.header[index]}_gold" in table.header]
         rest = [index for index in rest if is_plausible(table.header[index], table[index])] or rest
+        rest = [index for index in rest if len(table[index].names) > 1] or rest
         return [index for index in rest if index in moving] or [table.only("label", marked or rest)]
     plain, slots = usual(table, "label", used), numbered(table, "label")
     if slots and (not plain or len(used) > 2):

@@ -14,7 +14,7 @@ from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS, counted, listing, show
 from ldlcc_ref.formats.spellings import NOT_TEXT, unguard
-from ldlcc_ref.formats.tables.headers import ROLES, candidates, header_key, header_position
+from ldlcc_ref.formats.tables import headers
 from ldlcc_ref.formats.tables.text import Text
 from ldlcc_ref.names import Coder
 
@@ -59,7 +59,7 @@ class Table:
             head.append((line, row))
         if not head:
             raise ValueError(f"{name} has only empty cells; export it again")
-        position = header_position([row for _, row in head])
+        position = headers.header_position([row for _, row in head])
         line, row = head[position]
         header = list(map(unguard, row))
         # Approve and Reject are for MTurk's requester to fill in, and rows stop short of them.
@@ -86,6 +86,10 @@ class Table:
     def named(self, indices: Iterable[int], most: int = 8) -> str:
         return listing([self.header[index] for index in indices], most)
 
+    def lacks_header(self) -> bool:
+        recurs = any(row[i] == n != "" for row in self.head for i, n in enumerate(self.header))
+        return not headers.known_names(self.header) and (recurs or headers.all_numbers(self.header))
+
     def headless(self) -> "Table":
         """The same table, when what was taken for its header is the first row of data."""
         rows = (pair for chunk in islice(self.raw_chunks(), 1) for pair in zip(*chunk, strict=True))
@@ -96,14 +100,14 @@ class Table:
 
     def matching(self, pattern: str) -> list[int]:
         """The columns whose name fits, in lower case or without its punctuation."""
-        fits, keys = re.compile(pattern).fullmatch, enumerate(map(header_key, self.header))
+        fits, keys = re.compile(pattern).fullmatch, enumerate(map(headers.header_key, self.header))
         return [i for i, key in keys if key and (fits(key) or fits(self.header[i].lower()))]
 
     def find(self, role: str, given: str | None = None) -> int | None:
         """The column that is called `given`, or else by one of the usual names for `role`."""
         found = [index for index, name in enumerate(self.header) if name == given]
-        groups = ROLES[role] if given is None else [{header_key(given)} - {""}]
-        if found := found or candidates(self.header, groups):
+        groups = headers.ROLES[role] if given is None else [{headers.header_key(given)} - {""}]
+        if found := found or headers.candidates(self.header, groups):
             return self.only(role, found)
         if given is not None:
             choice = f"choose from {listing(self.header, 12)}"
