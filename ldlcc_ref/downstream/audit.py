@@ -21,8 +21,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, pdtr
 
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats, Ints, Mask
@@ -194,7 +194,7 @@ def _expected_answers(plan: Plan, doubt: Floats) -> float:
     """An item is spared if it is not audited, and at most k errors are found above it."""
     N, rate = len(doubt), plan.size / len(doubt)
     errors_above = np.cumsum(doubt)[:: 1 + N // 5000]
-    spared = N * (1 - rate) * pdtr(plan.tolerance, rate * errors_above).mean()
+    spared = N * (1 - rate) * scipy.special.pdtr(plan.tolerance, rate * errors_above).mean()
     return N - max(spared, allowed_errors(plan.target_accuracy, N))
 
 
@@ -202,6 +202,7 @@ def _chance(k: int, N: int, E: int, n: int) -> float:
     """That n of N items hold at most k of E given ones: the hypergeometric distribution."""
 
     def log_choose(a: int, b: Ints | int) -> Floats:
+        gammaln = scipy.special.gammaln
         return gammaln(a + 1) - gammaln(b + 1) - gammaln(a - b + 1)
 
     hits = np.arange(max(0, n + E - N), min(k, E, n) + 1)
