@@ -22,12 +22,14 @@ from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.core.labels import label_entries, leading_classes, winning_labels
 from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
-from ldlcc_ref.crossvote.study import Study
+from ldlcc_ref.crossvote.outside import checked_outside
+from ldlcc_ref.crossvote.study import Study, study
 from ldlcc_ref.metrics import auroc, brier_score, expected_calibration_error
 from ldlcc_ref.votes import only_items
 
 N_SETS = 32  # that the shipped constants and the limits are for
 GOLD_GIVEN, GOLD_DRAWS = 50, 10
+WITH_MODEL = "votes alone", "with probabilities", "with one-hot ones", "with shuffled ones"
 
 Figures = dict[str, float]
 Table = dict[str, dict[str, Figures]]  # method -> set -> figures
@@ -128,6 +130,17 @@ def compare(data: DataSet, job: Study, constants: Constants) -> dict[str, Figure
     return found
 
 
+def score_probabilities(data: DataSet, constants: Constants) -> dict[str, Figures]:
+    """A classifier's probabilities in place of the features: as they are, one-hot, and shuffled."""
+    P = crossvote_peers.classifier_probabilities(data.votes, data.features)
+    kinds = None, P, np.eye(P.shape[1])[P.argmax(axis=1)], np.random.default_rng(0).permutation(P)
+    found = {}
+    for name, probabilities in zip(WITH_MODEL, kinds, strict=True):
+        job = study(data.votes, checked_outside(data.votes, None, None, probabilities))
+        found[name] = score_rows(conclude(job, constants, np.full(len(P), -1)).distribution, data)
+    return found
+
+
 def mean_of(rows: Sequence[Figures]) -> Figures:
     names = dict.fromkeys(name for row in rows for name in row)
     values = {name: [row.get(name, np.nan) for row in rows] for name in names}
@@ -160,6 +173,8 @@ def print_tables(table: Table) -> None:
             full = [m for m in crossvote_peers.NAMES if table[m].keys() >= table[peer].keys()]
             rows = means(["vote shares", *full, "cross-vote"], list(table[peer]))
             show(f"Own labels, {len(table[peer])} sets", rows, ["own ECE", "own Brier", "accuracy"])
+    if WITH_MODEL[0] in table:
+        show("A model's probabilities", means(WITH_MODEL), ["own ECE", "own Brier", "accuracy"])
     if "in order" in table:
         rows = means(["cross-vote", "in order"], list(table["in order"]))
         show("Ordered grades", rows, [*four, "log loss", "within one, claimed", "within one, true"])
@@ -222,6 +237,8 @@ def main() -> None:
             for peer, answers in crossvote_peers.answers(data, arguments.peers).items():
                 own = score(*answers, data.gold)
                 found[peer] = own | {"own ECE": own["ECE"], "own Brier": own["Brier"]}
+            if data.features is not None:
+                found |= score_probabilities(data, constants[data.name])
         for method, figures in found.items():
             table.setdefault(method, {})[data.name] = figures
     print_tables(table)

@@ -16,14 +16,14 @@ NAMES = ("crowd-kit DawidSkene", "crowd-kit MACE", "crowd-kit GLAD", "cleanlab C
 
 
 def answers(data: DataSet, folder: Path) -> dict[str, tuple[Ints, Floats]]:
-    """Those of every peer that can run on `data`. They take an hour, so `folder` keeps them."""
+    """Those of every peer that can run on `data`. They are slow, so `folder` keeps them."""
     folder.mkdir(parents=True, exist_ok=True)
     found = {}
     for name in NAMES if data.features is not None else NAMES[:-1]:
         method = name.split()[1]
         path = folder / f"{data.name}.{method}.npz"
         if not path.exists() and method == "CROWDLAB":
-            np.savez(path, *crowdlab(data.votes, standardize(data.features)))
+            np.savez(path, *crowdlab(data.votes, data.features))
         elif not path.exists():
             np.savez(path, *crowd_kit(data.votes, method))
         with np.load(path) as saved:
@@ -42,21 +42,33 @@ def crowd_kit(votes: Votes, method: str) -> tuple[Ints, Floats]:
     return P.idxmax(axis=1).to_numpy(int), P.max(axis=1).to_numpy()
 
 
-def crowdlab(votes: Votes, X: Floats) -> tuple[Ints, Floats]:
-    """CROWDLAB over 5-fold logistic regression of the majority labels on X (N, M)."""
-    from cleanlab.multiannotator import get_label_quality_multiannotator
+def classifier_probabilities(votes: Votes, X: Floats) -> Floats:
+    """5-fold logistic regression of the majority's labels on X (N, M). (N, Q)."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
     majority = winning_labels(majority_vote(votes))
-    wide = np.full((votes.n_items, votes.n_workers), np.nan)
-    wide[votes.item, votes.worker] = votes.label
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     predicted = np.zeros((votes.n_items, votes.n_classes))
-    np.random.seed(0)  # noqa: NPY002  # cleanlab draws its last tie-break from the global generator
     with warnings.catch_warnings(action="ignore"):
         predicted[:, np.unique(majority)] = cross_val_predict(
-            LogisticRegression(max_iter=1000), X, majority, cv=folds, method="predict_proba"
+            LogisticRegression(max_iter=1000),
+            standardize(X),
+            majority,
+            cv=folds,
+            method="predict_proba",
         )
+    return predicted
+
+
+def crowdlab(votes: Votes, X: Floats) -> tuple[Ints, Floats]:
+    """CROWDLAB over `classifier_probabilities`."""
+    from cleanlab.multiannotator import get_label_quality_multiannotator
+
+    wide = np.full((votes.n_items, votes.n_workers), np.nan)
+    wide[votes.item, votes.worker] = votes.label
+    predicted = classifier_probabilities(votes, X)
+    np.random.seed(0)  # noqa: NPY002  # cleanlab draws its last tie-break from the global generator
+    with warnings.catch_warnings(action="ignore"):
         found = get_label_quality_multiannotator(wide, predicted, verbose=False)["label_quality"]
     return found["consensus_label"].to_numpy(int), found["consensus_quality_score"].to_numpy()
