@@ -1,4 +1,4 @@
-"""What a release promised. Each folder here was written by the commit that it is named after."""
+"""What a release promised. The files beside this one are never written again."""
 
 import json
 from pathlib import Path
