@@ -11,13 +11,7 @@ from ldlcc_ref.formats import spellings
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.joins import as_items, id_column, one_row_per_item
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
-from ldlcc_ref.formats.spellings import (
-    MISSING_WORDS,
-    check_classes,
-    check_names,
-    is_whole,
-    label_key,
-)
+from ldlcc_ref.formats.spellings import check_classes, check_names, is_whole, label_key
 from ldlcc_ref.formats.tables import headers, read_content
 from ldlcc_ref.formats.tables.arff import read_arff
 from ldlcc_ref.formats.tables.delimited import split_cells
@@ -65,7 +59,8 @@ def read_gold(
     """
     items, classes = check_names("items", items), check_names("classes", classes)
     known, notes = set(map(label_key, classes)), list[str]()
-    no_answer = {"", *map(label_key, check_names("missing", missing)), *MISSING_WORDS - known}
+    no_answer = {"", *map(label_key, check_names("missing", missing))}
+    no_answer |= spellings.MISSING_WORDS - known
     with opened_file(path) as source:
         content = read_content(source, encoding, notes)
         if isinstance(content, Table):

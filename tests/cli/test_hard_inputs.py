@@ -135,3 +135,11 @@ def test_gold(run, ldlcc, tmp_path):
     assert "nothing to score" in ldlcc("evaluate", result, *gold, status=2).err
     ldlcc("calibrate", "16_gold.votes.csv", "-o", result)
     assert "accuracy       0.3333" in ldlcc("evaluate", result, *gold).out
+
+
+def test_counts_convert_to_votes_without_workers_that_read_back(ldlcc, tmp_path):
+    counts, votes = tmp_path / "counts.csv", tmp_path / "votes.csv"
+    counts.write_text("item,oak,elm\na,2,0\nb,1,1\n")
+    ldlcc("convert", counts, "--format", "counts", "-o", votes)
+    assert votes.read_text() == "item,worker,label\na,,oak\na,,oak\nb,,elm\nb,,oak\n"
+    assert [row["votes"] for row in ldlcc("label", votes).rows.values()] == ["2", "2"]

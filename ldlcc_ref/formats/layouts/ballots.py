@@ -62,9 +62,8 @@ def constant(table: Table, text: str) -> Column:
 
 def on_each_row(table: Table, *parts: Column | str) -> Ballots:
     """From the item, worker, label and perhaps void. Text is the same on every row."""
-    item, worker, label, void = (
-        constant(table, p) if isinstance(p, str) else p for p in (*parts, "")[:4]
-    )
+    columns = [constant(table, part) if isinstance(part, str) else part for part in (*parts, "")]
+    item, worker, label, void = columns[:4]
     return Ballots(table, np.arange(len(table.lines), dtype=np.int32), item, worker, label, void)
 
 

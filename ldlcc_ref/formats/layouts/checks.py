@@ -111,14 +111,11 @@ def _seconds(times: Sequence[str]) -> list[float]:
         return lambda text: datetime.strptime(text + ":00" * (2 - text.count(":")), f"{days} %X")
 
     readers = [*map(slashed, ("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%Y/%m/%d"))]
-    readers += [
-        lambda text: datetime.fromisoformat(text.removesuffix(" UTC")),
-        parsedate_to_datetime,
-    ]
+    readers.append(lambda text: datetime.fromisoformat(text.removesuffix(" UTC")))
     if all(re.fullmatch(r"[0-9]{10,13}(\.[0-9]+)?", text) for text in times):
         return list(map(float, times))
     orders = {}
-    for read in readers:
+    for read in (*readers, parsedate_to_datetime):
         with suppress(ValueError, OverflowError):
             seconds = [t.replace(tzinfo=t.tzinfo or UTC).timestamp() for t in map(read, times)]
             orders[np.argsort(seconds).tobytes()] = seconds

@@ -42,9 +42,8 @@ def read_grid(table: Table, layout: str, choices: Choices, chosen: list[int]) ->
     table.columns([*(chosen or rest), key or 0])
     ids = ballots.row_numbers(table) if key is None else table[key]
     aside = {*table.matching(_NOT_VOTES), *_tallies(table, [] if chosen else rest)} & {*rest}
-    columns = chosen or [
-        i for i in rest if i not in aside and any([table.header[i], *table[i].names])
-    ]
+    rest = [i for i in rest if chosen or table.header[i] or any(table[i].names)]
+    columns = chosen or [index for index in rest if index not in aside]
     _check_shape(table, role, ids, columns)
     if guessed and role == "item" and not given:
         _check_guess(table, columns)
@@ -114,9 +113,7 @@ def _key(table: Table, layout: str, role: str, given: str | None) -> int | None:
 def _tallies(table: Table, columns: list[int]) -> list[int]:
     """Columns like `n`, unless they hold only labels, as those of a worker called N would."""
     found = table.matching(TALLY) if columns else []
-    labels = {
-        name for index in columns if found and index not in found for name in table[index].names
-    }
+    labels = {name for i in columns if found and i not in found for name in table[i].names}
     return [index for index in found if not labels.issuperset(table[index].names)]
 
 
@@ -147,7 +144,7 @@ def _check_guess(table: Table, columns: list[int]) -> None:
             f"with --label '{min(starts)}*' or --label '*{min(ends)}', or pass --format wide"
         )
     rows = [[row[index] or "0" for index in columns] for row in table.head]
-    if all(NUMBER.fullmatch(cell) for row in rows for cell in row):
+    if rows and all(NUMBER.fullmatch(cell) for row in rows for cell in row):
         shares = np.array(rows, float)
         if np.allclose(shares.sum(axis=1), 1, atol=0.02) and (shares.round() != shares).any():
             raise ValueError(f"{table.name} holds shares, not votes; pass it as --probabilities")
@@ -204,9 +201,8 @@ def _strangers(table: Table, layout: str, cells: dict[int, Column], guessed: boo
     kept = [index for index in cells if index not in free + apart]
     rest = [words[index] for index in full if index not in odd and filled[index] > 4]
     is_split = any(some and not some & rest[0] for some in rest)  # as names and labels would be
-    is_sure = odd == sorted(free + apart) and (
-        not odd or (layout == "wide" and len(table.lines) > 4)
-    )
+    may_drop = layout == "wide" and len(table.lines) > 4
+    is_sure = not odd or (may_drop and odd == sorted(free + apart))
     # On an item, all may agree in a class that is found nowhere else.
     is_unclear = bool(apart) if layout == "transposed" else is_split or not is_sure
     if is_unclear or sum(filled[index] > 0 for index in kept) < 2:

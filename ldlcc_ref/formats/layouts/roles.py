@@ -89,7 +89,8 @@ def numbered(table: Table, role: str) -> list[int]:
 
 def find_roles(table: Table, preset: Preset, choices: Choices) -> Roles:
     def given(role: str, names: list[str]) -> list[Source]:
-        return [select(table, role, name) if is_name(name) else name for name in names]
+        words = (":row", *STAND_INS) if role == "worker" else (":row", ":header")
+        return [name if name in words else select(table, role, name) for name in names]
 
     def indices(sources: list[Source]) -> list[int]:
         return [index for source in sources if isinstance(source, list) for index in source]

@@ -20,13 +20,12 @@ def _keys(words: str, *endings: str) -> frozenset[str]:
 
 _THINGS = "hit task question instance example sample object unit subject document doc record pair"
 _CONTENT = "image img photo picture video audio clip file tweet post sentence text review"
+_TRUTH = "gold golden truth groundtruth true gt correct expected target"
 _PEOPLE = "annotator rater performer coder labeler labeller judge contributor assessor reviewer"
 
 TOTALS = _keys("total totals sum grandtotal mean average count summe gesamt")
 REMARKS = _keys("comment note remark feedback", "s")
-GOLD_NAMES = _keys(
-    "gold golden truth groundtruth true gt correct expected target", "label", "class"
-)
+GOLD_NAMES = _keys(_TRUTH, "label", "class")
 CONTENT_NAMES = _keys(_CONTENT, "name", "url", "path") | {"url"}
 # For each role, groups of names from the surest to the least sure.
 ROLES = {
