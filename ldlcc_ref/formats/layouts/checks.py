@@ -104,15 +104,15 @@ def _clock(part: Ballots) -> int | None:
 
 
 def _seconds(times: Sequence[str]) -> list[float]:
-    """ISO, MTurk's, seconds since 1970, or dates with slashes if their order is beyond doubt."""
+    """ISO, MTurk's, Unix's or a spreadsheet's; with slashes if their order is beyond doubt."""
     from email.utils import parsedate_to_datetime
 
     def slashed(days: str) -> Callable[[str], datetime]:
         return lambda text: datetime.strptime(text + ":00" * (2 - text.count(":")), f"{days} %X")
 
-    readers = [*map(slashed, ("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%Y/%m/%d"))]
+    readers = [*map(slashed, ("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%Y"))]
     readers.append(lambda text: datetime.fromisoformat(text.removesuffix(" UTC")))
-    if all(re.fullmatch(r"[0-9]{10,13}(\.[0-9]+)?", text) for text in times):
+    if all(re.fullmatch(r"([0-9]{10,13}|[45][0-9]{4})(\.[0-9]+)?", text) for text in times):
         return list(map(float, times))
     orders = {}
     for read in (*readers, parsedate_to_datetime):
