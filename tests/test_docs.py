@@ -82,7 +82,6 @@ def test_the_readme_goes_from_an_export_to_a_final_file(empty_folder, capsys):
         for i, w, q in zip(votes.item, votes.worker, votes.label, strict=True)
     )
     Path("export.csv").write_text("\n".join(["HITId,WorkerId,AssignmentStatus,Answer.kind", *rows]))
-    Path("items.csv").write_text("item,text\n" + "".join(f"h{i},text {i}\n" for i in range(300)))
     lines = "".join(blocks("README.md", "sh")).splitlines()
     for words in (shlex.split(line, comments=True) for line in lines if line.startswith("ldlcc ")):
         assert main(words[1:]) == 0
