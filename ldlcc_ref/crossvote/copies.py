@@ -10,6 +10,7 @@ from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes
 
 MAX_WORKERS = 1000  # only the busiest are compared
+MAX_PAIRS = 50_000_000  # of votes on one item; past it, some of the items are enough
 SEEDS = 64  # workers from whom groups are grown at one time
 MIN_SHARED = 20  # votes that a member shares with the rest of the block
 MIN_KAPPA = 0.6
@@ -41,6 +42,9 @@ class _Pairs:
         number = np.full(votes.n_workers, -1, np.int32)
         number[workers] = np.arange(len(workers))
         kept = number[votes.worker] >= 0
+        sizes = np.bincount(votes.item[kept])
+        if (stride := 1 + sizes @ sizes // MAX_PAIRS) > 1:
+            kept &= np.isin(votes.item, np.flatnonzero(sizes)[::stride])
         item, worker, label = votes.item[kept], number[votes.worker[kept]], votes.label[kept]
 
         def counted(row: Ints) -> "scipy.sparse.csr_array":

@@ -17,6 +17,7 @@ from ldlcc_ref.votes import Votes
 @dataclass(frozen=True, eq=False)
 class Study:
     votes: Votes
+    counted: Votes  # with each group and each block of copies counted once
     ordered: bool
     seed: int
     told: Mask  # (N,) the item has a vote by a worker whose answers vary
@@ -41,7 +42,7 @@ def study(
 ) -> Study:
     copies = find_copies(count_once(votes, speakers(votes.n_workers, groups)))
     speaker = speakers(votes.n_workers, [*groups, *copies])
-    merged = count_once(votes, speaker)
+    merged = counted = count_once(votes, speaker)
     voted = np.bincount(votes.item, minlength=votes.n_items) > 0
     told = np.bincount(votes.item, ~constant_workers(votes)[votes.worker], votes.n_items) > 0
     if told.sum() < voted.sum() / 2:
@@ -65,6 +66,7 @@ def study(
         warnings.append(f"judged from votes alone, for lack of features: {names}")
     return Study(
         votes=votes,
+        counted=counted,
         ordered=ordered,
         seed=seed,
         told=told,

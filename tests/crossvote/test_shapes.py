@@ -30,6 +30,11 @@ def test_copies_are_named_in_a_warning_unless_the_user_grouped_them():
     np.testing.assert_allclose(found.distribution, once.distribution, atol=1e-12)
 
 
+def test_one_group_of_everybody_leaves_no_overlap():
+    result = cross_vote(from_words("001 111 000 " * 50, 2), groups=[[0, 1, 2]])
+    assert result.assumed.all() and "no item has two votes" in result.warnings[0]
+
+
 def test_a_group_casts_its_commonest_label_or_each_of_those_tied():
     merged = count_once(from_words("0110 012. 1..0", 3), speakers(4, [[0, 1, 2]]))
     assert merged.counts().tolist() == [[1, 1, 0], [1, 1, 1], [1, 1, 0]]
