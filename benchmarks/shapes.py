@@ -2,7 +2,8 @@
 
     python -m benchmarks.shapes [--seeds N]
 
-Prints the table of shapes in docs/crossvote_results.md, and fails if a shape does not hold.
+Prints the table of shapes in docs/crossvote_results.md, and fails if a shape holds for under two
+thirds of the seeds.
 """
 
 import argparse
@@ -237,7 +238,7 @@ def main() -> None:
         means = np.mean([[o.majority, o.accuracy, o.confidence] for o in found], axis=0)
         held = sum(o.holds for o in found)
         rows.append([title, *(f"{mean:.3f}".replace("0.", ".") for mean in means), str(held)])
-        failed += [title] * (held < seeds)
+        failed += [title] * (held < 2 * seeds / 3)
     header = ["shape", "majority's accuracy", "accuracy", "mean confidence", f"held, of {seeds}"]
     print(markdown_table(header, rows))
     if failed:

@@ -72,6 +72,8 @@ def coincidences(votes: Votes, weight: Floats | None = None) -> "scipy.sparse.cs
         scaled = own * ((sizes > 1) / np.maximum(sizes - 1, 1))[item]
         firsts = np.append(0, np.cumsum(sizes))
         first, second = (by_item(firsts, label, votes.n_classes, w) for w in (scaled, own))
+        second = second.copy()
+        second.sum_duplicates()  # or the product would visit every pair of an item's votes
         with_itself = np.bincount(label, scaled * own, votes.n_classes)
         total += first.T @ second - scipy.sparse.diags_array(with_itself)
     return total.maximum(0)
