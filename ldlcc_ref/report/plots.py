@@ -21,7 +21,11 @@ _CURVE_POINTS = 200
 def plot_confidence(
     ax: "Axes", confidence: ArrayLike, *, raw_confidence: ArrayLike | None = None, bins: int = 10
 ) -> None:
-    """Bars of how many labels fall in each bin of confidence (N,), before and after. Skips NaN."""
+    """Bars of how many labels fall in each bin of confidence (N,), before and after. Skips NaN.
+
+    >>> from matplotlib.figure import Figure
+    >>> plot_confidence(Figure().add_subplot(), [0.9, 0.7], raw_confidence=[1, 0.5])
+    """
     series = _before_and_after(confidence, raw_confidence)
     for position, (name, colour, values) in enumerate(series):
         values = values[~np.isnan(values)]
@@ -46,6 +50,9 @@ def plot_acceptance(
 
     A NaN in `confidence` (N,) is an item without a label. `queue` marks its cut. `correct` (N,)
     adds the measured curve: 1 for a right label, 0 for a wrong one, NaN where there is no gold.
+
+    >>> from matplotlib.figure import Figure
+    >>> plot_acceptance(Figure().add_subplot(), [0.9, 0.8, 0.7], correct=[1, 1, 0])
     """
     values = checks.real_array("confidence", confidence, 1)
     labelled = np.flatnonzero(~np.isnan(values))
@@ -90,6 +97,9 @@ def plot_reliability(
     """Each bin's share of right labels (N,) against its mean confidence (N,), before and after.
 
     The whiskers are exact 95% binomial intervals. A NaN confidence is skipped.
+
+    >>> from matplotlib.figure import Figure
+    >>> plot_reliability(Figure().add_subplot(), [0.9, 0.8, 0.7], [True, True, False])
     """
     ax.plot([0, 1], [0, 1], color=GUIDE, lw=1, ls=":", label="Ideal")
     for name, colour, values in _before_and_after(confidence, raw_confidence):
