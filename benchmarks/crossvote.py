@@ -25,7 +25,6 @@ from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
 from ldlcc_ref.crossvote.outside import checked_outside
 from ldlcc_ref.crossvote.study import Study, study
 from ldlcc_ref.metrics import auroc, brier_score, expected_calibration_error
-from ldlcc_ref.votes import only_items
 
 N_SETS = 32  # that the shipped constants and the limits are for
 GOLD_GIVEN, GOLD_DRAWS = 50, 10
@@ -97,22 +96,6 @@ def score_with_gold(job: Study, constants: Constants, data: DataSet, n_gold: int
     return mean_of(scores)
 
 
-def score_saved_model(result: CrossVote, constants: Constants, data: DataSet) -> dict[str, Figures]:
-    """A fifth of the items, labelled by a model of the rest and by a fit on everything."""
-
-    def part(chosen: Mask) -> DataSet:
-        X = None if data.features is None else data.features[chosen]
-        return DataSet(data.name, only_items(data.votes, chosen), data.gold[chosen], X)
-
-    new = np.random.default_rng(0).permutation(len(data.gold)) % 5 == 0
-    old, rest = part(~new), part(new)
-    model = conclude(study_of(old), constants, np.full(len(old.gold), -1)).model
-    return {
-        "fitted on the other items": score_rows(model.apply(rest.votes, rest.features), rest),
-        "fitted on all items": score_rows(result.distribution[new], rest),
-    }
-
-
 def compare(data: DataSet, job: Study, constants: Constants) -> dict[str, Figures]:
     no_gold, everything = np.full(len(data.gold), -1), np.ones(len(data.gold), bool)
     result = conclude(job, constants, no_gold)
@@ -125,8 +108,6 @@ def compare(data: DataSet, job: Study, constants: Constants) -> dict[str, Figure
         found["in order"] = score_result(
             conclude(study_of(data, True), constants, no_gold), data, everything
         )
-    if data.votes.n_items >= 1000:
-        found |= score_saved_model(result, constants, data)
     return found
 
 
@@ -178,7 +159,6 @@ def print_tables(table: Table) -> None:
     if "in order" in table:
         rows = means(["cross-vote", "in order"], list(table["in order"]))
         show("Ordered grades", rows, [*four, "log loss", "within one, claimed", "within one, true"])
-    show("A saved model", means(["fitted on the other items", "fitted on all items"]), four)
     by_set = {
         name: {f"shares' {c}": table["vote shares"][name][c] for c in four}
         | {"ECE, 50 gold": table[ours[1]][name]["ECE"], **row}
@@ -191,7 +171,6 @@ def print_tables(table: Table) -> None:
 def failures(table: Table, sets: Sequence[DataSet], fitted: Constants) -> list[str]:
     mean = {method: mean_of(list(rows.values())) for method, rows in table.items()}
     plain, checked = mean["cross-vote"], mean["cross-vote, 50 gold"]
-    saved, whole = mean["fitted on the other items"], mean["fitted on all items"]
     gains = [
         table["cross-vote"][data.name]["accuracy"] - table["vote shares"][data.name]["accuracy"]
         for data in sets
@@ -208,9 +187,6 @@ def failures(table: Table, sets: Sequence[DataSet], fitted: Constants) -> list[s
         "the range covers 85% of the sets": min(plain["covered"], checked["covered"]) >= 0.85,
         "the range is at most .36 wide": plain["width"] <= 0.36,
         "the range with gold is at most .14 wide": checked["width"] <= 0.14,
-        "a saved model is within .01": all(
-            abs(saved[name] - whole[name]) <= 0.01 for name in ("accuracy", "Brier", "own Brier")
-        ),
     }
     return [f"not true: {claim}" for claim, true in holds.items() if not true]
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+__all__ = ["Steps", "ldlcc"]
 Array = NDArray[Any]
 ROUNDING = 1e-12  # probabilities this close are equal
 

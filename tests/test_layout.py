@@ -27,6 +27,8 @@ PUBLIC = {
     "read_distributions read_features read_gold read_result read_votes",
     "ldlcc_ref.report": "plot_acceptance plot_confidence plot_reliability render_certificate "
     "render_report",
+    "ldlcc_ref.reference": "Steps ldlcc",
+    "ldlcc_ref.testing": "check_aggregator check_calibrator distributions features votes",
 }
 
 

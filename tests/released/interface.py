@@ -8,7 +8,8 @@ from contextlib import redirect_stdout, suppress
 from importlib import import_module
 from io import StringIO
 
-MODULES = ("", ".aggregators", ".downstream", ".delivery", ".formats", ".report", ".testing")
+MODULES = ["", ".aggregators", ".delivery", ".downstream", ".formats", ".reference", ".report"]
+MODULES += [".testing"]
 
 
 def parameters(function):
