@@ -17,7 +17,7 @@ import numpy as np
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.downstream.audit import Audit, Plan
-from ldlcc_ref.formats import ResultFile, matched_spellings, read_result
+from ldlcc_ref.formats import ResultFile, id_key, matched_spellings, read_result
 from ldlcc_ref.frames import cells, frame_columns
 from ldlcc_ref.names import as_text, is_missing, natural_order
 
@@ -134,8 +134,11 @@ def _classes(columns: dict[str, list[Any]], declared: Iterable[Any] | None) -> d
     tallies = set(texts(columns.get("tally", [])))
     values = [name for tally in tallies for name in re.findall(r"(.+?): \d+(?:, |$)", tally)]
     values += [name[2:] for name in columns if name.startswith("p_")]
-    values += [*set(columns.get("runner_up", [])), *set(columns["label"])]
-    found = {as_text(value): value for value in values if not is_missing(value)}
+    labels = {*columns.get("runner_up", []), *columns["label"]}
+    # A spreadsheet makes TRUE of the label true, but leaves the tally as it was.
+    respelled = set(map(id_key, set(texts(labels)).difference(values)))
+    values = [name for name in values if id_key(name) not in respelled]
+    found = {as_text(value): value for value in (*values, *labels) if not is_missing(value)}
     names = list(found)
     first = {as_text(value): value for value in (() if declared is None else declared)}
     same = matched_spellings(first, names)

@@ -1,8 +1,9 @@
 """What the expert should answer next."""
 
+import json
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,14 @@ from ldlcc_ref.delivery.answers import (
     UNSURE,
     Answers,
     Table,
+    answer_codes,
     as_table,
     holds_classes,
     keep_answers,
     read_answers,
 )
 from ldlcc_ref.delivery.final import percent, what_is_missing
-from ldlcc_ref.delivery.frozen import Frozen, Ticket, freeze
+from ldlcc_ref.delivery.frozen import Frozen, Ticket, freeze, texts
 from ldlcc_ref.delivery.workbook import workbook
 from ldlcc_ref.downstream.audit import DEFAULT_RISK, Audit, check_audit, make_plan
 from ldlcc_ref.formats import (
@@ -35,7 +37,9 @@ from ldlcc_ref.formats import (
     write_table,
 )
 
-_TELLING = re.compile(r"(raw_|runner_up_)?confidence|tally|votes|status|p_.+")  # of a result
+_TELLING = re.compile(r"tally|votes|status|p_.+")  # of a result
+_FIGURE = re.compile(r"[-+0-9.,e%]+|true|false|x", re.IGNORECASE)
+_MOST_KEYS, _ROWS_JUDGED = 100, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +165,10 @@ def _item_details(
 ) -> dict[str, list[Any]]:
     """The columns of `source` for `ids`. An export will do: what is about a vote is left out."""
     table = as_table("items", source)
+    flat = [
+        pair for whole in zip(table.header, table.columns, strict=True) for pair in _opened(*whole)
+    ]
+    table = replace(table, header=[name for name, _ in flat], columns=[cells for _, cells in flat])
     key = _id_column(table, frozen.items)
     matches = match_ids(table.columns[key], frozen.items)
     owners = [matches.get(cell) for cell in table.columns[key]]
@@ -174,7 +182,7 @@ def _item_details(
             continue
         if len(values := dict(pairs)) < len(pairs):
             varying.append(name)
-        elif _TELLING.fullmatch(name) or holds_classes(column, list(frozen.classes)):
+        elif _tells(name, column, list(frozen.classes)):
             telling.append(name)
         else:
             taken = ("", "item", "label", "votes", "answer", "ticket")
@@ -185,6 +193,41 @@ def _item_details(
         if names:
             notes.append(f"{table.name}: left out columns that {why}: {listing(names)}")
     return details
+
+
+def _opened(name: str, column: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """A column of JSON objects becomes one for each key, such as data.text."""
+    try:
+        records = [json.loads(cell or "{}", parse_float=str) for cell in column]
+        keys = {key: None for record in records for key in record.keys()}  # noqa: SIM118
+    except (ValueError, AttributeError, RecursionError):
+        keys = {}
+    if not 0 < len(keys) <= _MOST_KEYS:
+        yield name, column
+        return
+    for key in keys:
+        values = (record.get(key) for record in records)
+        cells = (
+            json.dumps(v, ensure_ascii=False) if isinstance(v, list | dict) else v for v in values
+        )
+        yield from _opened(f"{name}.{key}", texts(cells))
+
+
+def _tells(name: str, column: list[str], classes: list[str]) -> bool:
+    """Whether a column holds classes, alone or within lists, or a figure for one of them."""
+    filled = [cell for cell in column if cell][:_ROWS_JUDGED]
+    if _TELLING.fullmatch(name) or holds_classes(column, classes):
+        return True
+    if all(map(_FIGURE.fullmatch, filled)):
+        return any(_words(word) in _words(name) for word in (*classes, "confidence", "agreement"))
+    parts = [{*map(str.strip, re.split(r"""[][{}"',;|:]""", cell))} - {""} for cell in filled]
+    known = {part for part, code in answer_codes(set().union(*parts), classes).items() if code >= 0}
+    pairs = zip(filled, parts, strict=True)
+    return 2 * sum(bool(p & known) if c[0] in "[{" else p <= known for c, p in pairs) > len(filled)
+
+
+def _words(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")
 
 
 def _id_column(table: Table, items: list[str]) -> int:
@@ -199,6 +242,6 @@ def _id_column(table: Table, items: list[str]) -> int:
     if not counts[found[0]] or any(table.columns[i] != table.columns[found[0]] for i in found):
         raise ValueError(
             f"{table.name} needs one column with the result's ids ({listing(items, 3)}); "
-            "call it 'item', and no other"
+            "add it if there is none, and call it 'item'"
         )
     return found[0]

@@ -63,10 +63,13 @@ def score_stored(path: str, sources: Sources, seed: int) -> StoredScores:
         notes.append(f"not scored, for lack of a label or confidence: {counted(count, 'item')}")
     majority = None
     if tallies := result.others.get("tally"):
-        leaders = {i: leaders_in(tallies[i] or "") or classes for i in np.flatnonzero(scored)}
-        majority = float(
-            np.mean([(classes[gold[i]] in top) / len(top) for i, top in leaders.items()])
-        )
+        rows = np.flatnonzero(scored)
+        leaders = [leaders_in(tallies[i] or "") if result.votes[i] else classes for i in rows]
+        if all(leaders):  # a spreadsheet may have made a time of "1: 3"
+            class_of = matched_spellings({name for top in leaders for name in top}, classes)
+            pairs = zip(gold[rows], leaders, strict=True)
+            hits = [(classes[q] in map(class_of.get, top)) / len(top) for q, top in pairs]
+            majority = float(np.mean(hits))
     stages = {"before": result.raw_confidence, "after": result.confidence}
     scores = {name: evaluate(c[scored], correct[scored], seed=seed) for name, c in stages.items()}
     return StoredScores(scores, majority, left_out, notes)

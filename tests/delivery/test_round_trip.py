@@ -137,6 +137,38 @@ def test_an_export_gives_its_text_but_nothing_that_tells_of_a_label(desk):
     ]
 
 
+def test_no_shape_of_export_shows_its_votes_in_the_blind_sheet(desk):
+    rows = [
+        {
+            "id": item,
+            "data": {"text": f"Is {item}, true, or not?", "meta": {"guess": label}},
+            "turns": [{"say": "Hello"}, {"say": "Goodbye"}],
+            "annotations": [{"result": [{"value": {"choices": [label]}}]}],
+            "labels": [label] * 3,
+            "joined": f"{label}|{label}",
+            "counts": {label: 3},
+            "n_true": 3 * (label == "true"),
+            "fact:confidence": 0.7,
+        }
+        for item, label in zip(desk.result["item"], desk.result["label"], strict=True)
+    ]
+    Path("export.json").write_text(json.dumps(rows))
+    columns = next_sheet("result.csv", items="export.json").columns
+    assert list(columns) == ["item", "data.text", "turns", "answer", "ticket"]
+    assert columns["data.text"] == [f"Is {item}, true, or not?" for item in columns["item"]]
+
+
+def test_a_result_that_a_spreadsheet_respelled_keeps_its_classes(desk):
+    labels = desk.result["label"]
+    saved = {"label": [label.upper() for label in labels], "tally": [f"{q}: 3" for q in labels]}
+    write_table("result.csv", desk.result | saved)
+    assert next_sheet("result.csv").classes == ("FALSE", "TRUE")
+    write_table("gold.csv", {"item": desk.result["item"], "gold": labels})
+    assert "on the same items is 1.0000" in desk.run("evaluate --gold gold.csv")
+    write_table("result.csv", desk.result | {"tally": ["01:03"] * len(labels)})
+    assert "majority" not in desk.run("evaluate --gold gold.csv")
+
+
 def test_the_ids_of_an_item_table_are_found_by_content_and_never_guessed(desk):
     ids = desk.result["item"]
     sheet = next_sheet("result.csv", items={"id": [f"h{i}" for i in ids], "Input.code": ids})
