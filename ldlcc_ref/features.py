@@ -1,6 +1,6 @@
 """From a table of numeric and nominal columns to the matrix X that Eq. 6 needs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal, get_args
@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats, Mask
 from ldlcc_ref.fast.threads import row_blocks
-from ldlcc_ref.frames import cells, frame_columns
+from ldlcc_ref.frames import cells, is_numeric, named_columns
 from ldlcc_ref.names import NUMBER, as_text, is_missing
 
 Nominal = Literal["one-hot", "codes"]
 NOMINAL_ENCODINGS = get_args(Nominal)
 MAX_CATEGORIES = 1000
 _BLOCK_ROWS = 4096
+_NESTED = (list, tuple, np.ndarray, dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +103,13 @@ def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = Non
     [[5.0, 0.0, 1.0]]
     """
     checks.one_of("nominal", nominal, NOMINAL_ENCODINGS)
+    if like is not None:
+        encoder = fit_encoder(feature_table("like", like), nominal)
+        return encoder.encode(feature_table("table", table, encoder))
     table = feature_table("table", table)
-    if like is None and not table.categories and not np.isnan(table.values.min()):
+    if not table.categories and not np.isnan(table.values.min()):
         return checks.feature_matrix(table.values)
-    return fit_encoder(table if like is None else feature_table("like", like), nominal).encode(
-        table
-    )
+    return fit_encoder(table, nominal).encode(table)
 
 
 def fit_encoder(table: FeatureTable, nominal: Nominal) -> Encoder:
@@ -157,16 +159,21 @@ def min_max_scale(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
     return _onto_unit_range(features, *_half_range(reference))
 
 
-def feature_table(argument: str, frame: Any) -> FeatureTable:
-    """The table that a data frame holds. A column of vectors becomes one column per entry."""
+def feature_table(argument: str, frame: Any, fitted: Encoder | None = None) -> FeatureTable:
+    """The table that a data frame holds. A column of vectors becomes one column per entry.
+
+    A few rows can look like anything, so a `fitted` encoder says which columns must be numbers.
+    """
     if isinstance(frame, FeatureTable):
         return frame
     names, columns, categories = list[str](), list[Floats](), dict[int, tuple[str, ...]]()
-    for name, column in _scalar_columns(frame_columns(argument, frame)):
-        if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf":
+    numeric = fitted and {n for i, n in enumerate(fitted.names) if i not in fitted.categories}
+    for name, column in _scalar_columns(named_columns(argument, frame)):
+        if is_numeric(column):
             columns.append(checks.real_array(argument, np.asarray(column, np.float64), 1))
         else:
-            numbers, kinds = _numbers_or_codes(f"{argument}: column {name!r}", column)
+            any_text = numeric is not None and name not in numeric
+            numbers, kinds = _numbers_or_codes(f"{argument}: column {name!r}", column, any_text)
             categories |= {len(columns): kinds} if kinds else {}
             columns.append(numbers)
         names.append(name)
@@ -174,18 +181,27 @@ def feature_table(argument: str, frame: Any) -> FeatureTable:
     return FeatureTable(values, tuple(names), categories)
 
 
-def _scalar_columns(columns: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
-    for name, column in columns.items():
-        first = cells(column[:1])
-        if first and isinstance(first[0], list | tuple | np.ndarray):
-            rows = column if isinstance(column, np.ndarray) and column.ndim > 1 else cells(column)
-            matrix = checks.real_array(f"column {name!r}", rows, 2)
-            yield from ((f"{name}{m}", entries) for m, entries in enumerate(matrix.T))
-        else:
+def _scalar_columns(columns: Iterable[tuple[Any, Any]]) -> Iterator[tuple[str, Any]]:
+    for name, column in columns:
+        rows = (
+            column
+            if getattr(column, "ndim", 1) > 1
+            else []
+            if is_numeric(column)
+            else cells(column)
+        )
+        first = next((row for row in rows if isinstance(row, _NESTED)), None)
+        if first is None:
             yield str(name), column
+            continue
+        if isinstance(rows, list):
+            gap = [np.nan] * len(first)
+            rows = [row if isinstance(row, _NESTED) or not is_missing(row) else gap for row in rows]
+        matrix = checks.real_array(f"column {name!r}", rows, 2)
+        yield from ((f"{name}{m}", entries) for m, entries in enumerate(matrix.T))
 
 
-def _numbers_or_codes(where: str, column: Any) -> tuple[Floats, tuple[str, ...]]:
+def _numbers_or_codes(where: str, column: Any, any_text: bool) -> tuple[Floats, tuple[str, ...]]:
     values = [None if is_missing(cell) else cell for cell in cells(column)]
     present = [cell for cell in values if cell is not None]
     kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
@@ -194,7 +210,8 @@ def _numbers_or_codes(where: str, column: Any) -> tuple[Floats, tuple[str, ...]]
         return np.array(values, np.float64), ()
     kinds = tuple(sorted({as_text(cell) for cell in present}))
     # One stray `?` turns a column of numbers into text, which must not pass for categories.
-    if not declared_nominal and 2 * sum(bool(NUMBER.fullmatch(k)) for k in kinds) > len(kinds):
+    mostly_numbers = 2 * sum(bool(NUMBER.fullmatch(k)) for k in kinds) > len(kinds)
+    if mostly_numbers and not (declared_nominal or any_text):
         raise ValueError(
             f"{where} holds numbers as text or mixed with text; convert it to "
             "numbers, or to a category type if it is nominal"
@@ -204,8 +221,10 @@ def _numbers_or_codes(where: str, column: Any) -> tuple[Floats, tuple[str, ...]]
 
 
 def _recoded(column: Floats, kinds: tuple[str, ...] | None, known: tuple[str, ...]) -> Floats:
-    """Each cell's position in `known`, or NaN. Without `kinds`, a number is its own name."""
+    """Each cell's position in `known`, or NaN. Without `kinds`, the cells are numbers."""
     code = {kind: index for index, kind in enumerate(known)}
+    if kinds is None:  # a file of a few rows gives 7 for the category 007
+        code = {as_text(float(k)): index for k, index in code.items() if NUMBER.fullmatch(k)} | code
     values, inverse = np.unique(column, return_inverse=True)
     names = ("" if np.isnan(v) else as_text(v) if kinds is None else kinds[int(v)] for v in values)
     return np.array([code.get(name, np.nan) for name in names], column.dtype)[inverse]

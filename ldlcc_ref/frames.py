@@ -1,11 +1,20 @@
 """The columns of a pandas, polars or Arrow table, without importing any of them."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 
 def frame_columns(argument: str, frame: Any) -> dict[Any, Any]:
     """Columns of equal length by name, from a data frame or a mapping."""
+    pairs = named_columns(argument, frame)
+    if twice := [name for name, n in Counter(name for name, _ in pairs).items() if n > 1]:
+        raise ValueError(f"{argument} has two columns called {twice[0]!r}; rename one")
+    return dict(pairs)
+
+
+def named_columns(argument: str, frame: Any) -> list[tuple[Any, Any]]:
+    """The same as pairs, whose names may repeat."""
     if hasattr(frame, "column_names"):
         pairs = list(zip(frame.column_names, frame.columns, strict=True))
     elif hasattr(frame, "get_columns"):
@@ -18,13 +27,13 @@ def frame_columns(argument: str, frame: Any) -> dict[Any, Any]:
             f"not {type(frame).__name__}"
         )
     for name, column in pairs:
-        if isinstance(column, str) or not hasattr(column, "__len__"):
+        if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
             raise ValueError(f"{argument}: {name!r} must be a column, not {type(column).__name__}")
+    pairs = [(name, c if hasattr(c, "__getitem__") else list(c)) for name, c in pairs]
+    for name, column in pairs:
         if len(column) != len(pairs[0][1]):
             raise ValueError(f"{argument}: columns {pairs[0][0]!r} and {name!r} differ in length")
-    if twice := [name for name, n in Counter(name for name, _ in pairs).items() if n > 1]:
-        raise ValueError(f"{argument} has two columns called {twice[0]!r}; rename one")
-    return dict(pairs)
+    return pairs
 
 
 def cells(column: Any) -> list[Any]:
@@ -35,3 +44,8 @@ def cells(column: Any) -> list[Any]:
         if hasattr(column, method):
             return getattr(column, method)()
     return list(column)
+
+
+def is_numeric(column: Any) -> bool:
+    """Whether a column's type shows that it holds plain numbers."""
+    return getattr(getattr(column, "dtype", None), "kind", "O") in "biuf"

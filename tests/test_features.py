@@ -83,3 +83,16 @@ def test_new_rows_keep_each_columns_meaning():
 def test_new_rows_that_do_not_fit(new, message):
     with pytest.raises(ValueError, match=message):
         encode_features(new, like=TABLE)
+
+
+def test_columns_may_share_a_name_or_be_any_iterable():
+    twice = pd.concat([pd.DataFrame([1, 2]), pd.DataFrame([3, None])], axis=1)
+    assert encode_features(twice).tolist() == [[1, 3], [2, 3]]
+    lazy = {"a": map(float, "12"), "b": {"x": 3, "y": 4}.values()}
+    assert encode_features(lazy).tolist() == [[1, 3], [2, 4]]
+
+
+@pytest.mark.parametrize("library", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_missing_vector_is_missing_numbers(library):
+    table = library({"x": [None, [1.0, 2.0], [3.0, 6.0], None]})
+    assert encode_features(table).tolist() == [[2, 4], [1, 2], [3, 6], [2, 4]]

@@ -1,5 +1,6 @@
 """ldlcc calibrate and ldlcc label."""
 
+import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -130,7 +131,8 @@ def _summarise(result: LabelResult, output: str | None) -> None:
     for line in filter(None, lines):
         say(line)
     say_each("warning", result.warnings)
-    say(f"next: a random audit gives a guarantee: ldlcc sheet {output or 'RESULT'} -o audit.csv")
+    path = shlex.quote(output or "RESULT")
+    say(f"next: a random audit gives a guarantee: ldlcc sheet {path} -o audit.csv")
 
 
 def _given(options: Namespace, names: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ from ldlcc_ref import formats
 from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.features import Encoder, FeatureTable, encode_features
 from ldlcc_ref.formats import counted, listing, matched_spellings
-from ldlcc_ref.job.objects import ObjectReader, Originals
+from ldlcc_ref.job.objects import ObjectReader, Originals, is_empty
 from ldlcc_ref.job.settings import Settings, Sources, is_path
 from ldlcc_ref.names import NUMBER, as_text
 from ldlcc_ref.votes import Tally, Votes, tally, with_classes, with_items, without_workers
@@ -81,15 +81,17 @@ def read_gold_file(
 
 
 def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = None) -> Job:
-    objects, notes = ObjectReader(sources), list[str]()
+    notes, encoder = list[str](), fixed and fixed.encoder
+    objects = ObjectReader(sources, notes, fitting=fixed is None)
     vote_file = votes = given = table = X = None
     items, classes = tuple[str, ...](), tuple(_declared(sources) or ())
     if sources.votes is not None:
         if is_path(sources.votes):
-            vote_file = read_vote_file(sources)
-            votes, notes = vote_file.votes, list(vote_file.notes)
+            vote_file = read_vote_file(sources) if fixed is None else _read_batch(sources, fixed)
+            votes = vote_file.votes
+            notes += vote_file.notes
         else:
-            votes = objects.votes(notes, check_wide=fixed is None)
+            votes = objects.votes()
         votes = _without_excluded(votes, settings.exclude_workers, fixed is None, notes)
         votes = votes if fixed is None else _in_classes(votes, fixed.classes)
         items, classes = votes.items, votes.classes
@@ -107,23 +109,24 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
         classes = fixed.classes if fixed else _with_new(classes, given.classes)
 
     has_features = np.zeros(len(items), bool)
-    if sources.features is not None:
+    if sources.features is not None and not (fixed and is_empty(sources.features)):
         if is_path(sources.features):
-            columns = fixed.encoder.names if fixed and fixed.encoder else None
+            columns = encoder.names if encoder else None
             file = formats.read_features(
                 sources.features, items, encoding=sources.encoding, columns=columns
             )
         else:
-            file = objects.features(items, fitting=fixed is None)
-        table, notes = file.table, [*notes, *file.notes]
+            file = objects.features(items, encoder)
+        table = file.table
+        notes += file.notes
         if votes is not None:
             votes = with_items(votes, file.items)
             items = votes.items
         elif extra := sorted(set(file.items).difference(items)):
             notes.append(f"left out, having features but no probabilities: {listing(extra)}")
         X, has_features = _joined(_encoded(table, settings, fixed, notes), file.items, items, 0)
-        if fixed and fixed.encoder:
-            has_features &= _joined(fixed.encoder.describes(table), file.items, items, 0)[0]
+        if encoder:
+            has_features &= _joined(encoder.describes(table), file.items, items, 0)[0]
 
     def gold_labels(argument: str) -> dict[str, str]:
         if (source := getattr(sources, argument)) is None:
@@ -178,6 +181,15 @@ def worker_indices(votes: Votes, names: Sequence[str], flag: str) -> list[int]:
 
 def _declared(sources: Sources) -> list[str] | None:
     return None if sources.classes is None else list(map(as_text, sources.classes))
+
+
+def _read_batch(sources: Sources, fixed: Vocabulary) -> formats.VoteFile:
+    """With the model's classes, so that the batch cannot decide what is a class."""
+    try:
+        return read_vote_file(replace(sources, classes=sources.classes or fixed.classes))
+    except ValueError as error:
+        advice = "add it to --missing, or fit a new model"
+        raise ValueError(str(error).replace("add it to --classes or --missing", advice)) from None
 
 
 def _without_excluded(votes: Votes, names: Sequence[str], check: bool, notes: list[str]) -> Votes:
@@ -251,7 +263,12 @@ def _encoded(
         raise ValueError("the model was fitted without features; leave out --features")
     if absent := sorted(set(fixed.encoder.names).difference(table.names)):
         notes.append(f"feature columns that are absent, and count as missing: {listing(absent)}")
-    return fixed.encoder.encode(table)
+    fitted = {fixed.encoder.names[i]: kinds for i, kinds in fixed.encoder.categories.items()}
+    categories = dict(table.categories)
+    for index, kinds in table.categories.items():  # a batch's commonest spelling may be another
+        usual = matched_spellings(kinds, fitted.get(table.names[index], ()))
+        categories[index] = tuple(usual.get(kind, kind) for kind in kinds)
+    return fixed.encoder.encode(replace(table, categories=categories))
 
 
 def _joined(

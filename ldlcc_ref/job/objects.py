@@ -1,16 +1,17 @@
 """Inputs that are already in memory: data frames, columns and mappings."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import compress
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ldlcc_ref import checks
-from ldlcc_ref.features import FeatureTable, feature_table
+from ldlcc_ref.features import Encoder, FeatureTable, feature_table
 from ldlcc_ref.formats import (
     GOLD_NAMES,
     DistributionFile,
@@ -20,15 +21,28 @@ from ldlcc_ref.formats import (
     counted,
     find_columns,
     header_key,
+    label_key,
     listing,
+    match_ids,
     matched_spellings,
 )
-from ldlcc_ref.frames import cells, frame_columns
+from ldlcc_ref.frames import cells, frame_columns, is_numeric
 from ldlcc_ref.job.settings import Sources
 from ldlcc_ref.names import NUMBER, as_text, is_missing, natural_order
 from ldlcc_ref.votes import Votes, with_items
 
 _ROLES = ("item", "worker", "label")
+_NO_FEATURES = {
+    *GOLD_NAMES,
+    "label",
+    "labels",
+    "class",
+    "ytrue",
+    "index",
+    "unnamed0",
+    "indexlevel0",
+}
+_OUR_LABELS = (None, "label", "runner_up", "crowd_label")
 _ROW_ORDER = "give a table with an item column, such as {'item': ids, 'x': values}"
 
 
@@ -48,51 +62,62 @@ def by_name(values: Iterable[Any]) -> dict[str, Any]:
 class ObjectReader:
     """Reads a job's objects, votes first, and remembers what the later ones are joined on."""
 
-    def __init__(self, sources: Sources) -> None:
-        self.sources, self.originals = sources, Originals()
+    def __init__(self, sources: Sources, notes: list[str], *, fitting: bool) -> None:
+        self.sources, self.notes, self.originals = sources, notes, Originals()
+        self.fitting = fitting  # a model's batch may be too small to guess anything from
         self.id_column: Any = sources.item
         self.rows: Sequence[str] | None = None  # the items that a bare array's rows stand for
-        self.no_answer = {as_text(value) for value in sources.missing}
+        self.no_answer = {"", *(label_key(as_text(value)) for value in sources.missing)}
 
-    def votes(self, notes: list[str], *, check_wide: bool) -> Votes:
+    def votes(self) -> Votes:
         given, declared = self.sources.votes, self.sources.classes
         given = given.votes if isinstance(given, VoteFile) else given
         if isinstance(given, Votes):
             self.rows = given.items
-            if declared is None and not self.no_answer:
+            if declared is None and len(self.no_answer) == 1:
                 return given
             who = None if given.anonymous else np.array(given.workers)[given.worker]
             given = np.array(given.items)[given.item], who, np.array(given.classes)[given.label]
-        items, workers, labels = self._vote_columns(given, check_wide)
+        items, workers, labels = self._vote_columns(given)
         try:
-            distinct, named = set(labels), set(items)
-            self.originals.workers.update(by_name(workers or ()))
+            named, people, uses = set(items), set(workers or ()), Counter(labels)
         except TypeError:
             raise ValueError(
                 "votes holds lists; give each row one item, worker and label"
             ) from None
-        if blank := {v for v in distinct if is_missing(v) or as_text(v) in self.no_answer}:
+        workers = None if all(map(is_missing, people)) else workers
+        if blank := set(filter(self._is_no_answer, uses)):
             kept = [label not in blank for label in labels]
-            notes.append(f"{counted(kept.count(False), 'row')} without a label left out")
+            self.notes.append(f"{counted(kept.count(False), 'row')} without a label left out")
             items, labels = list(compress(items, kept)), list(compress(labels, kept))
             workers = workers and list(compress(workers, kept))
+        uses = Counter({label: n for label, n in uses.items() if label not in blank})
+        if respelled := self._respelled(uses):
+            self.notes.append(f"votes: read {listing(sorted(respelled))} as the usual spelling")
+            labels = [respelled.get(label, label) for label in labels]
         votes = Votes.from_columns(items, workers, labels, declared)
+        if self.fitting and votes.conflicts > max(4, len(labels) / 10):
+            raise ValueError(
+                f"votes: {votes.conflicts:,} of {len(labels):,} answers contradict the same worker "
+                "on the same item; give each question its own item id, or drop the earlier answers"
+            )
         if dropped := votes.repeats + votes.conflicts:
-            notes.append(
+            self.notes.append(
                 f"{counted(dropped, 'row')} left out for the same worker's later answer on the "
                 f"item, which differs in {votes.conflicts:,}"
             )
         self.originals.items.update(by_name(named))
-        self.originals.classes.update(
-            by_name(distinct - blank) | by_name(() if declared is None else declared)
-        )
+        self.originals.workers.update(by_name(people))
+        self.originals.classes.update(by_name(uses) | by_name(() if declared is None else declared))
         unvoted = [as_text(item) for item in named if not is_missing(item)] if blank else []
         return with_items(votes, [*unvoted, *(self.rows or ())])
 
-    def features(self, items: Sequence[str], *, fitting: bool) -> FeatureFile:
+    def features(self, items: Sequence[str], fitted: Encoder | None) -> FeatureFile:
         ids, columns = self._keyed("features", self.sources.features, items)
-        odd = [name for name in columns if fitting and _is_no_feature(name, columns[name])]
-        table = feature_table("features", {k: v for k, v in columns.items() if k not in odd})
+        odd = [name for name in columns if self.fitting and _is_no_feature(name, columns[name])]
+        if len(odd) == len(columns):
+            raise ValueError(f"features has only labels, ids or free text: {listing(odd)}")
+        table = feature_table("features", {k: columns[k] for k in columns if k not in odd}, fitted)
         notes = [f"features: left out, as labels, ids or free text: {listing(odd)}"] * bool(odd)
         order = natural_order(ids)
         table = FeatureTable(table.values[order], table.names, table.categories)
@@ -119,11 +144,11 @@ class ObjectReader:
     def gold(self, argument: str, items: Sequence[str], classes: Sequence[str]) -> GoldFile:
         given = getattr(self.sources, argument)
         given = given.labels if isinstance(given, GoldFile) else given
-        if hasattr(given, "__len__") and not len(given):
+        if is_empty(given):
             return GoldFile({}, ())
         ids, columns = self._keyed(argument, given, items, once=False)
         chosen = self.sources.gold_column
-        if {"confidence", "raw_confidence"} <= columns.keys() and chosen in (None, "label"):
+        if columns.keys() & {"raw_confidence", "crowd_label"} and chosen in _OUR_LABELS:
             raise ValueError(
                 f"{argument} is a result of this package, whose labels are not gold; "
                 "name the expert's column with --gold-column"
@@ -137,8 +162,7 @@ class ObjectReader:
                 "name the one that holds the labels with --gold-column"
             )
         pairs = zip(ids, cells(columns[found[0]]), strict=True)
-        answers = {(item, as_text(label)) for item, label in pairs if not is_missing(label)}
-        answers = {(item, label) for item, label in answers if label not in self.no_answer}
+        answers = {(item, as_text(label)) for item, label in pairs if not self._is_no_answer(label)}
         _names(argument, sorted(item for item, _ in answers), once=True)
         given = dict(answers)
         class_of = matched_spellings(sorted({*given.values()}), classes)
@@ -152,7 +176,19 @@ class ObjectReader:
         labels = {item: class_of[given[item]] for item in items if item in given}
         return GoldFile(labels, tuple(notes))
 
-    def _vote_columns(self, given: Any, check_wide: bool) -> tuple[list[Any], Any, list[Any]]:
+    def _is_no_answer(self, label: Any) -> bool:
+        return is_missing(label) or label_key(as_text(label)) in self.no_answer
+
+    def _respelled(self, uses: Counter[Any]) -> dict[str, str]:
+        """As in a file, a text takes its class's declared spelling, or else the commonest."""
+        texts = sorted(
+            (v for v in uses if isinstance(v, str)), key=lambda v: (-uses[v], len(v), v.swapcase())
+        )
+        usual = {label_key(text): text for text in reversed(texts)}.values() if self.fitting else ()
+        classes = usual if self.sources.classes is None else map(as_text, self.sources.classes)
+        return {a: b for a, b in matched_spellings(texts, list(classes)).items() if a != b}
+
+    def _vote_columns(self, given: Any) -> tuple[list[Any], Any, list[Any]]:
         if _are_three_columns(given):
             named = {role: c for role, c in zip(_ROLES, given, strict=True) if c is not None}
             columns = frame_columns("votes", named)
@@ -165,26 +201,30 @@ class ObjectReader:
         columns = _with_named_index("votes", given)
         item, worker, label = (self._find(role, columns) for role in _ROLES)
         self.id_column = item
-        if self.sources.format not in (None, "long", "wide"):
-            raise ValueError('for votes in memory, format must be "long" or "wide"')
-        if self.sources.format == "wide" or (self.sources.format, worker, label) == (None,) * 3:
-            return self._wide(given, columns, check_wide and self.sources.format is None)
-        if item is None or label is None or (worker is None and len(columns) > 2):
+        layout, anonymous = self.sources.format, self.sources.worker == ":none"
+        if layout not in (None, "long", "wide", "counts"):
+            raise ValueError('for votes in memory, format must be "long", "wide" or "counts"')
+        if layout in ("wide", "counts") or (layout, worker, label) == (None,) * 3:
+            return self._grid(given, columns)
+        if item is None or label is None or (worker is None and len(columns) > 2 and not anonymous):
             role = "item" if item is None else "label" if label is None else "worker"
             raise ValueError(
                 f"votes has no {role} column among {listing(list(map(str, columns)))}; "
-                f"name it with --{role}"
+                f"name it with --{role}" + ', or pass worker=":none"' * (role == "worker")
             )
         workers = None if worker is None else cells(columns[worker])
         return cells(columns[item]), workers, cells(columns[label])
 
-    def _wide(self, given: Any, columns: dict[Any, Any], check: bool) -> tuple[Any, Any, Any]:
-        """One row for each item and one column for each worker."""
+    def _grid(self, given: Any, columns: dict[Any, Any]) -> tuple[Any, Any, Any]:
+        """One row for each item, and one column for each worker or for each class's count."""
         index = getattr(given, "index", None)
         if self.id_column is None and getattr(index, "name", None) is not None:
             self.id_column = given.index.name
         ids = columns.pop(self.id_column, index)
-        answers = {worker: cells(column) for worker, column in columns.items()}
+        layout = self.sources.format
+        if aside := [n for n in columns if not layout and header_key(str(n)) in _NO_FEATURES]:
+            self.notes.append(f"votes: left out, as gold or row numbers: {listing(aside)}")
+        answers = {name: cells(column) for name, column in columns.items() if name not in aside}
         ids = range(max(map(len, answers.values()), default=0)) if ids is None else cells(ids)
         self.rows = _names("votes", ids, once=True)
         self.originals.items.update(by_name(ids))
@@ -197,14 +237,21 @@ class ObjectReader:
         ]
         if not rows:
             raise ValueError("votes is empty")
-        if check:
+        if layout == "counts":
+            if not all(isinstance(count, int) and count >= 0 for _, _, count in rows):
+                raise ValueError("votes must hold only the ids and whole numbers to be counts")
+            rows = [(item, None, name) for item, name, count in rows for _ in range(count)]
+        elif layout is None and self.fitting:
+            _check_numbers(answers, "-1" in self.no_answer or self.sources.classes is not None)
             _check_shared_labels(answers)
         items, workers, labels = map(list, zip(*rows, strict=True))
         return items, workers, labels
 
     def _find(self, role: str, columns: Collection[Any]) -> Any:
         names, chosen = list(columns), getattr(self.sources, role)
-        if chosen is not None and chosen not in columns:
+        if (role, chosen) == ("worker", ":none"):
+            return None
+        if chosen is not None and chosen not in names:
             raise ValueError(
                 f"votes has no column {chosen!r}, only {listing(list(map(str, names)))}"
             )
@@ -243,9 +290,14 @@ class ObjectReader:
         if index is None:
             return self._by_position(argument, len(next(iter(columns.values()))), items), columns
         values = cells(index)
-        ids = _names(argument, values, once)
-        if type(index).__name__ == "RangeIndex" and index.name is None and not known <= set(ids):
+        ids = _names(argument, values, once=False)
+        # After a sort or a filter, row numbers show only by a 0 that is no item.
+        numbered = type(index).__name__ == "RangeIndex" or ("0" in ids and "0" not in known)
+        is_unnamed = index is getattr(given, "index", None) and index.name is None
+        if numbered and is_unnamed and not known <= set(ids):
             raise ValueError(f"{argument} has row numbers but no item ids; {_ROW_ORDER}")
+        item_of = match_ids(ids, items)  # pandas reads a file's 007 as 7
+        ids = _names(argument, [item_of.get(name, name) for name in ids], once)
         if known and known.isdisjoint(ids):
             raise ValueError(
                 f"{argument}: none of its items ({listing(ids, 3)}) is in the job "
@@ -268,6 +320,12 @@ class ObjectReader:
         return list(rows or numbers)
 
 
+def is_empty(given: Any) -> bool:
+    """Whether an object in memory has no rows."""
+    parts = given.values() if isinstance(given, Mapping) else [given]
+    return all(isinstance(p, Sized) and not isinstance(p, str) and not len(p) for p in parts)
+
+
 def _are_three_columns(given: Any) -> bool:
     if isinstance(given, list) and len(given) == 3:  # unless it could as well be three rows
         return not isinstance(given[0], Mapping | tuple) and np.size(given[0]) != 3
@@ -276,9 +334,9 @@ def _are_three_columns(given: Any) -> bool:
 
 def _is_no_feature(name: Any, column: Any) -> bool:
     """Whether a column would leak the label, or holds text that hardly ever repeats."""
-    if header_key(str(name)) in {*GOLD_NAMES, "label"}:
+    if header_key(str(name)) in _NO_FEATURES:
         return True
-    if getattr(getattr(column, "dtype", None), "kind", "O") in "biuf":
+    if is_numeric(column):
         return False
     texts = {cell for cell in cells(column) if isinstance(cell, str | date)}
     return len(texts) > max(10, 0.9 * len(column)) and not any(
@@ -304,6 +362,24 @@ def _names(argument: str, ids: Sequence[Any], once: bool) -> list[str]:
     return names
 
 
+def _check_numbers(answers: Mapping[Any, list[Any]], declared: bool) -> None:
+    """A full table of numbers may hold something other than each worker's labels."""
+    table = list(answers.values())
+    if not all(isinstance(cell, Real) and cell == cell for column in table for cell in column):
+        return
+    numbers = np.array(table, float)
+    if numbers.min() == -1 and not declared:
+        raise ValueError(
+            "votes holds -1; pass missing=[-1] if it is no vote, or --format wide if it is a class"
+        )
+    # Workers agree, which spreads the rows' sums. Counts compete, which steadies them.
+    if numbers.min() >= 0 and 2 * numbers.sum(axis=0).var() < numbers.var(axis=1).sum():
+        raise ValueError(
+            "votes can be read in two ways; pass --format counts if its columns count each "
+            "class's votes, or --format wide if they are each worker's labels"
+        )
+
+
 def _check_shared_labels(answers: Mapping[Any, list[Any]]) -> None:
     """Workers use the same labels. A column of ids shows a long table with unusual names."""
     given = {w: [as_text(v) for v in column if not is_missing(v)] for w, column in answers.items()}
@@ -313,6 +389,6 @@ def _check_shared_labels(answers: Mapping[Any, list[Any]]) -> None:
         if len(labels) == longest and 2 * sum(users[label] > 1 for label in labels) < longest:
             raise ValueError(
                 f"votes has no worker or label column, yet its column {worker!r} is unlike the "
-                "others; name the columns with --item, --worker and --label, or if each column "
-                "is a worker, pass --format wide"
+                "others; drop it, or name the columns with --item, --worker and --label, or if "
+                "each column is a worker, pass --format wide"
             )

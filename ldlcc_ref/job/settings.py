@@ -81,7 +81,10 @@ class Settings:
         if sources.votes is None and sources.probabilities is None:
             raise ValueError("give either VOTES or --probabilities, or both")
         if sources.votes is None and self.method == "crossvote":
-            raise ValueError("--method crossvote needs votes, not --probabilities alone")
+            raise ValueError(
+                "--method crossvote needs votes, not --probabilities alone; "
+                "give the votes too, or pass --method ldlcc and features"
+            )
         if sources.votes is None and (self.aggregator or self.exclude_workers):
             flag = "--aggregator" if self.aggregator else "--exclude-workers"
             raise ValueError(f"{flag} needs votes, not --probabilities alone")

@@ -109,6 +109,8 @@ def test_every_way_to_give_features_and_gold(frames):
         label_items(frames.votes, dict(zip(frames.ids, matrix, strict=True)), gold),
         label_items(frames.votes, features.assign(url=[f"u{i}" for i in frames.ids]), gold),
         label_items(frames.votes, features, pd.concat([gold, gold])),
+        label_items(frames.votes, pa.table(features.sort_values("x")), gold),
+        label_items(frames.votes, features.assign(**{"class": frames.job.truth}), gold),
         label_items(frames.votes, features.assign(label=frames.gold["label"]), gold),
     ):
         assert_frame_equal(table(result), table(expected))
@@ -135,10 +137,56 @@ def test_blank_labels_and_repeats_are_counted():
     assert "differs in 1" in result.notes[1]
 
 
+def test_labels_in_memory_are_respelled_as_in_a_file(tmp_path):
+    labels = ["cat", "Cat ", "cat", "dog", " ", "SKIP", "DOG", "dog"]
+    votes = pd.DataFrame({"item": [*"aaaabbbb"], "worker": [*"wxyz"] * 2, "label": labels})
+    votes.to_csv(tmp_path / "votes.csv", index=False)
+    for source in votes, tmp_path / "votes.csv":
+        assert label_items(source, missing=["skip"]).columns["tally"] == [
+            "cat: 3, dog: 1",
+            "dog: 2",
+        ]
+        apart = label_items(source, missing=["skip"], classes=["cat", "dog", "DOG"])
+        assert apart.columns["tally"] == ["cat: 3, dog: 1", "dog: 1, DOG: 1"]
+
+
+def test_a_table_of_numbers_is_never_misread_as_workers(frames):
+    counts, anonymous = frames.job.votes.counts(), label_items(frames.votes[["task", "label"]])
+    with pytest.raises(ValueError, match='format="counts"'):
+        label_items(counts)
+    np.testing.assert_allclose(
+        label_items(counts, format="counts").confidence, anonymous.confidence
+    )
+    wide = frames.votes.pivot(index="task", columns="worker", values="label").fillna(-1)
+    with pytest.raises(ValueError, match=r"missing=\[-1\]"):
+        label_items(wide)
+    found = label_items(wide.assign(gold=frames.job.truth), missing=[-1])
+    np.testing.assert_allclose(found.confidence, label_items(frames.votes).confidence)
+
+
+def test_sorted_row_numbers_are_not_taken_for_ids_that_start_at_1(frames):
+    votes = frames.votes.assign(task=frames.votes["task"] - 999)
+    with pytest.raises(ValueError, match="row numbers but no item ids"):
+        label_items(votes, frames.features[["x", "y"]].sort_values("x"))
+
+
+def test_ids_that_lost_their_zeros_are_joined(frames):
+    votes = frames.votes.assign(task=frames.votes["task"].map("0{}".format))
+    found, expected = (
+        label_items(v, frames.features, frames.gold[:9]) for v in (votes, frames.votes)
+    )
+    np.testing.assert_allclose(found.confidence, expected.confidence)
+
+
 def test_votes_without_workers(frames):
     result = label_items(frames.votes[["task", "label"]])
     assert np.mean(result.columns["label"] == frames.job.truth) > 0.65
     assert "unnamed workers" in str(result)
+    for other in (
+        label_items(frames.votes, worker=":none"),
+        label_items(frames.votes.assign(worker=None)),
+    ):
+        assert_frame_equal(table(other), table(result))
     with pytest.raises(ValueError, match="worker"):
         result.workers  # noqa: B018
 
@@ -204,6 +252,12 @@ def test_the_result_is_frozen_and_prints_as_a_short_summary(frames, capsys):
         (lambda f: {"features": pd.concat([f.features] * 2)}, "several rows for the item '1000'"),
         (lambda f: {"features": f.features.assign(task=f.ids * 7)}, "none of its items"),
         (lambda f: {"gold": f.gold["label"]}, "row numbers but no item ids"),
+        (lambda f: {"votes": f.votes.to_dict()}, "must be a column, not dict"),
+        (lambda f: {"item": ["task", "worker"]}, "votes has no column"),
+        (lambda f: {"features": {1000: {"x": 1}}}, "real numbers"),
+        (lambda f: {"features": f.gold}, "only labels, ids or free text"),
+        (lambda f: {"gold": f.gold.assign(crowd_label=0), "gold_column": "label"}, "is a result"),
+        (lambda f: {"votes": pd.concat([f.votes, f.votes.assign(label=0)])}, "its own item id"),
         (lambda f: {"gold": {1000: "unsure"}}, "'unsure'.*classes= or missing="),
         (lambda f: {"gold": {"item": [1000] * 2, "label": [0, 1]}}, "several rows for the item"),
         (lambda f: {"gold": f.gold.assign(expert=0)}, "gold_column="),

@@ -87,6 +87,26 @@ def test_new_workers_new_categories_and_missing_features(fit, frames):
         fit.model.label_items(([1], ["n1"], [7]))
 
 
+def test_a_batch_does_not_decide_what_is_a_class_or_a_category(frames, tmp_path):
+    classes, kinds = ["1", "2", "NA"], {"long": "007", "short": "short", "none": "none"}
+    votes = frames.votes.assign(label=frames.votes["label"].map(classes.__getitem__))
+    features = frames.features[["task", "coat"]].replace(kinds)
+    model = label_items(votes, features).model
+    new = pd.DataFrame({"item": [1, 1, 1], "worker": [0, 1, 2], "label": ["NA", "NA", "1"]})
+    new.to_csv(tmp_path / "votes.csv", index=False)
+    whole = {"item": [1, 2, 3]}
+    for coat, written in ("007", "007"), ("short", "SHORT"):
+        expected = model.label_items(new, whole | {"coat": [coat, "short", "none"]}).confidence[0]
+        one = pd.DataFrame({"item": [1], "coat": [written], "unused": ["12"]})
+        one.to_csv(tmp_path / "features.csv", index=False)
+        for batch in (new, one), (tmp_path / "votes.csv", tmp_path / "features.csv"):
+            assert model.label_items(*batch).confidence[0] == pytest.approx(expected)
+    assert model.label_items(new, one[:0]).confidence == model.label_items(new).confidence
+    new.assign(label="3").to_csv(tmp_path / "votes.csv", index=False)
+    with pytest.raises(ValueError, match="missing=, or fit a new model"):
+        model.label_items(tmp_path / "votes.csv")
+
+
 def test_a_workers_history_counts():
     rows = [(i, w, (i + (w == "liar")) % 2) for i in range(80) for w in ("a", "b", "c", "liar")]
     for options in ({}, KINDS["dawid_skene"]):
