@@ -6,15 +6,19 @@ from typing import Any
 
 
 def frame_columns(argument: str, frame: Any) -> dict[Any, Any]:
-    """Columns of equal length by name, from a data frame or a mapping."""
+    """Columns of equal length by name, from a data frame or a mapping. A named index is one."""
     pairs = named_columns(argument, frame)
     if twice := [name for name, n in Counter(name for name, _ in pairs).items() if n > 1]:
         raise ValueError(f"{argument} has two columns called {twice[0]!r}; rename one")
-    return dict(pairs)
+    columns = dict(pairs)
+    for name in getattr(getattr(frame, "index", None), "names", ()):
+        if name is not None and name not in columns:
+            columns[name] = frame.index.get_level_values(name)
+    return columns
 
 
 def named_columns(argument: str, frame: Any) -> list[tuple[Any, Any]]:
-    """The same as pairs, whose names may repeat."""
+    """The columns without the index, as pairs whose names may repeat."""
     if hasattr(frame, "column_names"):
         pairs = list(zip(frame.column_names, frame.columns, strict=True))
     elif hasattr(frame, "get_columns"):

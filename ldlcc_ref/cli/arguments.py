@@ -10,9 +10,12 @@ from ldlcc_ref.aggregators.registry import AGGREGATORS
 from ldlcc_ref.cli import calibrate, convert, deliver, demo, evaluate, more_votes, review, sheet
 from ldlcc_ref.cli.flags import at_least, share
 from ldlcc_ref.core.algorithm import READINGS
+from ldlcc_ref.delivery.answers import keep_answers, may_be_sheet
 from ldlcc_ref.features import NOMINAL_ENCODINGS
 from ldlcc_ref.formats import VOTE_FORMATS
 from ldlcc_ref.job.settings import METHODS
+
+_OUTPUTS = ("output", "queue", "worker_table", "trace", "report")
 
 
 class _Parser(ArgumentParser):
@@ -41,7 +44,12 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         subparser.set_defaults(command=command)
         add_flags(subparser)
-    return parser.parse_args(argv)
+    options = parser.parse_args(argv)
+    if options.command is not sheet.sheet:  # which may write an unanswered sheet again
+        for path in filter(None, map(vars(options).get, _OUTPUTS)):
+            if may_be_sheet(path):
+                keep_answers(path, {})
+    return options
 
 
 def _demo_flags(parser: ArgumentParser) -> None:

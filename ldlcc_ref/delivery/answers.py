@@ -118,6 +118,15 @@ def holds_classes(column: Sequence[str], classes: Sequence[str]) -> bool:
     return 2 * sum(codes.get(cell, -1) >= 0 for cell in column) > sum(map(bool, column))
 
 
+def may_be_sheet(path: PathLike) -> bool:
+    """Whether a file starts like a workbook, or shows a ticket in UTF-8 or UTF-16."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        start = file.read(2**16)
+    return start.startswith(b"PK\3\4") or b"/row=" in start.replace(b"\0", b"")
+
+
 def keep_answers(path: PathLike, new: Mapping[str, list[Any]]) -> None:
     """Refuse to put the columns `new` in place of a sheet that may have been worked on."""
     if not os.path.isfile(path) or not os.path.getsize(path):
@@ -125,9 +134,7 @@ def keep_answers(path: PathLike, new: Mapping[str, list[Any]]) -> None:
     try:
         table = as_table("path", path)
     except ValueError:
-        with open(path, "rb") as file:
-            start = file.read(2**16)
-        if start.startswith(b"PK") or b"/row=" in start:
+        if may_be_sheet(path):
             raise ValueError(f"{path} may hold answers; write to a new file") from None
         return
     if any(table.column("answer") or ()):

@@ -133,7 +133,8 @@ class ObjectReader:
             names = numbers if set(classes) <= set(numbers) else list(classes)
             if names != numbers and (self.sources.classes is None or len(names) != len(numbers)):
                 raise ValueError(
-                    "probabilities has no class names; name its columns with --classes"
+                    "probabilities has no class names; give a table with a column for each class"
+                    + ", or list them in order in --classes" * self.fitting
                 )
         if table.categories:
             raise ValueError("probabilities has a column of text; keep the ids and the classes")
@@ -198,7 +199,7 @@ class ObjectReader:
             given = dict(enumerate(given.T))
         elif isinstance(given, list | tuple):
             raise ValueError("votes must be a data frame, or a tuple (items, workers, labels)")
-        columns = _with_named_index("votes", given)
+        columns = frame_columns("votes", given)
         item, worker, label = (self._find(role, columns) for role in _ROLES)
         self.id_column = item
         layout, anonymous = self.sources.format, self.sources.worker == ":none"
@@ -274,7 +275,7 @@ class ObjectReader:
         elif isinstance(given, Mapping) and not known.isdisjoint(map(as_text, given)):
             columns, index = {"x": list(given.values())}, list(given)
         else:
-            columns = _with_named_index(argument, given)
+            columns = frame_columns(argument, given)
             names = list(columns)
             usual = [names[position] for position in find_columns(names)["item"]]
             found = [
@@ -342,14 +343,6 @@ def _is_no_feature(name: Any, column: Any) -> bool:
     return len(texts) > max(10, 0.9 * len(column)) and not any(
         map(NUMBER.fullmatch, map(str, texts))
     )
-
-
-def _with_named_index(argument: str, frame: Any) -> dict[Any, Any]:
-    columns = frame_columns(argument, frame)
-    for name in getattr(getattr(frame, "index", None), "names", ()):
-        if name is not None and name not in columns:
-            columns[name] = frame.index.get_level_values(name)
-    return columns
 
 
 def _names(argument: str, ids: Sequence[Any], once: bool) -> list[str]:

@@ -169,10 +169,19 @@ def test_a_result_that_a_spreadsheet_respelled_keeps_its_classes(desk):
     assert "majority" not in desk.run("evaluate --gold gold.csv")
 
 
+def test_no_command_writes_over_answers(desk):
+    audit, _ = desk.both_sheets()
+    for command in "review", "more-votes --budget 5", "label":
+        assert "holds answers" in desk.run(f"{command} -o audit.csv", 2)
+    assert desk.rows("audit.csv") == audit
+
+
 def test_the_ids_of_an_item_table_are_found_by_content_and_never_guessed(desk):
     ids = desk.result["item"]
     sheet = next_sheet("result.csv", items={"id": [f"h{i}" for i in ids], "Input.code": ids})
     assert sheet.columns["id"] == [f"h{i}" for i in sheet.columns["item"]]
+    indexed = pd.DataFrame({"id": [f"h{i}" for i in ids]}, pd.Index(ids, name="item"))
+    assert next_sheet("result.csv", items=indexed).columns == sheet.columns
     for table in {"a": ids, "b": ids[::-1]}, {"item": ["x"], "text": ["y"]}:
         with pytest.raises(ValueError, match="needs one column"):
             next_sheet("result.csv", items=table)
