@@ -19,6 +19,7 @@ from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.downstream.audit import Audit, Plan
 from ldlcc_ref.formats import ResultFile, id_key, matched_spellings, read_result
 from ldlcc_ref.frames import cells, frame_columns
+from ldlcc_ref.job.columns import tally_entries
 from ldlcc_ref.names import as_text, is_missing, natural_order
 
 _LAST_IN_ORDER = frozenset({"assumed", "network_disagrees"})
@@ -132,7 +133,7 @@ def _classes(columns: dict[str, list[Any]], declared: Iterable[Any] | None) -> d
     if isinstance(declared, str):
         raise ValueError(f"classes must be a sequence of names, not {declared!r}")
     tallies = set(texts(columns.get("tally", [])))
-    values = [name for tally in tallies for name in re.findall(r"(.+?): \d+(?:, |$)", tally)]
+    values = [name for tally in tallies for name, _ in tally_entries(tally)]
     values += [name[2:] for name in columns if name.startswith("p_")]
     labels = {*columns.get("runner_up", []), *columns["label"]}
     # A spreadsheet makes TRUE of the label true, but leaves the tally as it was.

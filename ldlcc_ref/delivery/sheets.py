@@ -39,7 +39,7 @@ from ldlcc_ref.formats import (
 
 _TELLING = re.compile(r"tally|votes|status|p_.+")  # of a result
 _FIGURE = re.compile(r"[-+0-9.,e%]+|true|false|x", re.IGNORECASE)
-_MOST_KEYS, _ROWS_JUDGED = 100, 1000
+_ROWS_JUDGED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,7 +202,7 @@ def _opened(name: str, column: list[str]) -> Iterator[tuple[str, list[str]]]:
         keys = {key: None for record in records for key in record.keys()}  # noqa: SIM118
     except (ValueError, AttributeError, RecursionError):
         keys = {}
-    if not 0 < len(keys) <= _MOST_KEYS:
+    if not keys or len(keys) > 2 * max(map(len, records)):  # then the keys are ids
         yield name, column
         return
     for key in keys:
@@ -233,12 +233,15 @@ def _words(text: str) -> str:
 def _id_column(table: Table, items: list[str]) -> int:
     """The column called item, or else the one that names the most items."""
     known = set(map(id_key, items))
-    counts = [len(known.intersection(map(id_key, set(column)))) for column in table.columns]
+    values = [set(column) for column in table.columns]
+    counts = [len(known.intersection(map(id_key, distinct))) for distinct in values]
     best = [index for index, count in enumerate(counts) if count == max(counts)]
     called = [index for index, name in enumerate(table.header) if header_key(name) == "item"]
-    found = (
-        called or [index for index in find_columns(table.header)["item"] if index in best] or best
-    )
+    fewest = min(len(values[index]) for index in best)  # an id for each vote can name all items too
+    usual = [
+        i for i in find_columns(table.header)["item"] if i in best and len(values[i]) == fewest
+    ]
+    found = called or usual or best
     if not counts[found[0]] or any(table.columns[i] != table.columns[found[0]] for i in found):
         raise ValueError(
             f"{table.name} needs one column with the result's ids ({listing(items, 3)}); "

@@ -53,9 +53,13 @@ def tally_column(tally: Tally, classes: Sequence[str]) -> list[str]:
     return typed(texts, {}, text_of)
 
 
+def tally_entries(tally_text: str) -> list[tuple[str, str]]:
+    """Each class and its count in one cell of `tally_column`."""
+    return re.findall(r"(.+?): (\d+)(?:, |$)", tally_text, re.DOTALL)
+
+
 def leaders_in(tally_text: str) -> list[str]:
-    """The classes with most votes in one cell of `tally_column`."""
-    entries = re.findall(r"(.+?): (\d+)(?:, |$)", tally_text, re.DOTALL)
+    entries = tally_entries(tally_text)
     return [name for name, count in entries if count == entries[0][1]]
 
 

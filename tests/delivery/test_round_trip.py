@@ -142,6 +142,7 @@ def test_no_shape_of_export_shows_its_votes_in_the_blind_sheet(desk):
         {
             "id": item,
             "data": {"text": f"Is {item}, true, or not?", "meta": {"guess": label}},
+            "subject": {item: "leaf.jpg"},
             "turns": [{"say": "Hello"}, {"say": "Goodbye"}],
             "annotations": [{"result": [{"value": {"choices": [label]}}]}],
             "labels": [label] * 3,
@@ -154,7 +155,7 @@ def test_no_shape_of_export_shows_its_votes_in_the_blind_sheet(desk):
     ]
     Path("export.json").write_text(json.dumps(rows))
     columns = next_sheet("result.csv", items="export.json").columns
-    assert list(columns) == ["item", "data.text", "turns", "answer", "ticket"]
+    assert list(columns) == ["item", "data.text", "subject", "turns", "answer", "ticket"]
     assert columns["data.text"] == [f"Is {item}, true, or not?" for item in columns["item"]]
 
 
@@ -182,7 +183,8 @@ def test_the_ids_of_an_item_table_are_found_by_content_and_never_guessed(desk):
     assert sheet.columns["id"] == [f"h{i}" for i in sheet.columns["item"]]
     indexed = pd.DataFrame({"id": [f"h{i}" for i in ids]}, pd.Index(ids, name="item"))
     assert next_sheet("result.csv", items=indexed).columns == sheet.columns
-    for table in {"a": ids, "b": ids[::-1]}, {"item": ["x"], "text": ["y"]}:
+    by_vote = {"id": range(600), "leaf": ids[::-1] * 2}
+    for table in {"a": ids, "b": ids[::-1]}, {"item": ["x"], "text": ["y"]}, by_vote:
         with pytest.raises(ValueError, match="needs one column"):
             next_sheet("result.csv", items=table)
 
