@@ -8,7 +8,7 @@ import ldlcc_ref
 
 PACKAGE = Path(ldlcc_ref.__file__).parent
 LAYERS = (
-    "reference extras checks arrays fast core names frames metrics votes features simulation testing "
+    "reference extras checks fast core names frames metrics votes features simulation testing "
     "aggregators crossvote downstream formats job delivery report cli __main__ __init__"
 )
 # A released name keeps working, so add to this list on purpose and never take from it.
