@@ -19,7 +19,6 @@ PARTS = {
     "forecasts": "Time left",
     "serving": "A saved model",
     "startup": "Starting up",
-    "ceiling": "LDLCC on a million items",
 }
 
 
