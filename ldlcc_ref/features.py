@@ -167,12 +167,14 @@ def feature_table(argument: str, frame: Any, fitted: Encoder | None = None) -> F
     if isinstance(frame, FeatureTable):
         return frame
     names, columns, categories = list[str](), list[Floats](), dict[int, tuple[str, ...]]()
-    numeric = fitted and {n for i, n in enumerate(fitted.names) if i not in fitted.categories}
+    numeric = (
+        {n for i, n in enumerate(fitted.names) if i not in fitted.categories} if fitted else ()
+    )
     for name, column in _scalar_columns(named_columns(argument, frame)):
         if is_numeric(column):
             columns.append(checks.real_array(argument, np.asarray(column, np.float64), 1))
         else:
-            any_text = numeric is not None and name not in numeric
+            any_text = fitted is not None and name not in numeric
             numbers, kinds = _numbers_or_codes(f"{argument}: column {name!r}", column, any_text)
             categories |= {len(columns): kinds} if kinds else {}
             columns.append(numbers)

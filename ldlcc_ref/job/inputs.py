@@ -81,7 +81,7 @@ def read_gold_file(
 
 
 def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = None) -> Job:
-    notes, encoder = list[str](), fixed and fixed.encoder
+    notes, encoder = list[str](), fixed.encoder if fixed else None
     objects = ObjectReader(sources, notes, fitting=fixed is None)
     vote_file = votes = given = table = X = None
     items, classes = tuple[str, ...](), tuple(_declared(sources) or ())

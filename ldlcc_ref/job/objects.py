@@ -294,7 +294,7 @@ class ObjectReader:
         ids = _names(argument, values, once=False)
         # After a sort or a filter, row numbers show only by a 0 that is no item.
         numbered = type(index).__name__ == "RangeIndex" or ("0" in ids and "0" not in known)
-        is_unnamed = index is getattr(given, "index", None) and index.name is None
+        is_unnamed = index is getattr(given, "index", None) and given.index.name is None
         if numbered and is_unnamed and not known <= set(ids):
             raise ValueError(f"{argument} has row numbers but no item ids; {_ROW_ORDER}")
         item_of = match_ids(ids, items)  # pandas reads a file's 007 as 7
