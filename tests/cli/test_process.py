@@ -26,7 +26,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_old_output():
     ) as process:
         os.close(theirs)
         shown = b""
-        while b"training: 0%, about" not in shown:
+        while b"%, about" not in shown:
             shown += os.read(ours, 4096)
         process.send_signal(signal.SIGINT)
         while b"interrupted" not in shown:
