@@ -58,8 +58,7 @@ class Answers:
 def as_table(argument: str, source: Any) -> Table:
     if is_path(source):
         file = read_columns(source)
-        table, lines = file.table, file.lines
-        return Table(table.name, file.header, file.columns, lambda row: table.place(lines[row]))
+        return Table(file.table.name, file.header, file.columns, file.table.at)
     frame = frame_columns(argument, source)
     columns = [texts(cells(column)) for column in frame.values()]
     return Table(argument, list(map(str, frame)), columns, f"{argument}, row {{}}".format)

@@ -13,7 +13,7 @@ from ldlcc_ref.formats.results import RESULT_COLUMNS, DistributionFile, ResultFi
 from ldlcc_ref.formats.results import read_distributions, read_result
 from ldlcc_ref.formats.spellings import MISSING_WORDS, guard, id_key, label_key
 from ldlcc_ref.formats.spellings import match_ids, matched_spellings
-from ldlcc_ref.formats.tables import TextColumns, read_columns
+from ldlcc_ref.formats.tables import read_columns
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, find_columns, header_key
 from ldlcc_ref.formats.tables.sources import PathLike
 from ldlcc_ref.formats.votes import VoteFile, read_votes

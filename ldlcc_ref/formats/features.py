@@ -10,16 +10,15 @@ import numpy as np
 from ldlcc_ref.checks import Floats
 from ldlcc_ref.features import MAX_CATEGORIES, FeatureTable
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.joins import as_items, check_row_numbers, id_column, one_row_per_item
 from ldlcc_ref.formats.messages import MAX_COLUMNS, counted, first_line, listing, show
 from ldlcc_ref.formats.spellings import STRUCTURE, check_names, merged_spellings, spelling_note
-from ldlcc_ref.formats.tables import NPY_SIGNATURE, as_table, read_content
-from ldlcc_ref.formats.tables.arff import Arff, read_arff
+from ldlcc_ref.formats.tables import NPY_SIGNATURE, read_table
+from ldlcc_ref.formats.tables.arff import Arff
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, REMARKS, TOTALS, header_key
+from ldlcc_ref.formats.tables.joins import as_items, check_row_numbers, id_column, one_row_per_item
 from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
 from ldlcc_ref.formats.tables.sources import PathLike, Source, opened_file
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.formats.tables.text import Text
 
 _GOLD_LIKE = GOLD_NAMES | {"label", "labels", "class", "labelid", "classid", "classlabel", "ytrue"}
 _ID_NAMES = {"item", "index", "unnamed0", "", *(key for key in ITEM_NAMES if key.endswith("id"))}
@@ -54,12 +53,12 @@ def read_features(
     """
     items, notes = check_names("items", items), list[str]()
     with opened_file(path) as source:
-        if source.starts_with(NPY_SIGNATURE):
+        if source.start.startswith(NPY_SIGNATURE):
             ids, features = items, _from_npy(source, items, notes)
-        elif isinstance(content := read_content(source, encoding, notes), Text):
-            ids, features = _from_arff(read_arff(content, items, notes), items)
+        elif isinstance(table := read_table(source, encoding, notes, items=items), Arff):
+            ids, features = _from_arff(table, items)
         else:
-            ids, features = _from_table(as_table(content), items, columns)
+            ids, features = _from_table(table, items, columns)
         notes.extend(f"{source.name}: {note}" for note in _describe(features))
     return FeatureFile(tuple(ids), features, tuple(notes))
 
@@ -92,25 +91,23 @@ def _from_npy(source: Source, items: Sequence[str], notes: list[str]) -> Feature
     return FeatureTable(values, tuple(map(str, range(values.shape[1]))))
 
 
-def _from_arff(arff: Arff, items: Sequence[str]) -> Read:
-    table = arff.table
-    nominal = [index for index in arff.nominal if index != arff.gold]
-    columns = read_numbers(table, [arff.item, *nominal], sorted({*arff.numeric} - {arff.gold}))
+def _from_arff(table: Arff, items: Sequence[str]) -> Read:
+    item, gold = len(table.header) - 1, table.gold
+    nominal = [index for index in table.nominal if index != gold]
+    columns = read_numbers(table, [item, *nominal], sorted({*table.numeric} - {gold}))
     values = {index: require_numbers(table, index, column) for index, column in columns.items()}
     for index, column in zip(nominal, table.columns(nominal), strict=True):
-        if unknown := sorted({*column.names} - {"", *arff.nominal[index]}):
-            raise ValueError(
-                f"{table.place(table.lines[column.first_row(unknown[0])])}: {show(unknown[0])} is "
-                f"not declared for {show(table.header[index])}; correct it, or declare it"
-            )
-        values[index] = _positions(column, arff.nominal[index])
-    if arff.gold is not None:
-        table.note(f"{show(table.header[arff.gold])} is the gold label, and was left out")
-    elif arff.item - 1 in nominal:
+        if unknown := sorted({*column.names} - {"", *table.nominal[index]}):
+            cause = f"is not declared for {show(table.header[index])}; correct it, or declare it"
+            raise table.bad_cell(column, unknown[0], cause)
+        values[index] = _positions(column, table.nominal[index])
+    if gold is not None:
+        table.note(f"{show(table.header[gold])} is the gold label, and was left out")
+    elif item - 1 in nominal:
         table.note(f"{show(table.header[-2])} is a feature; call it class if it is the gold label")
-    if texts := [table.header[i] for i in range(arff.item) if i not in values and i != arff.gold]:
+    if texts := [table.header[i] for i in range(item) if i not in values and i != gold]:
         table.note(f"left out strings and dates: {listing(texts)}")
-    return _joined(table, arff.item, values, arff.nominal, items)
+    return _joined(table, item, values, table.nominal, items)
 
 
 def _from_table(table: Table, items: Sequence[str], named: Sequence[str] | None) -> Read:
@@ -146,7 +143,7 @@ def _from_table(table: Table, items: Sequence[str], named: Sequence[str] | None)
     for reason in filter(None, left_out):
         table.note(f"left out columns that {reason}: {listing(left_out[reason])}")
     if header_key(table[item][-1]) in TOTALS and table[item][-1] not in items:
-        raise ValueError(f"{table.place(table.lines[-1])} looks like a row of totals; delete it")
+        raise ValueError(f"{table.at(-1)} looks like a row of totals; delete it")
     return _joined(table, item, values, categories, items)
 
 

@@ -9,17 +9,16 @@ from itertools import islice
 
 from ldlcc_ref.formats import spellings
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.joins import as_items, id_column, one_row_per_item
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
 from ldlcc_ref.formats.spellings import check_classes, check_names, is_whole, label_key
-from ldlcc_ref.formats.tables import headers, read_content
-from ldlcc_ref.formats.tables.arff import read_arff
+from ldlcc_ref.formats.tables import headers, read_table
+from ldlcc_ref.formats.tables.arff import Arff
 from ldlcc_ref.formats.tables.delimited import split_cells
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, header_key
+from ldlcc_ref.formats.tables.joins import as_items, id_column, one_row_per_item
 from ldlcc_ref.formats.tables.records import cell_text, parse_json
-from ldlcc_ref.formats.tables.sources import PathLike, opened_file
+from ldlcc_ref.formats.tables.sources import PathLike, decode, opened_file
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.formats.tables.text import decode
 
 _EXPERT = re.compile("expert|answer|correct|truth|gold|adjudic|verified|^(final|new|true|my)")
 _NO_ANSWER = re.compile(
@@ -62,16 +61,8 @@ def read_gold(
     no_answer = {"", *map(label_key, check_names("missing", missing))}
     no_answer |= spellings.MISSING_WORDS - known
     with opened_file(path) as source:
-        content = read_content(source, encoding, notes)
-        if isinstance(content, Table):
-            table, item, label = _gold_columns(content, items, known, column)
-        else:
-            arff = read_arff(content, items, notes)
-            table, item = arff.table, arff.item
-            gold = arff.gold if column is None else table.find("gold label", column)
-            if gold is None:
-                raise ValueError(f"{table.name} has no gold attribute; name it with --gold-column")
-            label = gold
+        table = read_table(source, encoding, notes, items=items)
+        table, item, label = _gold_columns(table, items, known, column)
         (ids, labels), lines = table.columns([item, label]), table.lines
     filled = labels.where(lambda name: label_key(name) not in no_answer)
     if not filled.any():
@@ -132,6 +123,10 @@ def read_classes(file_or_comma_list: str, *, encoding: str | None = None) -> lis
 def _gold_columns(
     table: Table, items: Sequence[str], classes: set[str], column: str | None
 ) -> tuple[Table, int, int]:
+    if isinstance(table, Arff):
+        if (gold := table.gold if column is None else _called(table, column)) is None:
+            raise ValueError(f"{table.name} has no gold attribute; name it with --gold-column")
+        return table, len(table.header) - 1, gold
     used = [index for index, name in enumerate(table.header) if name]
     is_bare = len(used) == 2 and table.header_line and not headers.known_names(table.header)
     if is_bare and (headers.all_numbers(table.header) or table.header[used[0]] in items):
@@ -139,7 +134,7 @@ def _gold_columns(
         return table.headless(), used[0], used[1]
     item, keys = id_column(table, items), list(map(header_key, table.header))
     others = [index for index in used if index != item]
-    label = None if column is None else table.find("gold label", column)
+    label = None if column is None else _called(table, column)
     if {"label", "rawconfidence"} <= {*keys} and (label is None or keys[label] == "label"):
         raise ValueError(
             f"{table.name} is a result or a queue, whose labels are ours and not the truth; put "
@@ -159,6 +154,14 @@ def _gold_columns(
     if unread := [table.header[index] for index in others if index != label]:
         table.note(f"the gold labels are from {show(table.header[label])}, not {listing(unread)}")
     return table, item, label
+
+
+def _called(table: Table, column: str) -> int:
+    found = [index for index, name in enumerate(table.header) if name == column]
+    if found := found or headers.candidates(table.header, [{header_key(column)} - {""}]):
+        return table.only("gold label", found, "name it in full with --gold-column")
+    choice = f"choose from {listing(table.header, 12)}"
+    raise ValueError(f"{table.name} has no column {show(column)} for the gold label; {choice}")
 
 
 def _as_classes(table: Table, labels: Column, classes: Sequence[str], declared: bool) -> Column:

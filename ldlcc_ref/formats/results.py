@@ -8,11 +8,11 @@ import numpy as np
 
 from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.joins import id_column, one_row_per_item
 from ldlcc_ref.formats.messages import counted, listing, show
 from ldlcc_ref.formats.spellings import as_classes, check_classes, label_key, spelling_note
-from ldlcc_ref.formats.tables import as_table, read_content
+from ldlcc_ref.formats.tables import read_table
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, header_key
+from ldlcc_ref.formats.tables.joins import id_column, one_row_per_item
 from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
 from ldlcc_ref.formats.tables.sources import PathLike, opened_file
 from ldlcc_ref.formats.tables.table import Table
@@ -51,7 +51,7 @@ def read_result(path: PathLike) -> ResultFile:
     ('oak',)
     """
     with opened_file(path) as source:
-        table = as_table(read_content(source, None, []))
+        table = read_table(source, None, [])
         table.clean = str if table.clean is str.strip else table.clean  # JSON keeps its spaces
         if absent := listing(_absent_result_columns(table)):
             raise ValueError(f"{table.name} has no column {absent}; give a result of ldlcc label")
@@ -90,7 +90,7 @@ def read_distributions(
     """
     notes: list[str] = []
     with opened_file(path) as source:
-        table = as_table(read_content(source, encoding, notes))
+        table = read_table(source, encoding, notes)
         item = id_column(table)
         names = _class_columns(table, item)
         columns = read_numbers(table, [item], list(names))

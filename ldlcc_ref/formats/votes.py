@@ -4,8 +4,8 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from unicodedata import normalize
 
@@ -20,9 +20,8 @@ from ldlcc_ref.formats.layouts.checks import check_ids, time_order
 from ldlcc_ref.formats.layouts.presets import VOTE_FORMATS
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
 from ldlcc_ref.formats.spellings import MISSING_WORDS, label_key, spelling_note
-from ldlcc_ref.formats.tables import as_table, read_content
-from ldlcc_ref.formats.tables.sources import STANDARD_INPUT, PathLike, Source, opened, unpacked
-from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.tables import read_table
+from ldlcc_ref.formats.tables.sources import STANDARD_INPUT, PathLike, opened, reading
 from ldlcc_ref.names import NUMBER
 from ldlcc_ref.votes import Votes, votes_from_codes
 
@@ -75,17 +74,13 @@ def read_votes(
     declared = None if classes is None else spellings.check_classes("classes", classes)
     no_answer = spellings.check_names("missing", missing)
     choices, notes, skipped = Choices(format, item, worker, label), list[str](), Counter[str]()
-
-    def read(file: Source) -> Table:
-        return as_table(read_content(unpacked(file), encoding, notes, sheet))
-
-    with ExitStack() as stack:
-        parts: list[Ballots] = []
-        for path in paths:
-            files = stack.enter_context(opened(path))
+    read, parts = partial(read_table, encoding=encoding, notes=notes, sheet=sheet), list[Ballots]()
+    for path in paths:
+        with opened(path) as files:
             parts += read_ballots(str(path), files, choices, read, notes)
-        name = parts[0].table.name if len(parts) == 1 else ", ".join(map(str, paths[:3]))
-        name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
+    name = parts[0].table.name if len(parts) == 1 else ", ".join(map(str, paths[:3]))
+    name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
+    with reading(name):  # the checks read further columns
         rows_read, layouts = sum(len(part.rows) for part in parts), [p.format for p in parts]
         reason_for = _label_faults(name, parts, no_answer, declared or (), notes)
         parts = [_usable(_with_workers(part, parts), reason_for, skipped) for part in parts]

@@ -52,8 +52,7 @@ class Ballots:
         return replace(self, rows=self.rows[chosen], **columns)  # type: ignore[arg-type]
 
     def place(self, index: int) -> str:
-        line = self.table.lines[self.rows[index]]
-        return f"{self.table.place(line)}, item {show(self.item[index])}"
+        return f"{self.table.at(self.rows[index])}, item {show(self.item[index])}"
 
 
 def constant(table: Table, text: str) -> Column:

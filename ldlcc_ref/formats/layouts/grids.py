@@ -126,13 +126,13 @@ def _check_shape(table: Table, role: str, ids: Column, columns: list[int]) -> No
     again = (first != np.arange(len(first))) & ids.where(bool)
     if role == "item" and (row := int(again.argmax())):
         raise ValueError(
-            f"{table.place(table.lines[row])}: item {show(ids[row])} is also on {table.unit} "
+            f"{table.at(row)}: item {show(ids[row])} is also on {table.unit} "
             f"{table.lines[first[row]]}; for a worker in each column (--format wide), keep one row "
             f"per item; {AS_LONG}"
         )
     is_total = label_key(ids[-1]).replace(" ", "").rstrip(":") in TOTALS
     if is_total and any(table[i].counts()[table[i].codes[-1]] == 1 for i in columns):
-        raise ValueError(f"{table.place(table.lines[-1])} looks like a row of totals; delete it")
+        raise ValueError(f"{table.at(-1)} looks like a row of totals; delete it")
 
 
 def _check_guess(table: Table, columns: list[int]) -> None:

@@ -30,12 +30,11 @@ def unnested(table: Table, preset: Preset, choices: Choices) -> Table:
     if not opened or not head:
         return table
     records, paths = [], dict.fromkeys(table.header[index] for index in opened)
-    for lines, rows in table.chunks():
-        for line, row in zip(lines, rows, strict=True):
-            cells = dict(zip(table.header, map(table.clean, row), strict=True))
-            for path in paths:
-                _flatten(cells.pop(path), path, cells, preset.lists)
-            records.append((line, cells))
+    for line, row in table.rows():
+        cells = dict(zip(table.header, row, strict=True))
+        for path in paths:
+            _flatten(cells.pop(path), path, cells, preset.lists)
+        records.append((line, cells))
     long = _lists_of_votes(table, [cells for _, cells in records], choices) if preset.lists else []
     flat = [(line, row) for line, cells in records for row in _rows(table, line, cells, long)]
     result = records_table(table.name, flat.__iter__, table.unit, table.notes)

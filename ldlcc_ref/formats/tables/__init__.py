@@ -1,44 +1,41 @@
 """From bytes to a table, whatever the file is called."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ldlcc_ref.formats.tables import sources
+from ldlcc_ref.formats.tables.arff import arff_table, is_arff
 from ldlcc_ref.formats.tables.binary import parquet_table, workbook_table
 from ldlcc_ref.formats.tables.delimited import delimited_table
 from ldlcc_ref.formats.tables.records import is_json, read_records, records_table
-from ldlcc_ref.formats.tables.sources import PathLike, Source, opened_file
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.formats.tables.text import Text, decode
 
 NPY_SIGNATURE = b"\x93NUMPY"
-_ARFF_START = re.compile(r"(\s*+%[^\r\n]*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
 
 
-def read_content(
-    source: Source, encoding: str | None, notes: list[str], sheet: str | None = None
-) -> Table | Text:
-    """A table, or the text of an ARFF file."""
-    if source.starts_with(b"PK\x03\x04"):
+def read_table(
+    source: sources.Source,
+    encoding: str | None,
+    notes: list[str],
+    sheet: str | None = None,
+    items: Sequence[str] | None = None,
+) -> Table:
+    """ARFF is read only for a job's `items`, which name its rows unless it has ids."""
+    if source.start.startswith(sources.ZIP_SIGNATURE):
         return workbook_table(source, sheet, notes)
     if sheet is not None:
         raise ValueError(f"{source.name} is not an .xlsx workbook; leave out --sheet")
-    if source.starts_with(b"PAR1\x15"):
+    if source.start.startswith(b"PAR1\x15"):
         return parquet_table(source, notes)
-    if source.starts_with(NPY_SIGNATURE):
+    if source.start.startswith(NPY_SIGNATURE):
         raise ValueError(f"{source.name} is a .npy array, which is for features; use CSV here")
-    text = decode(source, encoding, notes)
+    text = sources.decode(source, encoding, notes)
     if re.match(r"\s*<(!doctype|html|\?xml)", text.head, re.IGNORECASE):
         raise ValueError(f"{source.name} is a web page or XML; download the data as CSV or JSON")
     if is_json(text):
         return records_table(source.name, *read_records(text), notes)
-    is_arff = source.suffix in (".arff", ".arffx") or _ARFF_START.match(text.head)
-    return text if is_arff else delimited_table(text, notes)
-
-
-def as_table(content: Table | Text) -> Table:
-    if isinstance(content, Text):
-        raise ValueError(f"{content.source.name} is ARFF; pass it as --features or --gold")
-    return content
+    return arff_table(text, items, notes) if is_arff(text) else delimited_table(text, notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +44,11 @@ class TextColumns:
 
     header: list[str]
     columns: list[list[str]]
-    lines: list[int]  # of each row
-    table: Table  # for its `name`, its `notes`, `place(line)` and `find(role, name)`
+    table: Table  # for its `name`, and the place `at` a row
 
 
-def read_columns(
-    path: PathLike, encoding: str | None = None, *, sheet: str | None = None
-) -> TextColumns:
-    with opened_file(path) as source:
-        table = as_table(read_content(source, encoding, [], sheet))
+def read_columns(path: sources.PathLike) -> TextColumns:
+    with sources.opened_file(path) as source:
+        table = read_table(source, None, [])
         columns = [column.cells() for column in table.columns(range(len(table.header)))]
-    return TextColumns(table.header, columns, table.lines.tolist(), table)
+    return TextColumns(table.header, columns, table)

@@ -4,33 +4,41 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from ldlcc_ref.formats.joins import check_row_numbers
 from ldlcc_ref.formats.messages import counted, show
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, candidates
+from ldlcc_ref.formats.tables.joins import check_row_numbers
+from ldlcc_ref.formats.tables.sources import Text
 from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
-from ldlcc_ref.formats.tables.text import Text
 
+Lines = list[tuple[int, str]]  # with their numbers
+_START = re.compile(r"(\s*+%[^\r\n]*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,%]*+)\s*+(?:(,)|%.*|$)""")
 _SPACED_VALUE = re.compile(rf"""({_QUOTED}|(?!['"])[^\s%]++)(?:\s*+(?:%.*|$)|(\s++))""")
 _SPARSE_VALUE = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|[^,]++)\s*+(?:,|$)")
-_NUMERIC = ("numeric", "real", "integer")
 
 
-@dataclass(frozen=True, eq=False)
-class Arff:
-    table: Table  # the attributes, and then the item id
+@dataclass(eq=False, kw_only=True)
+class Arff(Table):
+    """The attributes, and then the item id."""
+
     nominal: dict[int, tuple[str, ...]]  # declared categories, by column
     numeric: list[int]
     gold: int | None  # the `class` attribute
-    item: int
 
 
-def read_arff(text: Text, items: Sequence[str], notes: list[str]) -> Arff:
+def is_arff(text: Text) -> bool:
+    return text.source.suffix in (".arff", ".arffx") or bool(_START.match(text.head))
+
+
+def arff_table(text: Text, items: Sequence[str] | None, notes: list[str]) -> Arff:
     name = text.source.name
-    sections: dict[str, list[tuple[int, str]]] = {"": [], "@data": [], "@id-map": []}
+    if items is None:
+        raise ValueError(f"{name} is ARFF; pass it as --features or --gold")
+    sections: dict[str, Lines] = {"": [], "@data": [], "@id-map": []}
     section = sections[""]
     for number, line in text.filled_lines():
         if (word := line[:20].partition("%")[0].strip().lower()) and word in sections:
@@ -51,14 +59,12 @@ def read_arff(text: Text, items: Sequence[str], notes: list[str]) -> Arff:
         )
     zeros = [nominal[index][0] if index in nominal else "0" for index in range(len(names))]
     rows = partial(_rows, name, data, ids or items, zeros)
-    table = Table(name, [*names, "item id"], lambda: in_chunks(rows()), notes, clean=str)
-    gold = candidates(names, [{"class"}, GOLD_NAMES | {"label"}])
-    return Arff(table, nominal, numeric, gold[-1] if gold else None, len(names))
+    gold = max(candidates(names, [{"class"}, GOLD_NAMES | {"label"}]), default=None)
+    declared: Any = {"nominal": nominal, "numeric": numeric, "gold": gold}
+    return Arff(name, [*names, "item id"], lambda: in_chunks(rows()), notes, clean=str, **declared)
 
 
-def _attributes(
-    name: str, lines: list[tuple[int, str]]
-) -> tuple[list[str], dict[int, tuple[str, ...]], list[int]]:
+def _attributes(name: str, lines: Lines) -> tuple[list[str], dict[int, tuple[str, ...]], list[int]]:
     names, nominal, numeric = list[str](), {}, []
     for number, line in lines:
         match = _ATTRIBUTE.fullmatch(line)
@@ -67,7 +73,7 @@ def _attributes(
         listed = re.fullmatch(r"\{(.*)\}\s*(%.*)?", kind)
         if listed and (values := _values(listed[1])):
             nominal[len(names)] = tuple(dict.fromkeys(values))
-        elif word in _NUMERIC:
+        elif word in ("numeric", "real", "integer"):
             numeric.append(len(names))
         elif word not in ("string", "date"):
             match = None
@@ -80,9 +86,7 @@ def _attributes(
     return names, nominal, numeric
 
 
-def _rows(
-    name: str, data: list[tuple[int, str]], ids: Sequence[str], zeros: Row
-) -> Iterator[tuple[int, Row]]:
+def _rows(name: str, data: Lines, ids: Sequence[str], zeros: Row) -> Iterator[tuple[int, Row]]:
     for (number, line), item in zip(data, ids, strict=True):
         line = re.sub(r"[,\s]\s*+\{[0-9.]+\}$", "", line)  # the row's weight
         row = _sparse_values(line, zeros) if line[0] == "{" else _values(line)

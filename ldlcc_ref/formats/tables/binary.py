@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -47,10 +46,8 @@ def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table
 
 def _read_sheets(source: Source, wanted: str | None) -> dict[str, list[tuple[int, Row]]]:
     openpyxl = import_extra("openpyxl", "xlsx", f"reading {source.name}")
-    with ExitStack() as stack:
-        open_zip(source, stack)
-        stream = stack.enter_context(source.open())
-        stack.enter_context(warnings.catch_warnings(action="ignore"))  # on styles it drops
+    open_zip(source)  # checks the size
+    with source.open() as stream, warnings.catch_warnings(action="ignore"):  # on styles it drops
         try:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
             return {

@@ -12,8 +12,8 @@ from typing import Any
 
 from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS
 from ldlcc_ref.formats.tables.headers import known_names
+from ldlcc_ref.formats.tables.sources import Text
 from ldlcc_ref.formats.tables.table import CHUNK_ROWS, HEAD_ROWS, Chunk, Row, Table, is_empty
-from ldlcc_ref.formats.tables.text import Text
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as a comma may be a decimal comma
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)

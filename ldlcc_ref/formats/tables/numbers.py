@@ -65,11 +65,9 @@ def read_numbers(
 def require_numbers(table: Table, index: int, values: Floats | Column) -> Floats:
     if not isinstance(values, Column):
         return values
-    row = int(np.argmax(values.where(lambda c: not _is_missing(c) and not NUMBER.fullmatch(c))))
-    raise ValueError(
-        f"{table.place(table.lines[row])}: column {show(table.header[index])} has "
-        f"{show(values[row])} where a number is needed; correct the cell, or remove the column"
-    )
+    words = (cell for cell in values.names if not _is_missing(cell) and not NUMBER.fullmatch(cell))
+    cause = f"in column {show(table.header[index])} is not a number; correct it, or drop the column"
+    raise table.bad_cell(values, next(words), cause)
 
 
 def _uses_decimal_commas(table: Table, indices: Sequence[int]) -> bool:
@@ -102,13 +100,13 @@ def _plain_numbers(cells: Sequence[str], comma: bool) -> list[float]:
 
 def _interpreted(table: Table, index: int, table_comma: bool, remedy: str) -> Floats | Column:
     """A column that float() cannot read: numbers in a local style, a mistake, or categories."""
-    column, lines = table[index], table.lines
+    column, title = table[index], show(table.header[index])
     cells = list(map(_tidied, column.names))
     comma = table_comma or any(map(_has_decimal_comma, cells))
     values = [_number(cell, comma) for cell in cells]
     if None not in values:
         if comma and not table_comma:
-            table.note(f"commas in column {show(table.header[index])} were read as decimal marks")
+            table.note(f"commas in column {title} were read as decimal marks")
         return np.array(values, np.float64)[column.codes]
     numeric = np.array([bool(_DRESSED_NUMBER.fullmatch(c) or NUMBER.fullmatch(c)) for c in cells])
     words = ~numeric & ~np.array(list(map(_is_missing, cells)))
@@ -119,10 +117,7 @@ def _interpreted(table: Table, index: int, table_comma: bool, remedy: str) -> Fl
     cause = "is not a plain number; write it as one"
     if _MAYBE_THOUSANDS.fullmatch(cells[code]):
         cause = "may have a thousands separator or a decimal mark; save the file without the former"
-    raise ValueError(
-        f"{table.place(lines[column.first_row(column.names[code])])}: {show(column.names[code])} "
-        f"in column {show(table.header[index])} {cause}{remedy}"
-    )
+    raise table.bad_cell(column, column.names[code], f"in column {title} {cause}{remedy}")
 
 
 def _number(cell: str, comma: bool) -> float | None:

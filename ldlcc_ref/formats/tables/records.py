@@ -11,8 +11,8 @@ from typing import Any
 from ldlcc_ref.formats.messages import MAX_COLUMNS, show
 from ldlcc_ref.formats.spellings import STRUCTURE
 from ldlcc_ref.formats.tables.headers import known_names, role_of
+from ldlcc_ref.formats.tables.sources import Text
 from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
-from ldlcc_ref.formats.tables.text import Text
 
 Record = dict[str, Any]
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')

@@ -1,25 +1,25 @@
-"""From a path to streams of bytes: files, standard input, gzip, zip and folders."""
+"""From a path to bytes and text: files, standard input, gzip, zip and folders."""
 
 import gzip
+import io
 import lzma
 import os
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO, Any, TextIO
 
-from ldlcc_ref.formats.messages import MAX_UNPACKED, first_line
+from ldlcc_ref.formats.messages import MAX_LINE, MAX_UNPACKED, first_line, show
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "standard input"
-BLOCK = 2**20
-
+ZIP_SIGNATURE = b"PK\x03\x04"
+_BLOCK = 2**20
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook",
     b"ARROW1": "an Arrow file",
@@ -30,6 +30,8 @@ _UNREADABLE = {
     b"\x28\xb5\x2f\xfd": "packed with Zstandard",
     **dict.fromkeys([b"\x80\x04\x95", b"\x80\x05\x95"], "a Python pickle"),
 }
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")  # by a byte-order mark, which outranks `encoding`
+_UNMARKED = ("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "cp1252")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Source:
     """Bytes that can be read more than once, and what messages call them."""
 
     name: str
-    open: Callable[[], AbstractContextManager[Any]]
+    open: Callable[[], Any]
 
     @property
     def path(self) -> PurePath:
@@ -48,13 +50,35 @@ class Source:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def is_blank(self) -> bool:
+    @cached_property
+    def start(self) -> bytes:
         with self.open() as stream:
-            return not stream.read(100).strip(b"[] \t\r\n\xef\xbb\xbf")
+            return stream.read(100)
 
-    def starts_with(self, signature: bytes) -> bool:
-        with self.open() as stream:
-            return stream.read(len(signature)) == signature
+
+@dataclass(frozen=True)
+class Text:
+    """A source that is known to decode."""
+
+    source: Source
+    encoding: str
+    head: str  # the first block
+    n_lines: int  # up to the last that is not blank
+    has_long_line: bool
+    paired_quotes: bool
+
+    def open(self, by_line: bool = True) -> TextIO:
+        """A line ends in LF, CRLF or a bare CR."""
+        if by_line and self.has_long_line:
+            raise ValueError(
+                f"{self.source.name} has a line above the limit of {MAX_LINE:,} characters; "
+                "check that it has one row on each line"
+            )
+        return io.TextIOWrapper(self.source.open(), self.encoding, newline="")
+
+    def filled_lines(self) -> Iterator[tuple[int, str]]:
+        with self.open() as lines:
+            yield from (pair for pair in enumerate(map(str.strip, lines), 1) if pair[1])
 
 
 @contextmanager
@@ -80,20 +104,20 @@ def opened(path: PathLike) -> Iterator[list[Source]]:
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"path must name a file, but it is a {type(path).__name__}")
     name = STANDARD_INPUT if os.fspath(path) == "-" else os.fspath(path)
-    with reading(name), ExitStack() as stack:
+    with reading(name):
+        source = Source(name, partial(open, path, "rb"))
         if os.fspath(path) == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise ValueError(f"nothing is piped to {name}; pipe a file in, or give its path")
-            path = _spool(name, sys.stdin.buffer, stack)
+            source = _in_memory(Source(name, lambda: nullcontext(sys.stdin.buffer)))
         elif os.path.isdir(path):
             files = sorted(file for file in Path(path).rglob("*") if file.is_file())
             visible = (file for file in files if not _is_hidden(file.relative_to(path)))
             yield [Source(str(file), partial(open, file, "rb")) for file in visible]
             return
         elif not os.path.isfile(path):
-            path = _spool(name, stack.enter_context(open(path, "rb")), stack)
-        source = Source(name, partial(open, path, "rb"))
-        yield _members(source, stack) if source.starts_with(b"PK\x03\x04") else [source]
+            source = _in_memory(source)
+        yield _members(source) if source.start.startswith(ZIP_SIGNATURE) else [source]
 
 
 @contextmanager
@@ -107,20 +131,64 @@ def opened_file(path: PathLike) -> Iterator[Source]:
 
 def unpacked(source: Source) -> Source:
     """The source without its gzip layer, if it has one."""
-    if source.starts_with(b"\x1f\x8b"):
-        source = Source(source.name, partial(_gunzip, source))
-        with source.open() as stream:
-            for _ in _limited_blocks(source.name, stream):
-                pass  # finds damage and excess before any memory is spent on the content
-    if kinds := [kind for start, kind in _UNREADABLE.items() if source.starts_with(start)]:
+    if source.start.startswith(b"\x1f\x8b"):
+        packed = _in_memory(source)
+        source = Source(source.name, lambda: gzip.open(packed.open()))  # noqa: SIM115
+        for _ in _limited_blocks(source):
+            pass  # finds damage and excess before any memory is spent on the content
+    if kinds := [kind for start, kind in _UNREADABLE.items() if source.start.startswith(start)]:
         raise ValueError(f"{source.name} is {kinds[0]}, which cannot be read; save it as CSV")
     return source
 
 
-def open_zip(source: Source, stack: ExitStack) -> zipfile.ZipFile:
+def decode(source: Source, encoding: str | None, notes: list[str]) -> Text:
+    import chardet
+
+    with source.open() as stream:
+        data, name, known = stream.read(), source.name, _MARKED + _UNMARKED
+    size = 1 + len(data)
+    found = chardet.detect(data, max_bytes=size, include_encodings=known, compat_names=False)
+    chosen = (None if found["encoding"] in _MARKED else encoding) or found["encoding"] or "utf-8"
+    try:
+        text = data.decode(chosen)
+    except LookupError:
+        remedy = "give --encoding a name such as utf-8, cp1252 or shift_jis"
+        raise ValueError(f"{name}: the encoding {encoding!r} is unknown; {remedy}") from None
+    except UnicodeError as error:
+        line = 1 + data.count(b"\n", 0, getattr(error, "start", 0))
+        raise ValueError(
+            f"{name}, line {line} is not valid {chosen}, so the file is damaged or in another "
+            "encoding; save it as UTF-8, or pass --encoding (cp1252, cp1251, gbk, ...)"
+        ) from None
+    del data
+    head = text[:_BLOCK]
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\0" in text:
+        line = 1 + text.count("\n", 0, text.index("\0"))
+        raise ValueError(
+            f"{name}, line {line} has a NUL byte, so the file is damaged or not text; "
+            "export it again, or pass --encoding utf-16-le if it is that"
+        )
+    if not text or text.isspace():
+        raise ValueError(f"{name} is empty; export it again")
+    if chosen == "cp1252" and encoding is None:
+        words = (w for line in text.split("\n") if not line.isascii() for w in line.split(","))
+        notes.append(
+            f"{name} is not UTF-8 and was read as Windows-1252, which gives "
+            f"{show(next((w for w in words if not w.isascii()), ''))}; if not, pass --encoding"
+        )
+    start = 0
+    while (end := text.rfind("\n", start, start + MAX_LINE + 1)) >= 0:
+        start = end + 1
+    is_long, is_paired = len(text) - start > MAX_LINE, '"' not in text or text.count('"') % 2 == 0
+    n_lines = 1 + text.count("\n", 0, max(len(text) - 999, 0) + len(text[-999:].rstrip()))
+    return Text(source, chosen, head, n_lines, is_long, is_paired)
+
+
+def open_zip(source: Source) -> zipfile.ZipFile:
     """The archive, once its size is known to be safe: zipfile holds members to their word."""
     try:
-        archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(source.open())))
+        archive = zipfile.ZipFile(_in_memory(source).open())
     except (NotImplementedError, ValueError) as error:
         raise zipfile.BadZipFile(error) from None
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
@@ -128,8 +196,8 @@ def open_zip(source: Source, stack: ExitStack) -> zipfile.ZipFile:
     return archive
 
 
-def _members(source: Source, stack: ExitStack) -> list[Source]:
-    archive = open_zip(source, stack)
+def _members(source: Source) -> list[Source]:
+    archive = open_zip(source)
     names = sorted(archive.namelist())
     if "xl/workbook.xml" in names:
         return [source]
@@ -149,27 +217,19 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
         raise zipfile.BadZipFile(error) from None
 
 
-@contextmanager
-def _gunzip(source: Source) -> Iterator[gzip.GzipFile]:
-    with source.open() as packed, gzip.GzipFile(fileobj=packed) as stream:
-        yield stream
+def _in_memory(source: Source) -> Source:
+    """For a pipe, which can be read only once, and for packed files, which then need no closing."""
+    return Source(source.name, partial(io.BytesIO, b"".join(_limited_blocks(source))))
 
 
-def _spool(name: str, stream: IO[bytes], stack: ExitStack) -> Path:
-    """A pipe can be read only once, so it is copied to a temporary file."""
-    path = Path(stack.enter_context(TemporaryDirectory())) / "input"
-    with open(path, "wb") as copy:
-        copy.writelines(_limited_blocks(name, stream))
-    return path
-
-
-def _limited_blocks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
+def _limited_blocks(source: Source) -> Iterator[bytes]:
     size = 0
-    while block := stream.read(BLOCK):
-        size += len(block)
-        if size > MAX_UNPACKED:
-            raise _too_large(name)
-        yield block
+    with source.open() as stream:
+        while block := stream.read(_BLOCK):
+            size += len(block)
+            if size > MAX_UNPACKED:
+                raise _too_large(source.name)
+            yield block
 
 
 def _too_large(name: str) -> ValueError:

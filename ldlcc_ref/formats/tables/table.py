@@ -15,7 +15,7 @@ from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS, counted, listing, show
 from ldlcc_ref.formats.spellings import NOT_TEXT, unguard
 from ldlcc_ref.formats.tables import headers
-from ldlcc_ref.formats.tables.text import Text
+from ldlcc_ref.formats.tables.sources import Text
 from ldlcc_ref.names import Coder
 
 Row = list[str]
@@ -48,8 +48,7 @@ class Table:
         name: str, raw_chunks: Callable[[], Iterator[Chunk]], notes: list[str], unit: str = "line"
     ) -> "Table":
         """The table in rows of cells that may start with titles, comments and empty rows."""
-        numbered = (pair for chunk in raw_chunks() for pair in zip(*chunk, strict=True))
-        head = []
+        numbered, head = _numbered(raw_chunks()), []
         for line, row in islice((pair for pair in numbered if not is_empty(pair[1])), HEAD_ROWS):
             if len(row) > MAX_COLUMNS:
                 raise ValueError(
@@ -79,9 +78,16 @@ class Table:
         if (note := f"{self.name}: {text}") not in self.notes:
             self.notes.append(note)
 
+    def at(self, row: int) -> str:
+        return self.place(self.lines[row])
+
     def refuse(self, rows: Mask, cause: str) -> None:
         if rows.any():
-            raise ValueError(f"{self.place(self.lines[np.argmax(rows)])} {cause}")
+            raise ValueError(f"{self.at(int(rows.argmax()))} {cause}")
+
+    def bad_cell(self, column: Column, text: str, cause: str) -> ValueError:
+        """The error for the first cell of `column` that holds `text`."""
+        return ValueError(f"{self.at(column.first_row(text))}: {show(text)} {cause}")
 
     def named(self, indices: Iterable[int], most: int = 8) -> str:
         return listing([self.header[index] for index in indices], most)
@@ -92,7 +98,7 @@ class Table:
 
     def headless(self) -> "Table":
         """The same table, when what was taken for its header is the first row of data."""
-        rows = (pair for chunk in islice(self.raw_chunks(), 1) for pair in zip(*chunk, strict=True))
+        rows = _numbered(islice(self.raw_chunks(), 1))
         has_title = any(line < self.header_line and not is_empty(row) for line, row in rows)
         above = self.header_line - 1 if has_title else 0  # else empty rows at the top may count
         names = [str(index + 1) for index in range(len(self.header))]
@@ -102,17 +108,6 @@ class Table:
         """The columns whose name fits, in lower case or without its punctuation."""
         fits, keys = re.compile(pattern).fullmatch, enumerate(map(headers.header_key, self.header))
         return [i for i, key in keys if key and (fits(key) or fits(self.header[i].lower()))]
-
-    def find(self, role: str, given: str | None = None) -> int | None:
-        """The column that is called `given`, or else by one of the usual names for `role`."""
-        found = [index for index, name in enumerate(self.header) if name == given]
-        groups = headers.ROLES[role] if given is None else [{headers.header_key(given)} - {""}]
-        if found := found or headers.candidates(self.header, groups):
-            return self.only(role, found)
-        if given is not None:
-            choice = f"choose from {listing(self.header, 12)}"
-            raise ValueError(f"{self.name} has no column {show(given)} for the {role}; {choice}")
-        return None
 
     def only(self, role: str, found: Sequence[int], remedy: str = "") -> int:
         """The one column in `found`; none or several are an error."""
@@ -146,10 +141,12 @@ class Table:
                     kept.append((line, self._fitted(line, row)))
             yield from in_chunks(kept)
 
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        return ((line, list(map(self.clean, row))) for line, row in _numbered(self.chunks()))
+
     @cached_property
     def head(self) -> list[Row]:
-        rows = (row for _, rows in self.chunks() for row in rows)
-        return [list(map(self.clean, row)) for row in islice(rows, HEAD_ROWS)]
+        return [row for _, row in islice(self.rows(), HEAD_ROWS)]
 
     def __getitem__(self, index: int) -> Column:
         return self.columns([index])[0]
@@ -200,11 +197,9 @@ class Table:
     def _cleaned(self, codes: Ints, names: list[str]) -> Column:
         column, text = Column(codes, names), "".join(names)
         if max(map(len, names), default=0) > MAX_CELL or NOT_TEXT.search(text):
-            row = int(np.argmax(column.where(lambda n: len(n) > MAX_CELL or NOT_TEXT.search(n))))
-            raise ValueError(
-                f"{self.place(self.lines[row])}: {show(column[row])} is not valid text, or is "
-                f"above the limit of {MAX_CELL:,} characters; correct it"
-            )
+            bad = next(name for name in names if len(name) > MAX_CELL or NOT_TEXT.search(name))
+            cause = f"is not valid text, or is above the limit of {MAX_CELL:,} characters"
+            raise self.bad_cell(column, bad, f"{cause}; correct it")
         return column.renamed(self.clean) if re.search(r"[\s']", text) else column
 
     def _fitted(self, line: int, row: Row) -> Row:
@@ -229,3 +224,7 @@ def in_chunks(rows: Iterable[tuple[int, Row]]) -> Iterator[Chunk]:
     stream = iter(rows)
     while batch := list(islice(stream, CHUNK_ROWS)):
         yield [line for line, _ in batch], [row for _, row in batch]
+
+
+def _numbered(chunks: Iterable[Chunk]) -> Iterator[tuple[int, Row]]:
+    return (pair for chunk in chunks for pair in zip(*chunk, strict=True))
