@@ -10,14 +10,14 @@ import numpy as np
 from ldlcc_ref.checks import Floats
 from ldlcc_ref.features import MAX_CATEGORIES, FeatureTable
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.messages import MAX_COLUMNS, counted, first_line, listing, show
+from ldlcc_ref.formats.messages import MAX_COLUMNS, counted, listing, show
 from ldlcc_ref.formats.spellings import STRUCTURE, check_names, merged_spellings, spelling_note
 from ldlcc_ref.formats.tables import NPY_SIGNATURE, read_table
 from ldlcc_ref.formats.tables.arff import Arff
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, REMARKS, TOTALS, header_key
 from ldlcc_ref.formats.tables.joins import as_items, check_row_numbers, id_column, one_row_per_item
 from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
-from ldlcc_ref.formats.tables.sources import PathLike, Source, opened_file
+from ldlcc_ref.formats.tables.sources import PathLike, Source, opened_file, parsing
 from ldlcc_ref.formats.tables.table import Table
 
 _GOLD_LIKE = GOLD_NAMES | {"label", "labels", "class", "labelid", "classid", "classlabel", "ytrue"}
@@ -64,11 +64,8 @@ def read_features(
 
 
 def _from_npy(source: Source, items: Sequence[str], notes: list[str]) -> FeatureTable:
-    with source.open() as stream:
-        try:
-            values = np.lib.format.read_array(stream)
-        except Exception as error:  # the header is parsed as Python, which fails in many ways
-            raise EOFError(first_line(error)) from None
+    with source.open() as stream, parsing():
+        values = np.lib.format.read_array(stream)
     dtype, shape = values.dtype, values.shape
     is_matrix = dtype.kind in "biuf" and len(shape) in (1, 2)
     if not (is_matrix and 0 < values.size <= shape[0] * MAX_COLUMNS):
@@ -172,7 +169,7 @@ def _joined(
     whole: Any = values[order[0]].base  # the matrix of a plain file, which is quicker to copy
     is_plain = np.ndim(whole) == 2 and all(column.base is whole for column in values.values())
     matrix = whole.take(order, 1) if is_plain else np.stack([values.pop(i) for i in order]).T
-    rows = one_row_per_item(table, table.lines, ids, matrix)
+    rows = one_row_per_item(table, ids, matrix)
     names = tuple(table.header[index] for index in order)
     kinds = {position: nominal[i] for position, i in enumerate(order) if i in nominal}
     matrix = matrix if is_plain and np.array_equal(rows, range(len(matrix))) else matrix[rows]

@@ -63,34 +63,31 @@ def read_gold(
     with opened_file(path) as source:
         table = read_table(source, encoding, notes, items=items)
         table, item, label = _gold_columns(table, items, known, column)
-        (ids, labels), lines = table.columns([item, label]), table.lines
+        _, labels = table.columns([item, label])
     filled = labels.where(lambda name: label_key(name) not in no_answer)
     if not filled.any():
         raise ValueError(f"{table.name} has no labels under its header; export it again")
     if not filled.all():
-        empty, first = counted(int((~filled).sum()), "row"), f"{table.unit} {lines[~filled][0]}"
-        table.note(f"{empty} without a label left out, the first on {first}")
-    lines, ids = lines[filled], as_items(table, ids.take(filled).compact(), items)
+        empty, line = counted(int((~filled).sum()), "row"), table.lines[~filled][0]
+        table.note(f"{empty} without a label left out, the first on {table.unit} {line}")
+    table.keep(filled)
+    ids = as_items(table, table[item], items)
     in_job = ids.where({"", *items}.__contains__)
     if unmatched := ids.take(~in_job).compact().names:
         absent = counted(len(unmatched), "unmatched item")
         table.note(f"{absent} left out, as not in the job: {listing(unmatched)}")
-    lines, ids, labels = lines[in_job], ids.take(in_job), labels.take(filled).take(in_job).compact()
-    if (several := spellings.multi_label([*labels.names, *classes])) and several not in classes:
-        raise ValueError(
-            f"{table.place(lines[labels.first_row(several)])}: {show(several)} is a multi-label "
-            "or structured answer; keep one class"
-        )
+    table.keep(in_job)
+    ids, labels = ids.take(in_job), table[label]
+    if several := spellings.multi_label(labels.names, classes):
+        raise table.bad_cell(labels, several, "is multi-label or structured; keep one class")
     labels = _as_classes(table, labels, classes, declared)
     for name in sorted({*labels.names} - {*classes}) if strict else ():
         near = [] if is_whole(name) else get_close_matches(label_key(name), known, 1, 0.65)
         if declared or near or _NO_ANSWER.fullmatch(label_key(name)):
-            raise ValueError(
-                f"{table.place(lines[labels.first_row(name)])}: {show(name)} is not one of the "
-                f"classes {listing(classes)}; correct it, list it in --missing if it means no "
-                "answer, or list every class in --classes if it is one"
-            )
-    rows = one_row_per_item(table, lines, ids, labels.codes[:, None])
+            remedy = "list it in --missing if it means no answer, or every class in --classes"
+            cause = f"is not one of the classes {listing(classes)}; correct it, or {remedy}"
+            raise table.bad_cell(labels, name, cause)
+    rows = one_row_per_item(table, ids, labels.codes[:, None])
     pairs = zip(ids.take(rows).cells(), labels.take(rows).cells(), strict=True)
     return GoldFile(dict(pairs), tuple(notes))
 

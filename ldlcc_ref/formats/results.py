@@ -99,7 +99,7 @@ def read_distributions(
         names = {index: name for index, name in names.items() if index not in texts} or names
     P = np.column_stack([require_numbers(table, i, columns.pop(i)) for i in names])
     ids = table[item].respelled()
-    rows = one_row_per_item(table, table.lines, ids, P)
+    rows = one_row_per_item(table, ids, P)
     empty = np.isnan(np.fmax.reduce(P, axis=1))
     if empty.all():
         raise ValueError(f"{table.name} has no probabilities under its header; export it again")

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Context, Decimal
-from itertools import compress
+from itertools import compress, filterfalse
 
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import MAX_CLASSES, listing, show
@@ -96,10 +96,10 @@ def spelling_note(class_of: Mapping[str, str]) -> str | None:
     return f"read {', '.join(changes[:5])}{rest}"
 
 
-def multi_label(labels: Sequence[str]) -> str | None:
-    """The first label that is a list, or is made of other labels joined by a separator."""
-    keys = set(map(label_key, labels))
-    for label in labels:
+def multi_label(labels: Sequence[str], classes: Sequence[str] = ()) -> str | None:
+    """The first label outside `classes` that is a list, or joins others with a separator."""
+    keys = set(map(label_key, [*labels, *classes]))
+    for label in filterfalse({*classes}.__contains__, labels):
         parts = {label_key(part) for part in re.split(r"[|,;#\n]", label)}
         joined = len(parts) > 1 and label_key(label) not in parts
         if STRUCTURE.match(label) or (joined and parts <= keys):

@@ -179,7 +179,7 @@ def _found_classes(
     n_classes, n_votes = len(classes.names), len(labels.codes)
     if n_classes > MAX_CLASSES:
         raise spellings.too_many_classes(name, classes.names)
-    _refuse_multi_label(labels.names, parts)
+    _check_single(labels.names, (), parts)
     one_per_item = n_classes > 50 and n_classes >= np.count_nonzero(items.counts())
     people = [label for label in classes.names if _WORKER_ID.fullmatch(label)]
     if one_per_item or len(people) > 2 or (n_classes > 20 and 2 * n_classes > n_votes):
@@ -202,12 +202,12 @@ def _found_classes(
 
 
 def _declared_classes(
-    name: str, labels: Column, classes: Sequence[str], parts: Sequence[Ballots], notes: list[str]
+    name: str, labels: Column, classes: Sequence[str], parts: list[Ballots], notes: list[str]
 ) -> Column:
     numbered = all(part.format in _WITH_CLASS_NUMBERS for part in parts)
     class_of = spellings.as_classes(labels.names, classes, numbered)
     if unknown := [label for label in labels.names if label not in class_of]:
-        _refuse_multi_label([*unknown, *classes], parts, allowed=classes)
+        _check_single(unknown, classes, parts)
         raise ValueError(
             f"{_place(unknown[0], parts)}: the label {show(unknown[0])} is not one of the classes "
             f"{listing(classes)}; correct it, or add it to --classes or --missing"
@@ -217,11 +217,8 @@ def _declared_classes(
     return labels.replaced(class_of)
 
 
-def _refuse_multi_label(
-    labels: Sequence[str], parts: Sequence[Ballots], allowed: Sequence[str] = ()
-) -> None:
-    label = spellings.multi_label(labels)
-    if label is not None and label not in allowed:
+def _check_single(labels: Sequence[str], classes: Sequence[str], parts: list[Ballots]) -> None:
+    if label := spellings.multi_label(labels, classes):
         raise ValueError(
             f"{_place(label, parts)}: {show(label)} is a multi-label or structured answer, and a "
             "vote must be one class; keep one, list it in --classes if it is a class, or pass "

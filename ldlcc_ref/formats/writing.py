@@ -66,7 +66,7 @@ def write_files(outputs: Iterable[tuple[PathLike | None, Columns | str | bytes]]
     """Write tables, text or bytes: every file is put in place, or none. None is standard output."""
     with ExitStack() as stack:
         for path, content in sorted(outputs, key=lambda output: output[0] is None):
-            file = None if path is None else stack.enter_context(replacing(path, binary=True))
+            file = None if path is None else stack.enter_context(replacing(path))
             if not isinstance(content, str | bytes):
                 write_table(file, content)
             elif file is not None:
@@ -134,21 +134,20 @@ def writing(name: object) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: PathLike, binary: bool = False) -> Iterator[IO[Any]]:
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` when the block ends without an error.
 
     A link is followed, a file keeps its permissions, and a device or pipe is written directly.
     """
     _check_writable(path)
-    options: dict[str, Any] = {} if binary else {"encoding": "utf-8", "newline": ""}
     target = Path(os.path.realpath(path))
     with writing(path), ExitStack() as stack:
         if _is_stream(path):
-            yield stack.enter_context(open(path, "ab" if binary else "a", **options))
+            yield stack.enter_context(open(path, "ab"))
             return
         folder = stack.enter_context(TemporaryDirectory(prefix=".ldlcc-", dir=target.parent))
         temporary = Path(folder, Path(path).name)
-        with open(temporary, "wb" if binary else "w", **options) as file:
+        with open(temporary, "wb") as file:
             with suppress(OSError):  # the target is new, or its file system has no permissions
                 temporary.chmod(target.stat().st_mode)
             yield file

@@ -32,11 +32,9 @@ def read_ballots(
     if responses and choices.format in (None, "sagemaker"):  # the folder names the item
         records = []
         for number, (folder, file) in enumerate(responses, 1):
-            table, item = (
-                read(unpacked(file)),
-                {"datasetObjectId": folder.removeprefix("iteration-1/")},
-            )
-            for _, row in table.rows():
+            table = read(unpacked(file))
+            item = {"datasetObjectId": folder.removeprefix("iteration-1/")}
+            for _, row in table.cleaned_rows():
                 records.append((number, dict(zip(table.header, row, strict=True)) | item))
         yield _reshaped(records_table(name, records.__iter__, "file", notes), choices)
         return

@@ -30,7 +30,7 @@ def unnested(table: Table, preset: Preset, choices: Choices) -> Table:
     if not opened or not head:
         return table
     records, paths = [], dict.fromkeys(table.header[index] for index in opened)
-    for line, row in table.rows():
+    for line, row in table.cleaned_rows():
         cells = dict(zip(table.header, row, strict=True))
         for path in paths:
             _flatten(cells.pop(path), path, cells, preset.lists)

@@ -1,16 +1,15 @@
 """Weka's ARFF, and CEKA's ARFFX, which lists each row's item id after `@ID-MAP`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from ldlcc_ref.formats.messages import counted, show
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, candidates
 from ldlcc_ref.formats.tables.joins import check_row_numbers
 from ldlcc_ref.formats.tables.sources import Text
-from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
+from ldlcc_ref.formats.tables.table import Row, Rows, Table
 
 Lines = list[tuple[int, str]]  # with their numbers
 _START = re.compile(r"(\s*+%[^\r\n]*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
@@ -60,8 +59,8 @@ def arff_table(text: Text, items: Sequence[str] | None, notes: list[str]) -> Arf
     zeros = [nominal[index][0] if index in nominal else "0" for index in range(len(names))]
     rows = partial(_rows, name, data, ids or items, zeros)
     gold = max(candidates(names, [{"class"}, GOLD_NAMES | {"label"}]), default=None)
-    declared: Any = {"nominal": nominal, "numeric": numeric, "gold": gold}
-    return Arff(name, [*names, "item id"], lambda: in_chunks(rows()), notes, clean=str, **declared)
+    header = [*names, "item id"]
+    return Arff(name, header, rows, notes, clean=str, nominal=nominal, numeric=numeric, gold=gold)
 
 
 def _attributes(name: str, lines: Lines) -> tuple[list[str], dict[int, tuple[str, ...]], list[int]]:
@@ -86,7 +85,7 @@ def _attributes(name: str, lines: Lines) -> tuple[list[str], dict[int, tuple[str
     return names, nominal, numeric
 
 
-def _rows(name: str, data: Lines, ids: Sequence[str], zeros: Row) -> Iterator[tuple[int, Row]]:
+def _rows(name: str, data: Lines, ids: Sequence[str], zeros: Row) -> Rows:
     for (number, line), item in zip(data, ids, strict=True):
         line = re.sub(r"[,\s]\s*+\{[0-9.]+\}$", "", line)  # the row's weight
         row = _sparse_values(line, zeros) if line[0] == "{" else _values(line)

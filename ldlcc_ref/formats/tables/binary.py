@@ -3,15 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from ldlcc_ref.extras import import_extra
-from ldlcc_ref.formats.messages import first_line, listing, show
+from ldlcc_ref.formats.messages import listing, show
 from ldlcc_ref.formats.tables.headers import known_names
 from ldlcc_ref.formats.tables.records import cell_text
-from ldlcc_ref.formats.tables.sources import Source, open_zip
-from ldlcc_ref.formats.tables.table import Chunk, Row, Table, in_chunks
+from ldlcc_ref.formats.tables.sources import Source, open_zip, parsing
+from ldlcc_ref.formats.tables.table import Row, Table
 from ldlcc_ref.names import as_text, is_missing
 
 _MAX_ROWS = 2**20  # the format's own
@@ -23,7 +22,7 @@ def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table
     if sheet is not None and sheet not in sheets:
         raise ValueError(f"{source.name} has no sheet {show(sheet)}; choose from {listing(sheets)}")
     tables = {
-        t: Table.under_titles(f"{name}, sheet {show(t)}", partial(in_chunks, rows), [], "row")
+        t: Table.under_titles(f"{name}, sheet {show(t)}", rows.__iter__, [], "row")
         for t, rows in sheets.items()
         if rows
     }
@@ -47,20 +46,10 @@ def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table
 def _read_sheets(source: Source, wanted: str | None) -> dict[str, list[tuple[int, Row]]]:
     openpyxl = import_extra("openpyxl", "xlsx", f"reading {source.name}")
     open_zip(source)  # checks the size
-    with source.open() as stream, warnings.catch_warnings(action="ignore"):  # on styles it drops
-        try:
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-            return {
-                sheet.title: _rows(sheet) if wanted in (None, sheet.title) else []
-                for sheet in book.worksheets
-            }
-        except MemoryError:
-            raise
-        except Exception as error:  # openpyxl lets any kind of error out of a damaged file
-            raise ValueError(
-                f"{source.name} is not a readable workbook ({first_line(error)}); "
-                "save it again as .xlsx or CSV"
-            ) from None
+    # openpyxl warns of the styles that it drops.
+    with source.open() as stream, warnings.catch_warnings(action="ignore"), parsing():
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        return {s.title: _rows(s) if wanted in (None, s.title) else [] for s in book.worksheets}
 
 
 def _rows(sheet: Any) -> list[tuple[int, Row]]:
@@ -79,21 +68,18 @@ def _rows(sheet: Any) -> list[tuple[int, Row]]:
 
 def parquet_table(source: Source, notes: list[str]) -> Table:
     parquet = import_extra("pyarrow.parquet", "parquet", f"reading {source.name}")
-    header: list[str] = []
+    with source.open() as stream, parsing():
+        names = parquet.ParquetFile(stream).schema_arrow.names
+        size = 1 + 2**17 // len(names)
 
-    def chunks() -> Iterator[Chunk]:
-        try:
-            with source.open() as stream:
-                file, start = parquet.ParquetFile(stream), 1
-                header[:] = (n.replace("__index_level_0__", "") for n in file.schema_arrow.names)
-                for batch in file.iter_batches(1 + 2**17 // len(header), use_threads=False):
-                    cells = (map(_cell, column.to_pylist()) for column in batch.columns)
-                    yield range(start, start := start + len(batch)), [*map(list, zip(*cells))]  # noqa: B905
-        except Exception as error:  # pyarrow has many kinds
-            raise EOFError(first_line(error)) from None
+    def rows() -> Iterator[Row]:
+        with source.open() as stream, parsing():
+            for batch in parquet.ParquetFile(stream).iter_batches(size, use_threads=False):
+                cells = (map(_cell, column.to_pylist()) for column in batch.columns)
+                yield from map(list, zip(*cells, strict=True))
 
-    next(chunks(), None)
-    return Table(source.name, header, chunks, notes, "row", str)
+    header = [name.replace("__index_level_0__", "") for name in names]
+    return Table(source.name, header, lambda: enumerate(rows(), 1), notes, "row", str)
 
 
 def _cell(value: Any) -> str:

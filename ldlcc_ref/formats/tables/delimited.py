@@ -2,18 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec, module_from_spec
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import Any
 
 from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS
 from ldlcc_ref.formats.tables.headers import known_names
 from ldlcc_ref.formats.tables.sources import Text
-from ldlcc_ref.formats.tables.table import CHUNK_ROWS, HEAD_ROWS, Chunk, Row, Table, is_empty
+from ldlcc_ref.formats.tables.table import HEAD_ROWS, Row, Rows, Table, is_empty
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as a comma may be a decimal comma
 _SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
@@ -31,11 +31,10 @@ _csv.field_size_limit(MAX_CELL + 2)  # room for the formula guard
 def delimited_table(text: Text, notes: list[str]) -> Table:
     declared = _SEP_LINE.match(text.head)
     separator = declared[1] if declared else _separator(text.head)
-    longest = max(map(len, _LINE_END.split(text.head, HEAD_ROWS)[:HEAD_ROWS]))
-    chunk_rows = max(1, min(CHUNK_ROWS, 2**20 // longest if longest else CHUNK_ROWS))
-    chunks = partial(_chunks, text, separator, chunk_rows, bool(declared), notes)
-    table = Table.under_titles(text.source.name, chunks, notes)
-    is_plain = separator != " " and text.paired_quotes and isinstance(next(chunks())[0], range)
+    rows = partial(_rows, text, separator, bool(declared), notes)
+    table = Table.under_titles(text.source.name, rows, notes)
+    top = enumerate(islice(rows(), len(_LINE_END.split(text.head, 500))), 1)
+    is_plain = separator != " " and text.paired_quotes and all(n == line for n, (line, _) in top)
     return replace(table, separator=separator, text=text if is_plain else None)
 
 
@@ -76,36 +75,19 @@ def _separator(head: str) -> str:
     return best if names or share >= 0.5 or merit(" ")[1] <= max(share, 0.5) else " "
 
 
-def _chunks(
-    text: Text, separator: str, size: int, skip_first: bool, notes: list[str]
-) -> Iterator[Chunk]:
-    name, warned = text.source.name, False
+def _rows(text: Text, separator: str, skip_first: bool, notes: list[str]) -> Rows:
+    name, line, warned = text.source.name, 1, False
     with text.open() as stream:
         lines = chain(["\n"], islice(stream, 1, None)) if skip_first else stream
-        for numbers, rows in _parsed(name, _reader(lines, separator, True), size):
-            if not warned and (line := _swallowed_rows(numbers, rows, separator)):
-                note = f"{name}, line {line}: a quoted cell seems to hold whole rows; stray quote?"
-                notes.extend({note}.difference(notes))
-                warned = True
-            yield numbers, rows
-
-
-def _swallowed_rows(numbers: Sequence[int], rows: list[Row], separator: str) -> int | None:
-    """The line of a cell that has a row's worth of separators for each line break in it."""
-    if not isinstance(numbers, range):
-        for line, row in zip(numbers, rows, strict=True):
-            for cell in row:
-                if 0 < cell.count(separator) == len(_LINE_END.findall(cell)) * (len(row) - 1):
-                    return line
-    return None
-
-
-def _parsed(name: str, reader: Any, size: int) -> Iterator[Chunk]:
-    while True:
-        start = reader.line_num + 1
-        rows: list[Row] = []
+        reader = _reader(lines, separator, True)
         try:
-            rows.extend(islice(reader, size))
+            for row in reader:
+                if reader.line_num > line and not warned and _holds_rows(row, separator):
+                    cause = "a quoted cell seems to hold whole rows; stray quote?"
+                    notes.extend({f"{name}, line {line}: {cause}"}.difference(notes))
+                    warned = True
+                yield line, row
+                line = reader.line_num + 1
         except _csv.Error as error:
             cause = "a quote is not closed, or has text after it; double any quote inside a cell"
             if "limit" in str(error):
@@ -113,15 +95,10 @@ def _parsed(name: str, reader: Any, size: int) -> Iterator[Chunk]:
                     f"a cell is above the limit of {MAX_CELL:,} characters; "
                     "look for an unclosed quote, or drop that column"
                 )
-            raise ValueError(f"{name}, line {_line_starts(start, rows)[-1]}: {cause}") from None
-        if not rows:
-            return
-        one_line_each = reader.line_num + 1 - start == len(rows)
-        numbers = range(start, start + len(rows))
-        yield (numbers if one_line_each else _line_starts(start, rows)[:-1]), rows
+            raise ValueError(f"{name}, line {line}: {cause}") from None
 
 
-def _line_starts(start: int, rows: list[Row]) -> list[int]:
-    """The line on which each row starts, and then the next row's."""
-    heights = (1 + len(_LINE_END.findall(" ".join(row))) for row in rows)
-    return list(accumulate(heights, initial=start))
+def _holds_rows(row: Row, separator: str) -> bool:
+    """Whether a cell has a row's worth of separators for each line break in it."""
+    per_line = len(row) - 1
+    return any(0 < c.count(separator) == per_line * len(_LINE_END.findall(c)) for c in row)

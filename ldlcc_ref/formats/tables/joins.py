@@ -32,10 +32,9 @@ def id_column(table: Table, items: Sequence[str] = ()) -> int:
     return index
 
 
-def one_row_per_item(table: Table, lines: Ints, ids: Column, values: Floats | Ints) -> Ints:
+def one_row_per_item(table: Table, ids: Column, values: Floats | Ints) -> Ints:
     """A row for each id, in natural order. Rows with one id must agree in `values` (rows, k)."""
-    if "" in ids.names and (blank := ~ids.where(bool)).any():
-        raise ValueError(f"{table.place(lines[blank][0])} has no item id; add it or delete the row")
+    table.refuse(~ids.where(bool), "has no item id; add it or delete the row")
     first = ids.first_rows()
     again = first != np.arange(len(first))
     rows = np.flatnonzero(again)
@@ -45,7 +44,7 @@ def one_row_per_item(table: Table, lines: Ints, ids: Column, values: Floats | In
         row = rows[differ][0]
         raise ValueError(
             f"{table.name}: item {show(ids[row])} has different values on {table.unit}s "
-            f"{lines[first[row]]} and {lines[row]}; keep one of them"
+            f"{table.lines[first[row]]} and {table.lines[row]}; keep one of them"
         )
     if len(rows):
         table.note(f"{counted(len(rows), 'exact repeat')} of an earlier row passed over")

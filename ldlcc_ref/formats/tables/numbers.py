@@ -45,7 +45,7 @@ def read_numbers(
         found = {index: matrix[:, index] for index in wanted.difference(words)}
     else:
         found = {index: array("d") for index in indices}
-        for _, rows in table.chunks():
+        for _, rows in table.blocks():
             cells = list(zip(*rows, strict=True))
             for index in list(found):
                 try:

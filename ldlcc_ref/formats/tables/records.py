@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from ldlcc_ref.formats.messages import MAX_COLUMNS, show
 from ldlcc_ref.formats.spellings import STRUCTURE
 from ldlcc_ref.formats.tables.headers import known_names, role_of
 from ldlcc_ref.formats.tables.sources import Text
-from ldlcc_ref.formats.tables.table import Row, Table, in_chunks
+from ldlcc_ref.formats.tables.table import Rows, Table
 
 Record = dict[str, Any]
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
@@ -119,9 +119,9 @@ def records_table(name: str, numbered: Numbered, unit: str, notes: list[str]) ->
             f"{MAX_COLUMNS:,} are needed; write one object per row, with one key per column"
         )
 
-    def rows() -> Iterator[tuple[int, Row]]:
+    def rows() -> Rows:
         for number, record in numbered():
             yield number, [v if type(v) is str else cell_text(v) for v in map(record.get, keys)]
 
     header = [key.strip() for key in keys]
-    return Table(name, header, lambda: in_chunks(rows()), notes, unit, str.strip, lists=lists)
+    return Table(name, header, rows, notes, unit, str.strip, lists=lists)

@@ -99,6 +99,17 @@ def reading(name: str) -> Iterator[None]:
 
 
 @contextmanager
+def parsing() -> Iterator[None]:
+    """For `reading` to report: other libraries let any kind of error out of a damaged file."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise EOFError(error) from None
+
+
+@contextmanager
 def opened(path: PathLike) -> Iterator[list[Source]]:
     """The file at `path`, or the files in a folder or zip. Use `unpacked` on each one read."""
     if not isinstance(path, str | os.PathLike):
@@ -187,10 +198,9 @@ def decode(source: Source, encoding: str | None, notes: list[str]) -> Text:
 
 def open_zip(source: Source) -> zipfile.ZipFile:
     """The archive, once its size is known to be safe: zipfile holds members to their word."""
-    try:
-        archive = zipfile.ZipFile(_in_memory(source).open())
-    except (NotImplementedError, ValueError) as error:
-        raise zipfile.BadZipFile(error) from None
+    packed = _in_memory(source)
+    with parsing():
+        archive = zipfile.ZipFile(packed.open())
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
         raise _too_large(source.name)
     return archive
@@ -211,10 +221,8 @@ def _members(source: Source) -> list[Source]:
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
-    try:
+    with parsing():  # a password, or an unknown compression
         return archive.open(name)
-    except (RuntimeError, UnicodeError) as error:  # a password, or an unknown compression
-        raise zipfile.BadZipFile(error) from None
 
 
 def _in_memory(source: Source) -> Source:

@@ -1,10 +1,10 @@
-"""The table that every reader works from: a header, and rows that are streamed in chunks."""
+"""The table that every reader works from: a header, and rows that are streamed."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, count, islice
+from itertools import compress, count, islice, takewhile
 from operator import itemgetter
 from typing import Any
 
@@ -19,8 +19,7 @@ from ldlcc_ref.formats.tables.sources import Text
 from ldlcc_ref.names import Coder
 
 Row = list[str]
-Chunk = tuple[Sequence[int], list[Row]]  # line numbers, and the rows that start on them
-CHUNK_ROWS = 500  # few enough to stay in the cache, and to leave the garbage collector asleep
+Rows = Iterator[tuple[int, Row]]  # each with the line that it starts on
 HEAD_ROWS = 50
 
 
@@ -28,7 +27,7 @@ HEAD_ROWS = 50
 class Table:
     name: str
     header: Row
-    raw_chunks: Callable[[], Iterator[Chunk]]  # from the top of the file, at each call
+    raw_rows: Callable[[], Rows]  # from the top of the file, at each call
     notes: list[str]
     unit: str = "line"
     clean: Callable[[str], str] = unguard
@@ -45,11 +44,11 @@ class Table:
 
     @staticmethod
     def under_titles(
-        name: str, raw_chunks: Callable[[], Iterator[Chunk]], notes: list[str], unit: str = "line"
+        name: str, raw_rows: Callable[[], Rows], notes: list[str], unit: str = "line"
     ) -> "Table":
         """The table in rows of cells that may start with titles, comments and empty rows."""
-        numbered, head = _numbered(raw_chunks()), []
-        for line, row in islice((pair for pair in numbered if not is_empty(pair[1])), HEAD_ROWS):
+        head = []
+        for line, row in islice((pair for pair in raw_rows() if not is_empty(pair[1])), HEAD_ROWS):
             if len(row) > MAX_COLUMNS:
                 raise ValueError(
                     f"{name}, {unit} {line} is above the limit of {MAX_COLUMNS:,} columns; "
@@ -66,7 +65,7 @@ class Table:
         named = max(compress(count(1), needed), default=0)
         for below, cells in head[position + 1 :][:2]:  # Markdown's rule, Qualtrics' other headers
             line = below if re.fullmatch(r'[-: ]{9,}|\{"ImportId".*', "".join(cells)) else line
-        table = Table(name, header, raw_chunks, notes, unit, unguard, line, named, row)
+        table = Table(name, header, raw_rows, notes, unit, unguard, line, named, row)
         if position:
             table.note(f"{counted(position, 'title row')} above {unit} {line} passed over")
         return table
@@ -98,8 +97,8 @@ class Table:
 
     def headless(self) -> "Table":
         """The same table, when what was taken for its header is the first row of data."""
-        rows = _numbered(islice(self.raw_chunks(), 1))
-        has_title = any(line < self.header_line and not is_empty(row) for line, row in rows)
+        top = takewhile(lambda pair: pair[0] < self.header_line, self.raw_rows())
+        has_title = not all(is_empty(row) for _, row in top)
         above = self.header_line - 1 if has_title else 0  # else empty rows at the top may count
         names = [str(index + 1) for index in range(len(self.header))]
         return replace(self, header=names, raw_header=[], header_line=above)
@@ -121,32 +120,32 @@ class Table:
             cause = f"no {role} column is recognised among {listing(self.header, 12)}"
         raise ValueError(f"{self.name}: {cause}; {remedy}")
 
-    def chunks(self) -> Iterator[Chunk]:
+    def rows(self) -> Rows:
         """The rows under the header, each as wide as it."""
         # Files that were joined end to end repeat the header, perhaps with a byte-order mark.
         first, rest = self.raw_header[:1], self.raw_header[1:]
         twins = [[mark + cell, *rest] for cell in first for mark in ("", "\ufeff")]
-        for lines, rows in self.raw_chunks():
-            regular = set(map(len, rows)) == {len(self.header)} and all(map(any, rows))
-            if regular and lines[0] > self.header_line and not any(t in rows for t in twins):
-                yield lines, rows
+        width = len(self.header)
+        for line, row in self.raw_rows():
+            if 0 < line <= self.header_line:
                 continue
-            kept = []
-            for line, row in zip(lines, rows, strict=True):
-                if 0 < line <= self.header_line:
-                    continue
-                if row in twins:
-                    self.note("the header is repeated further down; the repeats were passed over")
-                elif not is_empty(row) or (self.keep_empty and len(row) > 1):
-                    kept.append((line, self._fitted(line, row)))
-            yield from in_chunks(kept)
+            if row in twins:
+                self.note("the header is repeated further down; the repeats were passed over")
+            elif "".join(row).strip() or (self.keep_empty and len(row) > 1):
+                yield line, row if len(row) == width else self._fitted(line, row)
 
-    def rows(self) -> Iterator[tuple[int, Row]]:
-        return ((line, list(map(self.clean, row))) for line, row in _numbered(self.chunks()))
+    def cleaned_rows(self) -> Rows:
+        return ((line, list(map(self.clean, row))) for line, row in self.rows())
+
+    def blocks(self) -> Iterator[tuple[Sequence[int], Sequence[Row]]]:
+        """Lines and their rows: few enough for the cache, and not to wake the garbage collector."""
+        rows, size = self.rows(), min(200, 1 + 2**17 // len(self.header))
+        while block := list(islice(rows, size)):
+            yield [line for line, _ in block], [row for _, row in block]
 
     @cached_property
     def head(self) -> list[Row]:
-        return [row for _, row in islice(self.rows(), HEAD_ROWS)]
+        return [row for _, row in islice(self.cleaned_rows(), HEAD_ROWS)]
 
     def __getitem__(self, index: int) -> Column:
         return self.columns([index])[0]
@@ -156,13 +155,18 @@ class Table:
         new = [index for index in dict.fromkeys(indices) if index not in self.held]
         if new and self.at_once(new, np.int32, len) is None:
             lines, coders = [np.zeros(0, np.int64)], {index: Coder() for index in new}
-            for numbers, rows in self.chunks():
+            for numbers, rows in self.blocks():
                 lines.append(np.array(numbers))
                 for index, coder in coders.items():
                     coder.add(map(itemgetter(index), rows))
             self.lines = np.concatenate(lines)
             self.held |= {index: self._cleaned(*coders.pop(index).result()) for index in new}
         return [self.held[index] for index in indices]
+
+    def keep(self, rows: Mask) -> None:
+        """Forget the other rows, once all the columns that are needed are held."""
+        self.lines = self.lines[rows]
+        self.held = {index: column.take(rows).compact() for index, column in self.held.items()}
 
     def at_once(self, texts: Sequence[int], dtype: type, other: Any = None) -> Any:
         """For speed, NumPy's reading of a file with one full row on each line, or else None.
@@ -218,13 +222,3 @@ class Table:
 
 def is_empty(row: Row) -> bool:
     return not "".join(row).strip()
-
-
-def in_chunks(rows: Iterable[tuple[int, Row]]) -> Iterator[Chunk]:
-    stream = iter(rows)
-    while batch := list(islice(stream, CHUNK_ROWS)):
-        yield [line for line, _ in batch], [row for _, row in batch]
-
-
-def _numbered(chunks: Iterable[Chunk]) -> Iterator[tuple[int, Row]]:
-    return (pair for chunk in chunks for pair in zip(*chunk, strict=True))
