@@ -81,9 +81,10 @@ def read_gold(
     if several := spellings.multi_label(labels.names, classes):
         raise table.bad_cell(labels, several, "is multi-label or structured; keep one class")
     labels = _as_classes(table, labels, classes, declared)
+    is_foreign = len(table.lines) > 3 and set(classes).isdisjoint(labels.names)
     for name in sorted({*labels.names} - {*classes}) if strict else ():
         near = [] if is_whole(name) else get_close_matches(label_key(name), known, 1, 0.65)
-        if declared or near or _NO_ANSWER.fullmatch(label_key(name)):
+        if declared or is_foreign or near or _NO_ANSWER.fullmatch(label_key(name)):
             remedy = "list it in --missing if it means no answer, or every class in --classes"
             cause = f"is not one of the classes {listing(classes)}; correct it, or {remedy}"
             raise table.bad_cell(labels, name, cause)
@@ -132,14 +133,17 @@ def _gold_columns(
     item, keys = id_column(table, items), list(map(header_key, table.header))
     others = [index for index in used if index != item]
     label = None if column is None else _called(table, column)
-    if {"label", "rawconfidence"} <= {*keys} and (label is None or keys[label] == "label"):
+    is_ours = "label" in keys and not {"rawconfidence", "crowdlabel"}.isdisjoint(keys)
+    if is_ours and (label is None or keys[label] in ("label", "crowdlabel", "runnerup")):
         raise ValueError(
-            f"{table.name} is a result or a queue, whose labels are ours and not the truth; put "
+            f"{table.name} is a result, queue or final file, whose labels are not the truth; put "
             "the expert's answers in a column of their own, and name it with --gold-column"
         )
     if label is not None:
         return table, item, label
-    found = [i for i in others if keys[i] in GOLD_NAMES] or table.matching("golden:.+|.+_gold")
+    # A tool's own columns start with "_": Appen's _golden only flags its test questions.
+    found = [i for i in others if keys[i] in GOLD_NAMES and not table.header[i].startswith("_")]
+    found = found or table.matching("golden:.+|.+_gold")
     if not found:  # then any column of class names, or with an expert's name, is as likely
         found = [i for i in headers.find_columns(table.header)["label"] if i != item] or others
         rest = sorted({*others} - {*found})

@@ -81,7 +81,7 @@ RESULT += "a,elm,1,1,3,ok,oak\nb,oak,1,1,3,ok,\n"
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (RESULT, "a result or a queue"),
+        (RESULT, "a result, queue or final file"),
         ("item,label,expert\na,elm,oak\nb,oak,\n", "'label', 'expert' could each be"),
         ("item,label,checked by Jo,expert\na,elm,oak,oak\n", "'checked by Jo'"),
     ],
@@ -113,3 +113,22 @@ def test_a_slip_is_no_class(save, word):
 def test_the_encoding_reaches_a_list_of_classes(save):
     path = save("дуб\nвяз\n".encode("cp1251"), "classes.txt")
     assert read_classes(str(path), encoding="cp1251") == ["дуб", "вяз"]
+
+
+def test_a_flag_for_test_questions_is_not_the_gold(save):
+    report = "_unit_id,_golden,_worker_id,tree,tree_gold\na,false,w,oak,\nb,false,w,oak,elm\n"
+    assert read_gold(save(report), ITEMS, CLASSES).labels == {"b": "elm"}
+    flags = save("item,golden\n" + "".join(f"{item},false\n" for item in "abcd"))
+    with pytest.raises(ValueError, match="'false' is not one of the classes"):
+        read_gold(flags, list("abcd"), CLASSES, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("header", "column"),
+    [("crowd_label", None), ("crowd_label", "label"), ("raw_confidence", "runner_up")],
+)
+def test_no_column_of_ours_is_gold(save, header, column):
+    with pytest.raises(ValueError, match="not the truth"):
+        read_gold(
+            save(f"item,label,runner_up,{header}\na,oak,elm,\n"), ITEMS, CLASSES, column=column
+        )

@@ -33,7 +33,7 @@ def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table
     if len(likely) > 1:
         raise ValueError(
             f"{source.name} has tables on the sheets {listing(likely)}; "
-            "name the votes' sheet with --sheet, and save any other table in a file of its own"
+            "save each table in a file of its own, or for votes, name their sheet with --sheet"
         )
     if len(tables) > 1:
         notes.append(f"{source.name}: of {len(tables)} sheets, only {show(likely[0])} was read")
