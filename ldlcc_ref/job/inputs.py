@@ -10,7 +10,8 @@ from ldlcc_ref import formats
 from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.features import Encoder, FeatureTable, encode_features
 from ldlcc_ref.formats import counted, listing, matched_spellings
-from ldlcc_ref.job.objects import ObjectReader, Originals, is_empty
+from ldlcc_ref.job.frame_tables import TableReader, is_empty
+from ldlcc_ref.job.frame_votes import Originals, VoteReader
 from ldlcc_ref.job.settings import Settings, Sources, is_path
 from ldlcc_ref.names import NUMBER, as_text
 from ldlcc_ref.votes import Tally, Votes, tally, with_classes, with_items, without_workers
@@ -82,7 +83,8 @@ def read_gold_file(
 
 def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = None) -> Job:
     notes, encoder = list[str](), fixed.encoder if fixed else None
-    objects = ObjectReader(sources, notes, fitting=fixed is None)
+    reader = VoteReader(sources, notes, fitting=fixed is None)
+    tables = TableReader(reader)
     vote_file = votes = given = table = X = None
     items, classes = tuple[str, ...](), tuple(_declared(sources) or ())
     if sources.votes is not None:
@@ -91,7 +93,7 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
             votes = vote_file.votes
             notes += vote_file.notes
         else:
-            votes = objects.votes()
+            votes = reader.votes()
         votes = _without_excluded(votes, settings.exclude_workers, fixed is None, notes)
         votes = votes if fixed is None else _in_classes(votes, fixed.classes)
         items, classes = votes.items, votes.classes
@@ -102,7 +104,7 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
             sources.probabilities, classes=declared, encoding=encoding
         )
     elif sources.probabilities is not None:
-        given = objects.probabilities(items, classes)
+        given = tables.probabilities(items, classes)
     if given is not None:
         notes += given.notes
         items, classes = items or given.items, classes or given.classes
@@ -116,7 +118,7 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
                 sources.features, items, encoding=sources.encoding, columns=columns
             )
         else:
-            file = objects.features(items, encoder)
+            file = tables.features(items, encoder)
         table = file.table
         notes += file.notes
         if votes is not None:
@@ -132,7 +134,7 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
         if (source := getattr(sources, argument)) is None:
             return {}
         if isinstance(source, list | tuple) or not is_path(source):
-            file = objects.gold(argument, items, classes)
+            file = tables.gold(argument, items, classes)
         else:
             file = read_gold_file(sources, source, items, classes, strict=True)
         notes.extend(file.notes)
@@ -157,7 +159,7 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
         has_features=has_features,
         gold=class_indices(known, items, classes),
         check_gold=None if sources.check_gold is None else class_indices(held_out, items, classes),
-        originals=objects.originals,
+        originals=reader.originals,
         vote_file=vote_file,
         notes=tuple(notes),
     )

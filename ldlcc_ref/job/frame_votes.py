@@ -1,38 +1,31 @@
-"""Inputs that are already in memory: data frames, columns and mappings."""
+"""Votes that are already in memory: a data frame, columns or an array."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from itertools import compress
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ldlcc_ref import checks
-from ldlcc_ref.features import Encoder, FeatureTable, feature_table
 from ldlcc_ref.formats import (
     GOLD_NAMES,
-    DistributionFile,
-    FeatureFile,
-    GoldFile,
     VoteFile,
     counted,
     find_columns,
     header_key,
     label_key,
     listing,
-    match_ids,
     matched_spellings,
 )
-from ldlcc_ref.frames import cells, frame_columns, is_numeric
+from ldlcc_ref.frames import cells, frame_columns
 from ldlcc_ref.job.settings import Sources
-from ldlcc_ref.names import NUMBER, as_text, is_missing, natural_order
+from ldlcc_ref.names import as_text, is_missing
 from ldlcc_ref.votes import Votes, with_items
 
 _ROLES = ("item", "worker", "label")
-_NO_FEATURES = {
+LABELS_OR_ROW_NUMBERS = {
     *GOLD_NAMES,
     "label",
     "labels",
@@ -42,8 +35,6 @@ _NO_FEATURES = {
     "unnamed0",
     "indexlevel0",
 }
-_OUR_LABELS = (None, "label", "runner_up", "crowd_label")
-_ROW_ORDER = "give a table with an item column, such as {'item': ids, 'x': values}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +50,8 @@ def by_name(values: Iterable[Any]) -> dict[str, Any]:
     return {as_text(value): value for value in set(values) if not isinstance(value, str)}
 
 
-class ObjectReader:
-    """Reads a job's objects, votes first, and remembers what the later ones are joined on."""
+class VoteReader:
+    """Reads the votes, and remembers what the job's other tables are joined on."""
 
     def __init__(self, sources: Sources, notes: list[str], *, fitting: bool) -> None:
         self.sources, self.notes, self.originals = sources, notes, Originals()
@@ -86,7 +77,7 @@ class ObjectReader:
                 "votes holds lists; give each row one item, worker and label"
             ) from None
         workers = None if all(map(is_missing, people)) else workers
-        if blank := set(filter(self._is_no_answer, uses)):
+        if blank := set(filter(self.is_no_answer, uses)):
             kept = [label not in blank for label in labels]
             self.notes.append(f"{counted(kept.count(False), 'row')} without a label left out")
             items, labels = list(compress(items, kept)), list(compress(labels, kept))
@@ -112,72 +103,7 @@ class ObjectReader:
         unvoted = [as_text(item) for item in named if not is_missing(item)] if blank else []
         return with_items(votes, [*unvoted, *(self.rows or ())])
 
-    def features(self, items: Sequence[str], fitted: Encoder | None) -> FeatureFile:
-        ids, columns = self._keyed("features", self.sources.features, items)
-        odd = [name for name in columns if self.fitting and _is_no_feature(name, columns[name])]
-        if len(odd) == len(columns):
-            raise ValueError(f"features has only labels, ids or free text: {listing(odd)}")
-        table = feature_table("features", {k: columns[k] for k in columns if k not in odd}, fitted)
-        notes = [f"features: left out, as labels, ids or free text: {listing(odd)}"] * bool(odd)
-        order = natural_order(ids)
-        table = FeatureTable(table.values[order], table.names, table.categories)
-        return FeatureFile(tuple(ids[row] for row in order), table, tuple(notes))
-
-    def probabilities(self, items: Sequence[str], classes: Sequence[str]) -> DistributionFile:
-        given = self.sources.probabilities
-        ids, columns = self._keyed("probabilities", given, items)
-        table = feature_table("probabilities", columns)
-        names = [name.removeprefix("p_") for name in table.names]
-        if len(columns) == 1:  # one matrix, whose columns have no names
-            numbers = list(map(str, range(len(names))))
-            names = numbers if set(classes) <= set(numbers) else list(classes)
-            if names != numbers and (self.sources.classes is None or len(names) != len(numbers)):
-                raise ValueError(
-                    "probabilities has no class names; give a table with a column for each class"
-                    + ", or list them in order in --classes" * self.fitting
-                )
-        if table.categories:
-            raise ValueError("probabilities has a column of text; keep the ids and the classes")
-        P = checks.distributions(table.values)
-        order = natural_order(ids)
-        return DistributionFile(tuple(ids[row] for row in order), tuple(names), P[order], ())
-
-    def gold(self, argument: str, items: Sequence[str], classes: Sequence[str]) -> GoldFile:
-        given = getattr(self.sources, argument)
-        given = given.labels if isinstance(given, GoldFile) else given
-        if is_empty(given):
-            return GoldFile({}, ())
-        ids, columns = self._keyed(argument, given, items, once=False)
-        chosen = self.sources.gold_column
-        if columns.keys() & {"raw_confidence", "crowd_label"} and chosen in _OUR_LABELS:
-            raise ValueError(
-                f"{argument} is a result of this package, whose labels are not gold; "
-                "name the expert's column with --gold-column"
-            )
-        found = [chosen] if chosen in columns else list(columns)
-        if len(found) > 1:
-            found = [name for name in found if header_key(str(name)) in GOLD_NAMES]
-        if len(found) != 1 or (chosen is not None and len(columns) > 1 and chosen not in columns):
-            raise ValueError(
-                f"{argument} has the columns {listing(list(map(str, columns)))}; "
-                "name the one that holds the labels with --gold-column"
-            )
-        pairs = zip(ids, cells(columns[found[0]]), strict=True)
-        answers = {(item, as_text(label)) for item, label in pairs if not self._is_no_answer(label)}
-        _names(argument, sorted(item for item, _ in answers), once=True)
-        given = dict(answers)
-        class_of = matched_spellings(sorted({*given.values()}), classes)
-        if unknown := sorted({*given.values()} - class_of.keys()):
-            raise ValueError(
-                f"{argument} has {listing(unknown)}, but the classes are {listing(classes)}; "
-                "correct it, or add it to --classes or --missing"
-            )
-        strangers = sorted(given.keys() - set(items))
-        notes = [f"{argument}: left out, as not in the job: {listing(strangers)}"] * bool(strangers)
-        labels = {item: class_of[given[item]] for item in items if item in given}
-        return GoldFile(labels, tuple(notes))
-
-    def _is_no_answer(self, label: Any) -> bool:
+    def is_no_answer(self, label: Any) -> bool:
         return is_missing(label) or label_key(as_text(label)) in self.no_answer
 
     def _respelled(self, uses: Counter[Any]) -> dict[str, str]:
@@ -223,11 +149,13 @@ class ObjectReader:
             self.id_column = given.index.name
         ids = columns.pop(self.id_column, index)
         layout = self.sources.format
-        if aside := [n for n in columns if not layout and header_key(str(n)) in _NO_FEATURES]:
+        if aside := [
+            n for n in columns if not layout and header_key(str(n)) in LABELS_OR_ROW_NUMBERS
+        ]:
             self.notes.append(f"votes: left out, as gold or row numbers: {listing(aside)}")
         answers = {name: cells(column) for name, column in columns.items() if name not in aside}
         ids = range(max(map(len, answers.values()), default=0)) if ids is None else cells(ids)
-        self.rows = _names("votes", ids, once=True)
+        self.rows = id_names("votes", ids, once=True)
         self.originals.items.update(by_name(ids))
         rows = [
             # Blanks turn a column of whole numbers into floats.
@@ -263,69 +191,6 @@ class ObjectReader:
             raise ValueError(f"votes: the {role} could be {listing(found)}; name it with --{role}")
         return found[0] if found else None
 
-    def _keyed(
-        self, argument: str, given: Any, items: Sequence[str], once: bool = True
-    ) -> tuple[list[str], Any]:
-        """The ids of a table that describes items, and its other columns."""
-        index, known = getattr(given, "index", None), set(items)
-        if isinstance(given, np.ndarray | list | tuple):
-            columns, index = {"x": given}, None
-        elif getattr(given, "ndim", 2) == 1 and hasattr(given, "items"):  # a pandas Series
-            columns = {"x": given}
-        elif isinstance(given, Mapping) and not known.isdisjoint(map(as_text, given)):
-            columns, index = {"x": list(given.values())}, list(given)
-        else:
-            columns = frame_columns(argument, given)
-            names = list(columns)
-            usual = [names[position] for position in find_columns(names)["item"]]
-            found = [
-                n for n in (self.id_column, getattr(index, "name", None), *usual) if n in names
-            ]
-            if found:
-                has_ids = (
-                    n for n in found if not known.isdisjoint(map(as_text, cells(columns[n])))
-                )
-                index = columns.pop(next(has_ids, found[0]))
-        if not columns:
-            raise ValueError(f"{argument} has no column beside the ids")
-        if index is None:
-            return self._by_position(argument, len(next(iter(columns.values()))), items), columns
-        values = cells(index)
-        ids = _names(argument, values, once=False)
-        # After a sort or a filter, row numbers show only by a 0 that is no item.
-        numbered = type(index).__name__ == "RangeIndex" or ("0" in ids and "0" not in known)
-        is_unnamed = index is getattr(given, "index", None) and given.index.name is None
-        if numbered and is_unnamed and not known <= set(ids):
-            raise ValueError(f"{argument} has row numbers but no item ids; {_ROW_ORDER}")
-        item_of = match_ids(ids, items)  # pandas reads a file's 007 as 7
-        ids = _names(argument, [item_of.get(name, name) for name in ids], once)
-        if known and known.isdisjoint(ids):
-            raise ValueError(
-                f"{argument}: none of its items ({listing(ids, 3)}) is in the job "
-                f"({listing(items, 3)}); {_ROW_ORDER}"
-            )
-        if self.originals.items or not known:
-            self.originals.items.update(by_name(values) | self.originals.items)
-        return ids, columns
-
-    def _by_position(self, argument: str, n_rows: int, items: Sequence[str]) -> list[str]:
-        numbers = list(map(str, range(n_rows)))
-        if not items:
-            self.originals.items.update(by_name(range(n_rows)))
-        rows = self.rows or (items if len(items) == 1 or list(items) == numbers else ())
-        if items and len(rows) != n_rows:
-            raise ValueError(
-                f"{argument} has {counted(n_rows, 'row')} and no ids, so it cannot be joined to "
-                f"the job's {counted(len(items), 'item')} ({listing(items, 3)}); {_ROW_ORDER}"
-            )
-        return list(rows or numbers)
-
-
-def is_empty(given: Any) -> bool:
-    """Whether an object in memory has no rows."""
-    parts = given.values() if isinstance(given, Mapping) else [given]
-    return all(isinstance(p, Sized) and not isinstance(p, str) and not len(p) for p in parts)
-
 
 def _are_three_columns(given: Any) -> bool:
     if isinstance(given, list) and len(given) == 3:  # unless it could as well be three rows
@@ -333,19 +198,7 @@ def _are_three_columns(given: Any) -> bool:
     return isinstance(given, tuple) and len(given) == 3
 
 
-def _is_no_feature(name: Any, column: Any) -> bool:
-    """Whether a column would leak the label, or holds text that hardly ever repeats."""
-    if header_key(str(name)) in _NO_FEATURES:
-        return True
-    if is_numeric(column):
-        return False
-    texts = {cell for cell in cells(column) if isinstance(cell, str | date)}
-    return len(texts) > max(10, 0.9 * len(column)) and not any(
-        map(NUMBER.fullmatch, map(str, texts))
-    )
-
-
-def _names(argument: str, ids: Sequence[Any], once: bool) -> list[str]:
+def id_names(argument: str, ids: Sequence[Any], once: bool) -> list[str]:
     if any(map(is_missing, ids)):
         raise ValueError(f"{argument} has a row without an item id; drop it")
     names = list(map(as_text, ids))
