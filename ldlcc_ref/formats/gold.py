@@ -84,6 +84,7 @@ def read_gold(
     is_foreign = len(table.lines) > 3 and set(classes).isdisjoint(labels.names)
     for name in sorted({*labels.names} - {*classes}) if strict else ():
         near = [] if is_whole(name) else get_close_matches(label_key(name), known, 1, 0.65)
+        near += [key for key in known if len(key) > 2 and key in label_key(name)]  # with a remark
         if declared or is_foreign or near or _NO_ANSWER.fullmatch(label_key(name)):
             remedy = "list it in --missing if it means no answer, or every class in --classes"
             cause = f"is not one of the classes {listing(classes)}; correct it, or {remedy}"

@@ -132,3 +132,9 @@ def test_no_column_of_ours_is_gold(save, header, column):
         read_gold(
             save(f"item,label,runner_up,{header}\na,oak,elm,\n"), ITEMS, CLASSES, column=column
         )
+
+
+@pytest.mark.parametrize("label", ["<b>oak</b>&nbsp;", "oak I think but ask again"])
+def test_a_class_inside_other_text_is_no_new_class(save, label):
+    with pytest.raises(ValueError, match="is not one of the classes"):
+        read_gold(save(f"item,label\na,elm\nb,{label}\n"), ITEMS, CLASSES, strict=True)
