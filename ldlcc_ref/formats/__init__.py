@@ -14,7 +14,7 @@ from ldlcc_ref.formats.results import read_distributions, read_result
 from ldlcc_ref.formats.spellings import MISSING_WORDS, guard, id_key, label_key
 from ldlcc_ref.formats.spellings import match_ids, matched_spellings
 from ldlcc_ref.formats.tables import read_columns
-from ldlcc_ref.formats.tables.headers import GOLD_NAMES, find_columns, header_key
+from ldlcc_ref.formats.tables.headers import GOLD_NAMES, find_columns, header_key, names_gold
 from ldlcc_ref.formats.tables.sources import PathLike
 from ldlcc_ref.formats.votes import VoteFile, read_votes
 from ldlcc_ref.formats.writing import check_outputs, replacing, write_files, write_table

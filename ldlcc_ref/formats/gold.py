@@ -14,7 +14,7 @@ from ldlcc_ref.formats.spellings import check_classes, check_names, is_whole, la
 from ldlcc_ref.formats.tables import headers, read_table
 from ldlcc_ref.formats.tables.arff import Arff
 from ldlcc_ref.formats.tables.delimited import split_cells
-from ldlcc_ref.formats.tables.headers import GOLD_NAMES, header_key
+from ldlcc_ref.formats.tables.headers import header_key
 from ldlcc_ref.formats.tables.joins import as_items, id_column, one_row_per_item
 from ldlcc_ref.formats.tables.records import cell_text, parse_json
 from ldlcc_ref.formats.tables.sources import PathLike, decode, opened_file
@@ -142,8 +142,7 @@ def _gold_columns(
         )
     if label is not None:
         return table, item, label
-    # A tool's own columns start with "_": Appen's _golden only flags its test questions.
-    found = [i for i in others if keys[i] in GOLD_NAMES and not table.header[i].startswith("_")]
+    found = [i for i in others if headers.names_gold(table.header[i])]
     found = found or table.matching("golden:.+|.+_gold")
     if not found:  # then any column of class names, or with an expert's name, is as likely
         found = [i for i in headers.find_columns(table.header)["label"] if i != item] or others

@@ -9,7 +9,6 @@ import numpy as np
 from ldlcc_ref import checks
 from ldlcc_ref.features import Encoder, FeatureTable, feature_table
 from ldlcc_ref.formats import (
-    GOLD_NAMES,
     DistributionFile,
     FeatureFile,
     GoldFile,
@@ -19,6 +18,7 @@ from ldlcc_ref.formats import (
     listing,
     match_ids,
     matched_spellings,
+    names_gold,
 )
 from ldlcc_ref.frames import cells, frame_columns, is_numeric
 from ldlcc_ref.job.frame_votes import LABELS_OR_ROW_NUMBERS, VoteReader, by_name, id_names
@@ -76,7 +76,7 @@ class TableReader:
             )
         found = [chosen] if chosen in columns else list(columns)
         if len(found) > 1:
-            found = [name for name in found if header_key(str(name)) in GOLD_NAMES]
+            found = [name for name in found if names_gold(str(name))]
         if len(found) != 1 or (chosen is not None and len(columns) > 1 and chosen not in columns):
             raise ValueError(
                 f"{argument} has the columns {listing(list(map(str, columns)))}; "

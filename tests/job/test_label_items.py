@@ -283,6 +283,13 @@ def test_bad_input_is_named(frames, change, message):
         label_items(**{"votes": frames.votes} | change(frames))
 
 
+def test_a_flag_for_test_questions_is_not_the_gold():
+    votes = {"item": [1, 1, 2, 2], "worker": [7, 8] * 2, "label": [True, True, True, False]}
+    gold = {"item": [1, 2], "_golden": [False, False], "answer": [True, True]}
+    with pytest.raises(ValueError, match="gold_column="):
+        label_items(votes, gold=gold)
+
+
 def test_no_frame_library_is_imported():
     script = """
 import sys

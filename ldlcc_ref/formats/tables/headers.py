@@ -78,6 +78,11 @@ def find_columns(names: Iterable[object]) -> dict[str, list[int]]:
     return {role: candidates(header, groups) for role, groups in ROLES.items()}
 
 
+def names_gold(name: str) -> bool:
+    """A tool's own columns start with "_": Appen's _golden only flags its test questions."""
+    return header_key(name) in GOLD_NAMES and not name.startswith("_")
+
+
 def known_names(row: Sequence[str]) -> int:
     return len(_NAMES.intersection(map(header_key, row)))
 
