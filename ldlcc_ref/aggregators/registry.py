@@ -27,7 +27,6 @@ class Aggregator:
     title: str
     function: Callable[..., Floats]
     takes: tuple[str, ...] = ()  # which of the arguments of `aggregate` it is passed
-    needs_workers: bool = True  # it cannot run on anonymous votes
 
     @property
     def needs_features(self) -> bool:
@@ -40,16 +39,14 @@ class Aggregator:
 
 AGGREGATORS: Mapping[str, Aggregator] = MappingProxyType(
     {
-        "mv": Aggregator("majority vote", majority_vote, needs_workers=False),
+        "mv": Aggregator("majority vote", majority_vote),
         "iwmv": Aggregator("IWMV", iwmv),
         "ds": Aggregator("Dawid-Skene", dawid_skene, ("progress",)),
         "cl": Aggregator("Crowd Layer", crowd_layer, ("X", "seed", "progress")),
-        "mnldp": Aggregator("MNLDP", mnldp, ("X", "progress"), needs_workers=False),
+        "mnldp": Aggregator("MNLDP", mnldp, ("X", "progress")),
         "lagnn": Aggregator("LAGNN", lagnn, ("gold", "progress")),
         "kfnn": Aggregator("KFNN", kfnn, ("X", "progress")),
-        "eldp": Aggregator(
-            "ELDP-style (a reconstruction)", eldp_style, ("X", "progress"), needs_workers=False
-        ),
+        "eldp": Aggregator("ELDP-style (a reconstruction)", eldp_style, ("X", "progress")),
     }
 )
 

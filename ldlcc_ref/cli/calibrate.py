@@ -19,8 +19,19 @@ from ldlcc_ref.job.settings import LDLCC_OPTIONS, Labeller, Method, Settings
 
 _INPUTS = ("probabilities", "features", "gold", "check_gold", "classes", "missing", "model")
 _READING = ("format", "item", "worker", "label", "sheet")
-_FITTING = ("aggregator", "method", "correct", "nominal", "ordered", "group_workers")
-_FITTING_TOO = ("exclude_workers", "gold", "save_model", "trace", *LDLCC_OPTIONS)
+_FITTING = (
+    "aggregator",
+    "method",
+    "correct",
+    "nominal",
+    "ordered",
+    "group_workers",
+    "exclude_workers",
+    "gold",
+    "save_model",
+    "trace",
+    *LDLCC_OPTIONS,
+)
 
 
 def label(options: Namespace) -> None:
@@ -92,7 +103,7 @@ def _check_flags(options: Namespace) -> None:
         for name in _given(options, (*_READING, "worker_table")):
             raise ValueError(f"{_flag(name)} needs votes, not --probabilities alone")
     if options.model:
-        for name in _given(options, (*_FITTING, *_FITTING_TOO)):
+        for name in _given(options, _FITTING):
             raise ValueError(
                 f"{_flag(name)} belongs to a fit, but --model learns nothing; drop one"
             )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
+from ldlcc_ref.aggregators.needs import gold_indices
 from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.core.labels import label_entries, winning_labels
 from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
@@ -130,12 +131,7 @@ def cross_vote(
             f"{votes!r} is above cross-vote's limit: the classes, times the items, the workers or "
             f"the classes, may be at most {MAX_CELLS:,}; split the job or merge rare classes"
         )
-    truth = np.full(votes.n_items, -1)
-    if gold is not None:
-        gold = checks.in_item_order("gold", gold, votes.items)
-        truth = checks.class_indices(
-            "gold", gold, votes.n_items, votes.n_classes, allow_unknown=True
-        )
+    truth = gold_indices(votes, gold)
     outside = checked_outside(votes, X, has_features, probabilities)
     with thread_map(checks.whole_number("threads", threads, 1)) as each:
         job = study(votes, outside, ordered, _checked_groups(votes, groups), seed, each, progress)

@@ -26,7 +26,7 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref import checks
 from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.downstream.review import DEFAULT_TARGET
+from ldlcc_ref.downstream.review import checked_goal
 
 DEFAULT_RISK = 0.05
 _SPARE = 0.05  # the least share of the risk that is left for the bound on all errors
@@ -153,13 +153,9 @@ def make_plan(doubt: Floats, target: float | None, budget: int | None, risk: flo
     """The plan with the fewest expected answers, for chances of error (N,) along the order."""
     if (risk := checks.positive_number("risk", risk)) >= 0.5:
         raise ValueError(f"risk must be below 0.5 (0.05 gives 95% confidence), not {risk:g}")
-    if budget is None:
-        target = DEFAULT_TARGET if target is None else target
-        if (target := checks.positive_number("target_accuracy", target)) > 1:
-            raise ValueError(f"target_accuracy must be at most 1 (0.95 is 95%), not {target:g}")
-        return _cheapest_plan(doubt, target, risk)
+    target, _ = checked_goal(target, budget)
     if target is not None:
-        raise ValueError("give target_accuracy or budget, not both")
+        return _cheapest_plan(doubt, target, risk)
     budget = checks.whole_number("budget", budget, 1)
 
     def too_dear(thousandths: int) -> bool:

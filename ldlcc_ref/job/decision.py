@@ -16,8 +16,7 @@ Range = tuple[float, float]
 @dataclass(frozen=True, eq=False)
 class Decision:
     queue: ReviewQueue
-    proposed: ReviewQueue  # by the confidences alone; it differs only if there is an objection
-    accepted_range: Range | None  # 90%, for the accuracy of the labels that `proposed` accepts
+    accepted_range: Range | None  # 90%, for the labels that were accepted before any objection
     evidence: str  # what held-out gold shows about those labels, or ""
     objection: str  # what contradicts their expected accuracy, or ""
 
@@ -60,8 +59,9 @@ def decide(
 
     `correct` (N,) is from `held_out_outcomes`. `range_of` gives the range of a subset's accuracy.
     """
-    goal = {"target_accuracy": target_accuracy, "budget": budget}
-    queue = proposed = review_queue(confidence, doubted=doubted, **goal)  # type: ignore[arg-type]
+    queue = review_queue(
+        confidence, target_accuracy=target_accuracy, budget=budget, doubted=doubted
+    )
     accepted, target = ~queue.review, queue.target_accuracy
     bounds = range_of(accepted) if range_of is not None and accepted.any() else None
     evidence = objection = ""
@@ -89,7 +89,7 @@ def decide(
             reviewed=everything,
             threshold=float("nan"),
         )
-    return Decision(queue, proposed, bounds, evidence, objection)
+    return Decision(queue, bounds, evidence, objection)
 
 
 def span(bounds: Range) -> str:

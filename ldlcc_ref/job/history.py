@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ldlcc_ref.checks import Floats
+from ldlcc_ref.crossvote.ballots import softmax
 from ldlcc_ref.votes import Votes
 
 MAX_CELLS = 50_000_000
@@ -22,8 +23,7 @@ class History:
         row = np.array([self._rows.get(name, -1) for name in votes.workers])
         scores = np.tile(np.log(self.counts.sum(axis=(0, 1)) + 1), (votes.n_items, 1))
         np.add.at(scores, votes.item, self._log_confusion[row[votes.worker], votes.label])
-        P = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return P / P.sum(axis=1, keepdims=True)
+        return softmax(scores)
 
     @cached_property
     def _rows(self) -> dict[str, int]:

@@ -67,7 +67,7 @@ def read_vote_file(sources: Sources) -> formats.VoteFile:
 
 
 def read_gold_file(
-    sources: Sources, path: str, items: Sequence[str], classes: Sequence[str], *, strict: bool
+    sources: Sources, path: str, items: Sequence[str], classes: Sequence[str]
 ) -> formats.GoldFile:
     return formats.read_gold(
         path,
@@ -77,7 +77,7 @@ def read_gold_file(
         declared=sources.classes is not None,
         column=sources.gold_column,
         missing=list(map(as_text, sources.missing)),
-        strict=strict,
+        strict=True,
     )
 
 
@@ -136,7 +136,7 @@ def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = No
         if isinstance(source, list | tuple) or not is_path(source):
             file = tables.gold(argument, items, classes)
         else:
-            file = read_gold_file(sources, source, items, classes, strict=True)
+            file = read_gold_file(sources, source, items, classes)
         notes.extend(file.notes)
         return file.labels
 

@@ -164,7 +164,10 @@ def model_of(result: LabelResult) -> Model:
     if job.table is not None:
         found["encoder"] = fit_encoder(job.table, settings.nominal)
     if job.X is not None and result.network_rows is not None and fit is not None:
-        found |= {"network": fit.network, "scaling": fit_scaling(job.X[result.network_rows])}
+        found |= {
+            "network": fit.network,
+            "scaling": fit_scaling(rows_of(job.X, result.network_rows)),
+        }
     if job.votes is not None and settings.aggregator not in ("mv", "crossvote"):
         assert result.outcome.P is not None
         found["history"] = tally_history(job.votes, result.outcome.P)

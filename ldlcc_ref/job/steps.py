@@ -75,10 +75,14 @@ def raw_confidence(job: Job, settings: Settings, outcome: Outcome) -> Floats:
     """Each label's confidence before calibration (N,). Before cross-vote, it is the vote share."""
     if outcome.P is not None and not settings.aggregator == settings.method == "crossvote":
         return entries(outcome.P, outcome.labels)
+    return np.where(outcome.labels >= 0, vote_shares(job, outcome.labels), np.nan)
+
+
+def vote_shares(job: Job, labels: Ints) -> Floats:
+    """Each label's share (N,) of its item's votes, as `majority_vote` would give it."""
     assert job.tally is not None
-    shares = job.tally.of(outcome.labels) / np.maximum(job.n_votes, 1)
-    shares[job.n_votes == 0] = 1 / len(job.classes)
-    return np.where(outcome.labels >= 0, shares, np.nan)
+    shares = job.tally.of(labels) / np.maximum(job.n_votes, 1)
+    return np.where(job.n_votes > 0, shares, 1 / len(job.classes))
 
 
 def marks(job: Job, outcome: Outcome) -> dict[str, Mask]:

@@ -39,7 +39,7 @@ def score_stored(path: str, sources: Sources, seed: int) -> StoredScores:
     result = read_result(path)
     items = [result.items[position] for position in natural_order(result.items)]
     named = sorted(set(result.labels) - {""})
-    file = read_gold_file(sources, sources.gold, items, sources.classes or named, strict=True)
+    file = read_gold_file(sources, sources.gold, items, sources.classes or named)
     # A spreadsheet may have respelled either file, so both go through one list of classes.
     classes = sources.classes or sorted({*named, *file.labels.values()})
     class_of = matched_spellings(named, classes)

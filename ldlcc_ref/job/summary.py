@@ -12,6 +12,7 @@ from ldlcc_ref.downstream.evaluation import Estimate, Evaluation
 from ldlcc_ref.formats import VoteFile, counted, listing
 from ldlcc_ref.job.decision import span
 from ldlcc_ref.job.inputs import Job
+from ldlcc_ref.job.steps import vote_shares
 
 if TYPE_CHECKING:
     from ldlcc_ref.job.result import LabelResult
@@ -31,7 +32,7 @@ def rows_line(file: VoteFile) -> str:
     )
 
 
-def job_line(job: Job, agreement: Agreement | None = None) -> str:
+def job_line(job: Job, agreement: Agreement | None) -> str:
     n_classes = len(job.classes)
     sizes = [counted(len(job.items), "item"), f"{n_classes:,} class{'es' * (n_classes > 1)}"]
     if job.X is not None:
@@ -142,7 +143,7 @@ def _collapse_warning(result: "LabelResult") -> list[str]:
     before, judged, source = fit.raw_confidence, np.ones(len(fit.labels), bool), "probability"
     if job.tally is not None:
         rows, source = result.network_rows, "share of the votes"
-        before = (job.tally.of(result.outcome.labels) / np.maximum(job.n_votes, 1))[rows]
+        before = vote_shares(job, result.outcome.labels)[rows]
         judged = job.n_votes[rows] > 1
     if not judged.any() or (before - fit.confidence)[judged].mean() < _COLLAPSE:
         return []

@@ -50,7 +50,7 @@ def test_anonymous_votes_are_aggregated_or_refused_with_the_reason(name):
     grid, X, _ = simulated_job(0)
     item, worker = np.nonzero(grid >= 0)
     votes, X = Votes.from_columns(item, None, grid[item, worker]), X[np.unique(item)]
-    if AGGREGATORS[name].needs_workers:
+    if name not in ("mv", "mnldp", "eldp"):
         with pytest.raises(ValueError, match=f"^{AGGREGATORS[name].title} needs to know which"):
             aggregate(name, votes, X)
         return
