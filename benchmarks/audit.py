@@ -18,11 +18,11 @@ from benchmarks.crossvote_fit import held_out
 from benchmarks.datasets import load_all
 from benchmarks.markdown import markdown_table
 from ldlcc_ref import majority_vote
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.core.labels import winning_labels
 from ldlcc_ref.delivery.frozen import freeze
 from ldlcc_ref.downstream import Audit, check_audit
 from ldlcc_ref.downstream.audit import allowed_errors, make_plan
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.labels import winning_labels
 
 TARGET, RISK = 0.95, 0.05
 FALSE_ALARM = 0.01  # that a sound procedure fails this benchmark on some set

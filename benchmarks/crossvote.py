@@ -19,12 +19,12 @@ from benchmarks.crossvote_fit import SURE, examples_of, fit_constants, left_out_
 from benchmarks.datasets import ORDERED_SETS, DataSet, family, load_all
 from benchmarks.markdown import markdown_table
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.core.labels import label_entries, leading_classes, winning_labels
 from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
 from ldlcc_ref.crossvote.outside import checked_outside
 from ldlcc_ref.crossvote.study import Study, study
-from ldlcc_ref.metrics import auroc, brier_score, expected_calibration_error
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.labels import label_entries, leading_classes, winning_labels
+from ldlcc_ref.paper.metrics import auroc, brier_score, expected_calibration_error
 
 N_SETS = 32  # that the shipped constants and the limits are for
 GOLD_GIVEN, GOLD_DRAWS = 50, 10

@@ -8,13 +8,13 @@ import numpy as np
 import scipy
 
 from benchmarks.datasets import DataSet, family
-from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
 from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
 from ldlcc_ref.crossvote.ballots import softmax
 from ldlcc_ref.crossvote.model import floored
 from ldlcc_ref.crossvote.outside import checked_outside
 from ldlcc_ref.crossvote.study import Study, study
+from ldlcc_ref.paper.checks import Floats, Ints
 
 SURE = 0.9  # labels with this confidence stand for the accepted ones
 MAX_EXAMPLES = 1000  # gold labels of one set

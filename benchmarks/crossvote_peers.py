@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.datasets import DataSet
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.labels import winning_labels
-from ldlcc_ref.features import standardize
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.labels import winning_labels
+from ldlcc_ref.paper.scaling import standardize
 from ldlcc_ref.votes import Votes
 
 NAMES = ("crowd-kit DawidSkene", "crowd-kit MACE", "crowd-kit GLAD", "cleanlab CROWDLAB")

@@ -6,8 +6,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ldlcc_ref import label_items
-from ldlcc_ref.checks import no_progress
 from ldlcc_ref.cli.demo import compare_methods
+from ldlcc_ref.paper.checks import no_progress
 from ldlcc_ref.report import plot_reliability
 from ldlcc_ref.simulation import simulate_job
 

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.datasets import DataSet, load_all
 from benchmarks.markdown import markdown_table
 from ldlcc_ref import brier_score, label_items, load_model
-from ldlcc_ref.checks import Mask
+from ldlcc_ref.paper.checks import Mask
 from ldlcc_ref.votes import only_items
 
 METHODS = {"cross-vote": {}, "LDLCC": {"aggregator": "mv", "method": "ldlcc"}}

@@ -15,9 +15,9 @@ import numpy as np
 from benchmarks.crossvote_fit import examples_of, left_out_constants, study_of
 from benchmarks.datasets import DataSet, load_all
 from benchmarks.markdown import markdown_table
-from ldlcc_ref.checks import Ints
 from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
 from ldlcc_ref.downstream import next_votes
+from ldlcc_ref.paper.checks import Ints
 
 FEWEST_VOTES, FIRST, BUDGET, ROUNDS = 10, 2, 4, 8
 EVEN = (3, 4, 5, 6)

@@ -15,9 +15,9 @@ from benchmarks.crossvote_fit import held_out
 from benchmarks.datasets import DataSet, load_all, set_names
 from benchmarks.markdown import markdown_table
 from ldlcc_ref import CrossVote, calibrate, majority_vote, standardize
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.core.labels import winning_labels
 from ldlcc_ref.downstream import review_queue, worker_table
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.labels import winning_labels
 
 TARGET = 0.95
 BUDGET_SHARE = 0.2

@@ -16,9 +16,9 @@ import numpy as np
 
 from benchmarks.markdown import markdown_table
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.crossvote.algorithm import CrossVote, cross_vote
-from ldlcc_ref.metrics import brier_score
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.metrics import brier_score
 from ldlcc_ref.votes import Votes, votes_from_codes
 
 Rng = np.random.Generator

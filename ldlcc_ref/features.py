@@ -6,18 +6,15 @@ from numbers import Real
 from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Mask
-from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.frames import cells, is_numeric, named_columns
 from ldlcc_ref.names import NUMBER, as_text, is_missing
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Mask
 
 Nominal = Literal["one-hot", "codes"]
 NOMINAL_ENCODINGS = get_args(Nominal)
 MAX_CATEGORIES = 1000
-_BLOCK_ROWS = 4096
 _NESTED = (list, tuple, np.ndarray, dict)
 
 
@@ -71,22 +68,6 @@ class Encoder:
         return checks.feature_matrix(np.column_stack(encoded))
 
 
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    """x -> ((x / 2 - low) / span - mean) / deviation, by column (M,). No step can overflow."""
-
-    low: Floats
-    span: Floats  # infinite for a constant column
-    mean: Floats
-    deviation: Floats
-
-    def apply(self, X: Floats) -> Floats:
-        scaled = _onto_unit_range(X, self.low, self.span)
-        scaled -= self.mean
-        scaled /= self.deviation
-        return scaled
-
-
 def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = None) -> Floats:
     """A finite matrix (N, M) from a data frame or a mapping of column names to columns.
 
@@ -129,34 +110,6 @@ def fit_encoder(table: FeatureTable, nominal: Nominal) -> Encoder:
             medians[index] = np.median(column[present])
     fewest = min((len(medians) + 1) // 2, int(np.sum(~np.isnan(table.values), axis=1).min()))
     return Encoder(table.names, medians, categories, nominal, fewest)
-
-
-def standardize(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
-    """Give each column of X (N, M) mean 0 and deviation 1; a constant column becomes 0.
-
-    With `like`, the means and deviations are that matrix's: this is how new items are scaled for a
-    trained network. float32 stays float32.
-
-    >>> standardize([[1, 7], [5, 7]]).tolist()
-    [[-1.0, 0.0], [1.0, 0.0]]
-    """
-    features, reference = _with_reference(X, like)
-    return fit_scaling(reference).apply(features)
-
-
-def fit_scaling(X: Floats) -> Scaling:
-    low, span = _half_range(X)
-    centred = _onto_unit_range(X, low, span)
-    mean = centred.mean(axis=0, dtype=np.float64)
-    centred -= mean
-    variance = np.einsum("im,im->m", centred, centred, dtype=np.float64) / len(X)
-    return Scaling(low, span, mean, np.sqrt(np.where(variance > 0, variance, 1)))
-
-
-def min_max_scale(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
-    """Map each column of X (N, M), or the range of `like`, onto [0, 1]; a constant becomes 0."""
-    features, reference = _with_reference(X, like)
-    return _onto_unit_range(features, *_half_range(reference))
 
 
 def feature_table(argument: str, frame: Any, fitted: Encoder | None = None) -> FeatureTable:
@@ -234,24 +187,3 @@ def _recoded(column: Floats, kinds: tuple[str, ...] | None, known: tuple[str, ..
 
 def _filled(values: Floats, fill: Floats | float) -> Floats:
     return np.where(np.isnan(values), fill, values)
-
-
-def _with_reference(X: ArrayLike, like: ArrayLike | None) -> tuple[Floats, Floats]:
-    features = checks.feature_matrix(X)
-    reference = features if like is None else checks.finite_array("like", like, 2)
-    if reference.shape[1] != features.shape[1]:
-        raise ValueError(f"X has {features.shape[1]} columns, but like has {reference.shape[1]}")
-    return features, reference
-
-
-def _half_range(X: Floats) -> tuple[Floats, Floats]:
-    low = X.min(axis=0) / 2  # halves, since a whole range can overflow
-    span = X.max(axis=0) / 2 - low
-    return low, np.where(span == 0, np.inf, span)
-
-
-def _onto_unit_range(X: Floats, low: Floats, span: Floats) -> Floats:
-    scaled = np.empty(X.shape, X.dtype)
-    for rows in row_blocks(len(X), _BLOCK_ROWS):
-        scaled[rows] = (X[rows] / 2 - low) / span
-    return scaled

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints
+from ldlcc_ref.paper.checks import Ints
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _DIGIT_RUN = re.compile(r"([0-9]+)")

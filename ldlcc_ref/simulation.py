@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes, votes_from_codes
 
 

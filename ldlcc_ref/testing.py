@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats
 from ldlcc_ref.extras import import_extra
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.votes import Votes, votes_from_codes
 
 import_extra("hypothesis", "hypothesis", "ldlcc_ref.testing")

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.names import code_names, natural_order
+from ldlcc_ref.paper.checks import Ints, Mask
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -34,5 +34,15 @@ def more_data_folder():
 
 
 @pytest.fixture(scope="session")
+def further_data_folder():
+    return folder_named_by("LDLCC_FURTHER_DATA", "the third batch of real crowd data sets")
+
+
+@pytest.fixture(scope="session")
+def question_data_folder():
+    return folder_named_by("LDLCC_QUESTION_DATA", "real jobs with several questions")
+
+
+@pytest.fixture(scope="session")
 def samples_folder():
     return folder_named_by("LDLCC_SAMPLES", "sample exports")

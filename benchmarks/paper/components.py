@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats
+from ldlcc_ref.paper.checks import Floats
 
 VARIANCE_COVERED = 0.95  # as the header of the published ARFF file records
 

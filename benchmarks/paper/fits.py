@@ -8,11 +8,11 @@ from benchmarks.datasets import DataSet, load
 from benchmarks.paper.components import principal_components
 from benchmarks.paper.rivals import RIVALS, rival_confidence
 from ldlcc_ref.aggregators import aggregate, crowd_layer
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.algorithm import READINGS, calibrate, confidence_from_outputs
-from ldlcc_ref.core.labels import label_entries, winning_labels
 from ldlcc_ref.downstream.correction import correct_labels
-from ldlcc_ref.features import standardize
+from ldlcc_ref.paper.algorithm import READINGS, calibrate, confidence_from_outputs
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.labels import label_entries, winning_labels
+from ldlcc_ref.paper.scaling import standardize
 
 Arrays = dict[str, Floats | Ints]
 

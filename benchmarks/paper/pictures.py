@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from benchmarks.paper.fits import Fit
 from benchmarks.paper.plan import ABLATIONS, AGGREGATORS, CALIBRATORS, SETS
 from benchmarks.paper.scores import Experiment
-from ldlcc_ref.checks import Floats
+from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.report.plots import AFTER, BEFORE, GUIDE
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import scipy
 
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.network import HIDDEN_UNITS, initial_network
-from ldlcc_ref.core.training import Loss, train
-from ldlcc_ref.fast.gradients import Part, Rows
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.fast.gradients import Part, Rows
+from ldlcc_ref.paper.network import HIDDEN_UNITS, initial_network
+from ldlcc_ref.paper.training import Loss, train
 
 RIVALS = {"ts": "Temperature scaling", "ls": "Label smoothing", "fl": "Focal loss"}
 TEMPERATURE, SMOOTHING, GAMMA = 3.0, 0.1, 3.0

@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.datasets import DataSet
 from benchmarks.paper.fits import Fit, data_set
 from benchmarks.paper.store import Store
-from ldlcc_ref.checks import Floats
-from ldlcc_ref.metrics import auroc, brier_score, calibration_bins, expected_calibration_error
+from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.metrics import auroc, brier_score, calibration_bins, expected_calibration_error
 
 Scores = dict[str, Floats]
 """Each measure's value for each seed."""

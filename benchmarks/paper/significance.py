@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
+from ldlcc_ref.paper import checks
 
 RHO = 1 / 9  # test size over training size; the paper gives none, and this is ten-fold's
 ALPHA = 0.05

@@ -14,7 +14,7 @@ import numpy as np
 import ldlcc_ref
 from benchmarks.paper.fits import Arrays, Fit, distributions, outcome
 from benchmarks.paper.plan import SETS
-from ldlcc_ref.checks import Progress
+from ldlcc_ref.paper.checks import Progress
 
 _BLAS_SETTINGS = "OPENBLAS_NUM_THREADS OMP_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS"
 

@@ -13,9 +13,9 @@ from benchmarks.paper.scores import Experiment, Scores
 from benchmarks.paper.significance import significant_change
 from ldlcc_ref.aggregators import lagnn
 from ldlcc_ref.aggregators.iwmv import iwmv_scores
-from ldlcc_ref.checks import Floats
-from ldlcc_ref.core.labels import label_entries, winning_labels
-from ldlcc_ref.metrics import calibration_bins, expected_calibration_error
+from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.labels import label_entries, winning_labels
+from ldlcc_ref.paper.metrics import calibration_bins, expected_calibration_error
 
 MEASURES = {"ece": "ECE", "brier": "Brier", "auroc": "AUROC"}
 STEPS = ("none", "ldlcc")

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.speed.measure import Row, race, require, run_python
 from benchmarks.speed.products import tile_products
 from ldlcc_ref import nearest_neighbors
-from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats, Ints
 
 K = 3
 

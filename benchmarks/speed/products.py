@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats
-from ldlcc_ref.fast.threads import row_blocks, thread_map
-from ldlcc_ref.fast.tiles import TILE
+from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.fast.threads import row_blocks, thread_map
+from ldlcc_ref.paper.fast.tiles import TILE
 
 
 def tile_products(X: Floats, threads: int = 1) -> None:

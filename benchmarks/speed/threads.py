@@ -10,7 +10,7 @@ from benchmarks.speed.jobs import large_job
 from benchmarks.speed.measure import Row, race, require
 from benchmarks.speed.products import tile_products
 from ldlcc_ref import calibrate, cross_vote, majority_vote, nearest_neighbors
-from ldlcc_ref.checks import Floats
+from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.simulation import simulate_job
 
 

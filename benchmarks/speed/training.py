@@ -12,10 +12,10 @@ from sklearn.neural_network import MLPRegressor
 from benchmarks.datasets import PAPER_SETS, load, set_names
 from benchmarks.speed.measure import Row, race, require
 from ldlcc_ref import majority_vote, refine, standardize
-from ldlcc_ref.checks import Floats
-from ldlcc_ref.core.network import HIDDEN_UNITS, Network, initial_network
-from ldlcc_ref.core.training import squared_error, train
-from ldlcc_ref.fast.gradients import aligned
+from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.fast.gradients import aligned
+from ldlcc_ref.paper.network import HIDDEN_UNITS, Network, initial_network
+from ldlcc_ref.paper.training import squared_error, train
 
 RATE = 0.001
 

@@ -6,14 +6,14 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike, DTypeLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.needs import required_features, within_limit
-from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
-from ldlcc_ref.core.adam import Adam
-from ldlcc_ref.core.network import HIDDEN_UNITS, Network, initial_network
-from ldlcc_ref.core.training import train
-from ldlcc_ref.fast.gradients import Part, Rows
-from ldlcc_ref.features import standardize
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.adam import Adam
+from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
+from ldlcc_ref.paper.fast.gradients import Part, Rows
+from ldlcc_ref.paper.network import HIDDEN_UNITS, Network, initial_network
+from ldlcc_ref.paper.scaling import standardize
+from ldlcc_ref.paper.training import train
 from ldlcc_ref.votes import Votes, item_starts
 
 MAX_CELLS = 20_000_000

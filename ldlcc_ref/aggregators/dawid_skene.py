@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.votes import Votes, item_starts
 
 MAX_CELLS = 500_000_000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.fast.jit import kernel
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.fast.jit import kernel
 
 RUN = 16  # this many factors, each above 1e-18, can be multiplied without underflow
 

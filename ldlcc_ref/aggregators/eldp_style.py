@@ -7,15 +7,15 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.mnldp import neighbor_share, propagate
 from ldlcc_ref.aggregators.needs import required_features, within_limit
 from ldlcc_ref.aggregators.rows import margins, normalize_rows, weighted_counts
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.core.labels import winning_labels
-from ldlcc_ref.core.refine import class_means, high_confidence
-from ldlcc_ref.fast.threads import row_blocks
-from ldlcc_ref.features import min_max_scale
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.paper.fast.threads import row_blocks
+from ldlcc_ref.paper.labels import winning_labels
+from ldlcc_ref.paper.refine import class_means, high_confidence
+from ldlcc_ref.paper.scaling import min_max_scale
 from ldlcc_ref.votes import Votes
 
 MAX_ITEMS = 50_000  # every doubtful item is measured against every reliable one

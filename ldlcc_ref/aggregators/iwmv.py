@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.rows import normalize_rows, weighted_counts
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.labels import TOLERANCE, leading_classes, winning_labels
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.labels import TOLERANCE, leading_classes, winning_labels
 from ldlcc_ref.votes import Votes
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.aggregators.needs import required_features, within_limit
 from ldlcc_ref.aggregators.overlap import Overlap
 from ldlcc_ref.aggregators.rows import margins, normalize_rows
-from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
-from ldlcc_ref.core.labels import TOLERANCE, winning_labels
-from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
+from ldlcc_ref.paper.fast.threads import row_blocks
+from ldlcc_ref.paper.labels import TOLERANCE, winning_labels
 from ldlcc_ref.votes import Votes
 
 MAX_ITEMS = 10_000  # every pair of items is measured once per class

@@ -6,12 +6,12 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.needs import gold_indices, within_limit
 from ldlcc_ref.aggregators.overlap import Overlap
 from ldlcc_ref.aggregators.rows import weighted_counts
-from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
-from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
+from ldlcc_ref.paper.fast.threads import row_blocks
 from ldlcc_ref.votes import Votes, only_items
 
 MAX_WORKERS = 5_000  # the graph is a dense workers x workers matrix

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.rows import weighted_counts
-from ldlcc_ref.checks import Floats
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.votes import Votes
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.aggregators.needs import required_features
 from ldlcc_ref.aggregators.rows import normalize_rows
-from ldlcc_ref.checks import Floats, Ints, Progress, no_progress
-from ldlcc_ref.core.neighbors import nearest_neighbors
-from ldlcc_ref.fast.threads import row_blocks
-from ldlcc_ref.features import min_max_scale
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
+from ldlcc_ref.paper.fast.threads import row_blocks
+from ldlcc_ref.paper.neighbors import nearest_neighbors
+from ldlcc_ref.paper.scaling import min_max_scale
 from ldlcc_ref.votes import Votes
 
 _RIDGE = 1e-9  # makes the weights unique when neighbours are collinear

@@ -7,7 +7,6 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.crowd_layer import crowd_layer
 from ldlcc_ref.aggregators.dawid_skene import dawid_skene
 from ldlcc_ref.aggregators.eldp_style import eldp_style
@@ -16,7 +15,8 @@ from ldlcc_ref.aggregators.kfnn import kfnn
 from ldlcc_ref.aggregators.lagnn import lagnn
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.aggregators.mnldp import mnldp
-from ldlcc_ref.checks import Floats, Progress, no_progress
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Progress, no_progress
 from ldlcc_ref.votes import Votes
 
 AggregatorName = Literal["mv", "iwmv", "ds", "cl", "mnldp", "lagnn", "kfnn", "eldp"]

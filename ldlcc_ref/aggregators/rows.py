@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes
 
 

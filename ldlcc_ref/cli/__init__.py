@@ -22,6 +22,7 @@ def run() -> NoReturn:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Returns its exit status: 2 for bad input or usage, 130 after Ctrl-C."""
     from ldlcc_ref.cli.terminal import say
+    from ldlcc_ref.errors import with_flags
 
     try:
         from ldlcc_ref.cli.arguments import parse
@@ -39,5 +40,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         raise
     except (ValueError, ImportError, OSError) as error:
-        say(f"ldlcc: error: {error}")
+        say(f"ldlcc: error: {with_flags(error)}")
         return 2

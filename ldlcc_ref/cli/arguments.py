@@ -9,11 +9,11 @@ from typing import NoReturn
 from ldlcc_ref.aggregators.registry import AGGREGATORS
 from ldlcc_ref.cli import calibrate, convert, deliver, demo, evaluate, more_votes, review, sheet
 from ldlcc_ref.cli.flags import at_least, share
-from ldlcc_ref.core.algorithm import READINGS
 from ldlcc_ref.delivery.answers import keep_answers, may_be_sheet
 from ldlcc_ref.features import NOMINAL_ENCODINGS
 from ldlcc_ref.formats import VOTE_FORMATS
 from ldlcc_ref.job.settings import METHODS
+from ldlcc_ref.paper.algorithm import READINGS
 
 _OUTPUTS = ("output", "queue", "worker_table", "trace", "report")
 
@@ -30,7 +30,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, command, add_flags in (
-        ("demo", demo.demo, _demo_flags),
+        ("demo", demo.demo, demo.add_flags),
         ("label", calibrate.label, _calibrate_flags),
         ("calibrate", calibrate.calibrate, _calibrate_flags),
         ("sheet", sheet.sheet, sheet.add_flags),
@@ -50,13 +50,6 @@ def parse(argv: Sequence[str] | None) -> Namespace:
             if may_be_sheet(path):
                 keep_answers(path, {})
     return options
-
-
-def _demo_flags(parser: ArgumentParser) -> None:
-    _seed_flag(parser)
-    parser.add_argument(
-        "--save", metavar="FOLDER", help="write the simulated job to this new folder"
-    )
 
 
 def _calibrate_flags(parser: ArgumentParser) -> None:

@@ -1,24 +1,25 @@
 """ldlcc demo."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.checks import Floats, Mask, Progress
 from ldlcc_ref.cli.convert import write_votes
+from ldlcc_ref.cli.flags import at_least
 from ldlcc_ref.cli.terminal import ProgressLine, say
-from ldlcc_ref.core.algorithm import calibrate
-from ldlcc_ref.core.labels import label_entries
 from ldlcc_ref.delivery import deliver, next_sheet
 from ldlcc_ref.downstream.evaluation import evaluate
-from ldlcc_ref.features import standardize
 from ldlcc_ref.formats import write_table
 from ldlcc_ref.job.api import label_items
 from ldlcc_ref.job.result import LabelResult
 from ldlcc_ref.job.summary import score_table, verdict_lines
+from ldlcc_ref.paper.algorithm import calibrate
+from ldlcc_ref.paper.checks import Floats, Mask, Progress
+from ldlcc_ref.paper.labels import label_entries
+from ldlcc_ref.paper.scaling import standardize
 from ldlcc_ref.simulation import SimulatedJob, simulate_job
 
 
@@ -52,6 +53,12 @@ def demo(options: Namespace) -> None:
     delivered = zip(final.columns["item"], final.columns["label"], strict=True)
     print(f"In truth, {np.mean([truth[i] == q for i, q in delivered]):.1%} are now right.")
     print(final.statement)
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    flag = parser.add_argument
+    flag("--seed", type=at_least(0), default=0, metavar="N", help="default: 0")
+    flag("--save", metavar="FOLDER", help="write the simulated job to this new folder")
 
 
 def compare_methods(

@@ -4,19 +4,21 @@ import sys
 import time
 from collections.abc import Iterable
 
+from ldlcc_ref.errors import with_flags
+
 SHORT_SECONDS, LONG_SECONDS = 5, 20  # the least that a terminal, and a log, is told of
 _STEADY_STAGES = ("neighbours", "training")  # the others stop when they converge
 
 
 def say(line: str) -> None:
     """One line. Control characters in users' text are spelled out, not obeyed."""
-    printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+    printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in with_flags(line))
     print(("\r\x1b[K" if sys.stderr.isatty() else "") + printable, file=sys.stderr, flush=True)
 
 
 def say_each(kind: str, lines: Iterable[str]) -> None:
     for line in lines:
-        say(f"{kind}: {line}")
+        say(f"{kind}: {with_flags(line)}")
 
 
 def duration(seconds: float) -> str:

@@ -6,7 +6,7 @@ own. Shift and slope are unknown, Gaussian, and the same for the whole job.
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Mask
+from ldlcc_ref.paper.checks import Floats, Mask
 
 Z_90 = 1.645
 SLOPE_TO_SHIFT = 0.35  # the ratio of their deviations

@@ -7,10 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.needs import gold_indices
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.core.labels import label_entries, winning_labels
 from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
 from ldlcc_ref.crossvote.ballots import Map
 from ldlcc_ref.crossvote.gold import (
@@ -27,7 +24,10 @@ from ldlcc_ref.crossvote.outside import (
 )
 from ldlcc_ref.crossvote.study import Study, study
 from ldlcc_ref.crossvote.warnings import ENOUGH_GOLD, vote_warnings
-from ldlcc_ref.fast.threads import thread_map
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.paper.fast.threads import thread_map
+from ldlcc_ref.paper.labels import label_entries, winning_labels
 from ldlcc_ref.votes import Votes, tally
 
 MAX_CELLS = 250_000_000  # classes, times items, workers or classes

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.fast.threads import row_blocks
 from ldlcc_ref.votes import Votes, item_starts
 
 BLOCK_CELLS = 2**17  # items times classes that are worked on at once

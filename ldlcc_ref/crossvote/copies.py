@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from ldlcc_ref.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes
 
 MAX_WORKERS = 1000  # only the busiest are compared

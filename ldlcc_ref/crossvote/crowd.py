@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Progress
 from ldlcc_ref.crossvote.ballots import Ballots, Map, by_item, coincidences, softmax
 from ldlcc_ref.crossvote.skill import Skills, judge_workers
+from ldlcc_ref.paper.checks import Floats, Progress
 from ldlcc_ref.votes import Votes
 
 CONFUSION_SHRINKAGE = 5.0  # in votes

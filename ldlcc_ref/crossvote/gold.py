@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.crossvote.model import WITHOUT_GOLD, gold_terms
 from ldlcc_ref.crossvote.regression import fit_softmax
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 MIN_GOLD = 10  # fewer cannot show how they were picked, so nothing is learned from them
 MAX_GOLD_CELLS = 2**21  # gold labels times classes that are learned from

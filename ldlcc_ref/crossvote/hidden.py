@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.crossvote.ballots import Ballots, by_item
 from ldlcc_ref.crossvote.model import CrossVoteModel, weighted
 from ldlcc_ref.crossvote.outside import FEATURES, PROBABILITIES, Outside
 from ldlcc_ref.crossvote.regression import fit_softmax
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 SAMPLE_CELLS = 2**19  # hidden votes, times classes and votes an item
 MIN_SAMPLE = 2000

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.crossvote.ballots import Ballots, softmax
 from ldlcc_ref.crossvote.copies import count_once
 from ldlcc_ref.crossvote.crowd import Crowd
 from ldlcc_ref.crossvote.outside import Outside, checked_outside
 from ldlcc_ref.crossvote.ridge import Ridge
-from ldlcc_ref.features import Scaling
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.scaling import Scaling
 from ldlcc_ref.votes import Votes, item_starts
 
 FLOOR = 1e-4  # spread evenly over the classes, since no number of votes gives certainty

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints, Progress
 from ldlcc_ref.crossvote import ridge
 from ldlcc_ref.crossvote.ballots import by_item
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Progress
 from ldlcc_ref.votes import Votes, item_starts
 
 FEATURES, PROBABILITIES = 1, 2  # bits of `Outside.kinds`

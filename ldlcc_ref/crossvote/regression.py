@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats, Ints
 
 
 def fit_softmax(

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Progress
-from ldlcc_ref.fast.threads import row_blocks
-from ldlcc_ref.features import Scaling, fit_scaling
+from ldlcc_ref.paper.checks import Floats, Progress
+from ldlcc_ref.paper.fast.threads import row_blocks
+from ldlcc_ref.paper.scaling import Scaling, fit_scaling
 
 MAX_TRAINING_ITEMS = 10_000
 MAX_LANDMARKS = 500

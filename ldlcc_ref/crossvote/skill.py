@@ -9,8 +9,8 @@ from operator import methodcaller
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress
 from ldlcc_ref.crossvote.ballots import Ballots, Map, by_item, vote_blocks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress
 from ldlcc_ref.votes import Votes, item_starts
 
 ROUNDS = 30

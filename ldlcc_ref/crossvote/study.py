@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints, Mask, Progress, no_progress
 from ldlcc_ref.crossvote.ballots import Ballots, Map
 from ldlcc_ref.crossvote.copies import count_once, find_copies, speakers
 from ldlcc_ref.crossvote.crowd import Crowd, study_crowd
 from ldlcc_ref.crossvote.outside import FEATURES, MIN_FEATURE_ITEMS, Outside, learn_features
 from ldlcc_ref.crossvote.warnings import constant_workers, some_names
+from ldlcc_ref.paper.checks import Ints, Mask, Progress, no_progress
 from ldlcc_ref.votes import Votes
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.crossvote.ballots import coincidences
+from ldlcc_ref.paper.checks import Ints, Mask
 from ldlcc_ref.votes import Votes
 
 ENOUGH_GOLD = 50

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.delivery.frozen import Frozen, Ticket, is_path, read_ticket, texts
 from ldlcc_ref.formats import (
     MISSING_WORDS,
@@ -25,6 +24,7 @@ from ldlcc_ref.formats import (
 )
 from ldlcc_ref.frames import cells, frame_columns
 from ldlcc_ref.names import NUMBER
+from ldlcc_ref.paper.checks import Ints, Mask
 
 UNSURE = "unsure"
 _UNSURE_WORDS = MISSING_WORDS | {UNSURE, "not sure", "don't know", "unknown", "skip"}

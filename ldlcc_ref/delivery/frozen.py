@@ -14,13 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.downstream.audit import Audit, Plan
 from ldlcc_ref.formats import ResultFile, id_key, matched_spellings, read_result
 from ldlcc_ref.frames import cells, frame_columns
 from ldlcc_ref.job.columns import tally_entries
 from ldlcc_ref.names import as_text, is_missing, natural_order
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints
 
 _LAST_IN_ORDER = frozenset({"assumed", "network_disagrees"})
 _SHARE = r"([01]\.\d+|\d(?:\.\d+)?e-\d+)"

@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Ints
 from ldlcc_ref.delivery.answers import (
     UNSURE,
     Answers,
@@ -36,6 +34,8 @@ from ldlcc_ref.formats import (
     write_files,
     write_table,
 )
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Ints
 
 _TELLING = re.compile(r"tally|votes|status|p_.+")  # of a result
 _FIGURE = re.compile(r"[-+0-9.,e%]+|true|false|x", re.IGNORECASE)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats
 from ldlcc_ref.crossvote.ballots import coincidences
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.votes import Votes
 
 

@@ -24,9 +24,9 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.downstream.review import checked_goal
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 DEFAULT_RISK = 0.05
 _SPARE = 0.05  # the least share of the risk that is left for the bound on all errors

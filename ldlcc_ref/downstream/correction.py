@@ -10,18 +10,18 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.rows import normalize_rows
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.core.labels import (
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.paper.labels import (
     TOLERANCE,
     given_or_winning_labels,
     label_entries,
     winning_labels,
 )
-from ldlcc_ref.core.neighbors import nearest_neighbors
-from ldlcc_ref.core.refine import class_means, high_confidence
-from ldlcc_ref.features import standardize
+from ldlcc_ref.paper.neighbors import nearest_neighbors
+from ldlcc_ref.paper.refine import class_means, high_confidence
+from ldlcc_ref.paper.scaling import standardize
 
 _MAX_STEPS = 2000
 

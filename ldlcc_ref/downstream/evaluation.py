@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks, metrics
-from ldlcc_ref.checks import Floats, Mask
-from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.paper import checks, metrics
+from ldlcc_ref.paper.checks import Floats, Mask
+from ldlcc_ref.paper.fast.threads import row_blocks
 
 _TAILS = (0.025, 0.975)
 _LARGEST_RESAMPLE = 2000  # beyond it, spreads are scaled by the square-root law

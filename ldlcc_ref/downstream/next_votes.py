@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints
 
 # Wrong labels put right by one vote, net, per unit of (1 - confidence) / votes: a rough figure
 # from replays of real jobs, which benchmarks/next_votes.py checks.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.core.labels import TOLERANCE
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.labels import TOLERANCE
 
 DEFAULT_TARGET = 0.95
 DOUBTED = frozenset({"assumed", "network_disagrees"})  # statuses that void a confidence

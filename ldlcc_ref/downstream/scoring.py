@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 
 def held_out_outcomes(labels: Ints, confidence: Floats, gold: Ints, learned: Mask) -> Floats:

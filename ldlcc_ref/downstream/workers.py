@@ -7,10 +7,10 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.dawid_skene import Posteriors
 from ldlcc_ref.aggregators.needs import gold_indices
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.votes import Votes, only_items
 
 _ROUNDS = 4  # before the one that judges the votes

@@ -7,8 +7,8 @@ from itertools import chain, compress
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.names import coded
+from ldlcc_ref.paper.checks import Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats
 from ldlcc_ref.features import MAX_CATEGORIES, FeatureTable
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import MAX_COLUMNS, counted, listing, show
@@ -19,6 +18,7 @@ from ldlcc_ref.formats.tables.joins import as_items, check_row_numbers, id_colum
 from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
 from ldlcc_ref.formats.tables.sources import PathLike, Source, opened_file, parsing
 from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.paper.checks import Floats
 
 _GOLD_LIKE = GOLD_NAMES | {"label", "labels", "class", "labelid", "classid", "classlabel", "ytrue"}
 _ID_NAMES = {"item", "index", "unnamed0", "", *(key for key in ITEM_NAMES if key.endswith("id"))}

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import counted, listing, show
 from ldlcc_ref.formats.spellings import as_classes, check_classes, label_key, spelling_note
@@ -17,6 +16,7 @@ from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
 from ldlcc_ref.formats.tables.sources import PathLike, opened_file
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import NUMBER, natural_order
+from ldlcc_ref.paper.checks import Floats, Ints
 
 RESULT_COLUMNS = ("item", "label", "confidence", "raw_confidence", "votes", "status")
 

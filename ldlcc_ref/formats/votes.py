@@ -11,7 +11,6 @@ from unicodedata import normalize
 
 import numpy as np
 
-from ldlcc_ref import checks
 from ldlcc_ref.formats import spellings
 from ldlcc_ref.formats.columns import Column, concatenate
 from ldlcc_ref.formats.layouts import read_ballots
@@ -23,6 +22,7 @@ from ldlcc_ref.formats.spellings import MISSING_WORDS, label_key, spelling_note
 from ldlcc_ref.formats.tables import read_table
 from ldlcc_ref.formats.tables.sources import STANDARD_INPUT, PathLike, opened, reading
 from ldlcc_ref.names import NUMBER
+from ldlcc_ref.paper import checks
 from ldlcc_ref.votes import Votes, votes_from_codes
 
 _WITH_CLASS_NUMBERS = {"cleanlab", "matrix", "ceka", "peerannot", "peerannot-by-worker"}

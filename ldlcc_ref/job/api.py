@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ldlcc_ref.checks import Progress, no_progress
-from ldlcc_ref.core.algorithm import Reading
 from ldlcc_ref.features import Nominal
 from ldlcc_ref.job.inputs import read_job
 from ldlcc_ref.job.result import LabelResult
 from ldlcc_ref.job.run import run_job
 from ldlcc_ref.job.settings import Labeller, Method, Settings, Sources, names_of, naming_arguments
+from ldlcc_ref.paper.algorithm import Reading
+from ldlcc_ref.paper.checks import Progress, no_progress
 
 
 def label_items(

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.core.algorithm import Calibration
-from ldlcc_ref.core.labels import winning_labels
 from ldlcc_ref.downstream.review import ReviewQueue
 from ldlcc_ref.downstream.workers import WorkerTable
-from ldlcc_ref.fast.threads import row_blocks
 from ldlcc_ref.formats import RESULT_COLUMNS
 from ldlcc_ref.job.inputs import Job
+from ldlcc_ref.paper.algorithm import Calibration
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.fast.threads import row_blocks
+from ldlcc_ref.paper.labels import winning_labels
 from ldlcc_ref.votes import Tally
 
 Columns = dict[str, Any]

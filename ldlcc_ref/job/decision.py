@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from ldlcc_ref.checks import Floats, Mask
 from ldlcc_ref.downstream.review import Part, ReviewQueue, review_queue
 from ldlcc_ref.formats import counted
+from ldlcc_ref.paper.checks import Floats, Mask
 
 Range = tuple[float, float]
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref import checks
 from ldlcc_ref.features import Encoder, FeatureTable, feature_table
 from ldlcc_ref.formats import (
     DistributionFile,
@@ -23,6 +22,7 @@ from ldlcc_ref.formats import (
 from ldlcc_ref.frames import cells, frame_columns, is_numeric
 from ldlcc_ref.job.frame_votes import LABELS_OR_ROW_NUMBERS, VoteReader, by_name, id_names
 from ldlcc_ref.names import NUMBER, as_text, natural_order
+from ldlcc_ref.paper import checks
 
 _OUR_LABELS = (None, "label", "runner_up", "crowd_label")
 _ROW_ORDER = "give a table with an item column, such as {'item': ids, 'x': values}"

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats
 from ldlcc_ref.crossvote.ballots import softmax
+from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.votes import Votes
 
 MAX_CELLS = 50_000_000

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from ldlcc_ref import formats
-from ldlcc_ref.checks import Floats, Ints, Mask
 from ldlcc_ref.features import Encoder, FeatureTable, encode_features
 from ldlcc_ref.formats import counted, listing, matched_spellings
 from ldlcc_ref.job.frame_tables import TableReader, is_empty
 from ldlcc_ref.job.frame_votes import Originals, VoteReader
 from ldlcc_ref.job.settings import Settings, Sources, is_path
 from ldlcc_ref.names import NUMBER, as_text
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Tally, Votes, tally, with_classes, with_items, without_workers
 
 

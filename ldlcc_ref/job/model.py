@@ -11,11 +11,9 @@ from typing import Any
 import numpy as np
 
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.core.algorithm import confidence_from_outputs
-from ldlcc_ref.core.network import Network, network_from_arrays, network_to_arrays
 from ldlcc_ref.crossvote.model import CrossVoteModel
 from ldlcc_ref.crossvote.warnings import constant_workers
-from ldlcc_ref.features import Encoder, FeatureTable, Scaling, fit_encoder, fit_scaling
+from ldlcc_ref.features import Encoder, FeatureTable, fit_encoder
 from ldlcc_ref.formats import PathLike, write_files
 from ldlcc_ref.job.history import History, tally_history
 from ldlcc_ref.job.inputs import Job, Vocabulary, read_job
@@ -23,6 +21,9 @@ from ldlcc_ref.job.result import LabelResult
 from ldlcc_ref.job.settings import Settings, Sources, naming_arguments
 from ldlcc_ref.job.steps import Crossed, first_labels, network_rows, rows_of, with_network
 from ldlcc_ref.names import as_text
+from ldlcc_ref.paper.algorithm import confidence_from_outputs
+from ldlcc_ref.paper.network import Network, network_from_arrays, network_to_arrays
+from ldlcc_ref.paper.scaling import Scaling, fit_scaling
 
 KIND, VERSION = "ldlcc_ref model", 1
 _KEPT_SETTINGS = ("aggregator", "method", "nominal", "ordered", "exclude_workers")

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.core.algorithm import Calibration
 from ldlcc_ref.crossvote.algorithm import CrossVote, within_one
 from ldlcc_ref.downstream.agreement import Agreement, agreement
 from ldlcc_ref.downstream.evaluation import Evaluation, evaluate
@@ -21,6 +19,8 @@ from ldlcc_ref.job.columns import Columns, typed
 from ldlcc_ref.job.decision import Decision, Range, decide
 from ldlcc_ref.job.inputs import Job
 from ldlcc_ref.job.settings import Settings
+from ldlcc_ref.paper.algorithm import Calibration
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 if TYPE_CHECKING:
     from ldlcc_ref.job.model import Model

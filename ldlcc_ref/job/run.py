@@ -6,11 +6,8 @@ import numpy as np
 
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.aggregators.registry import AGGREGATORS, aggregate
-from ldlcc_ref.checks import Floats, Mask, Progress, no_progress
-from ldlcc_ref.core.algorithm import Calibration, calibrate, confidence_from_outputs
 from ldlcc_ref.crossvote.algorithm import CrossVote, cross_vote
 from ldlcc_ref.downstream.correction import correct_labels
-from ldlcc_ref.features import standardize
 from ldlcc_ref.job.inputs import Job, worker_indices
 from ldlcc_ref.job.result import LabelResult
 from ldlcc_ref.job.settings import Settings
@@ -24,6 +21,9 @@ from ldlcc_ref.job.steps import (
     with_network,
     with_rows,
 )
+from ldlcc_ref.paper.algorithm import Calibration, calibrate, confidence_from_outputs
+from ldlcc_ref.paper.checks import Floats, Mask, Progress, no_progress
+from ldlcc_ref.paper.scaling import standardize
 from ldlcc_ref.votes import only_items
 
 

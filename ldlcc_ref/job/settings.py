@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args
 
-from ldlcc_ref import checks
 from ldlcc_ref.aggregators.registry import AGGREGATORS, AggregatorName
 from ldlcc_ref.downstream.review import checked_goal
+from ldlcc_ref.errors import InputError
 from ldlcc_ref.features import NOMINAL_ENCODINGS, Nominal
 from ldlcc_ref.formats import VOTE_FORMATS
 from ldlcc_ref.names import as_text
+from ldlcc_ref.paper import checks
 
 Method = Literal["ldlcc", "crossvote", "none"]
 Labeller = AggregatorName | Literal["crossvote"]
@@ -126,6 +127,8 @@ def naming_arguments() -> Iterator[None]:
 
     try:
         yield
+    except InputError:
+        raise
     except ValueError as error:
         values = "|".join(map(re.escape, (*METHODS, *AGGREGATORS, *VOTE_FORMATS)))
         error.args = (re.sub(rf"--([a-z-]+)( (?:{values})(?![\w-]))?", respelled, str(error)),)

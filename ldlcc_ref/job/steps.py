@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.core.labels import label_entries, leading_classes, winning_labels
 from ldlcc_ref.job.inputs import Job
 from ldlcc_ref.job.settings import Settings
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.labels import label_entries, leading_classes, winning_labels
 
 
 @dataclass(frozen=True, eq=False)

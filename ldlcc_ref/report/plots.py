@@ -6,10 +6,10 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats
 from ldlcc_ref.downstream.review import ReviewQueue, acceptance_curve
-from ldlcc_ref.metrics import calibration_bins
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.metrics import calibration_bins
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.core.labels import TOLERANCE
 from ldlcc_ref.downstream.workers import WorkerTable
 from ldlcc_ref.formats import counted
 from ldlcc_ref.job.columns import runner_up
 from ldlcc_ref.job.result import LabelResult
 from ldlcc_ref.job.summary import agreement_text, class_agreement_line
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.labels import TOLERANCE
 from ldlcc_ref.report.markup import (
     Html,
     join,

@@ -5,7 +5,7 @@ import naive
 from jobs import simulated_job, votes_from_grid
 from ldlcc_ref.aggregators import crowd_layer
 from ldlcc_ref.aggregators.crowd_layer import VoteLoss, glorot_network
-from ldlcc_ref.core.labels import winning_labels
+from ldlcc_ref.paper.labels import winning_labels
 
 
 @pytest.mark.parametrize("rows", [slice(2, 8), np.array([5, 7, 0, 3]), np.array([7])])

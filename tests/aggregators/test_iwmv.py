@@ -8,7 +8,7 @@ import naive
 from jobs import votes_from_grid
 from ldlcc_ref.aggregators import iwmv
 from ldlcc_ref.aggregators.iwmv import iwmv_scores
-from ldlcc_ref.core.labels import winning_labels
+from ldlcc_ref.paper.labels import winning_labels
 
 grids = arrays(int, (9, 4), elements=st.integers(-1, 2), fill=st.nothing())
 

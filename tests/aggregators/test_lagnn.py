@@ -5,7 +5,7 @@ import naive
 from jobs import simulated_job, votes_from_grid
 from ldlcc_ref.aggregators import lagnn
 from ldlcc_ref.aggregators.lagnn import GraphNetwork, worker_graph
-from ldlcc_ref.core.labels import label_entries, winning_labels
+from ldlcc_ref.paper.labels import label_entries, winning_labels
 
 
 @pytest.mark.parametrize("n_items, n_workers", [(30, 6), (4, 260)])

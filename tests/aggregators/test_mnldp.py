@@ -10,7 +10,7 @@ import naive
 from jobs import simulated_job, votes_from_grid
 from ldlcc_ref.aggregators import eldp_style, mnldp
 from ldlcc_ref.aggregators.mnldp import neighbor_share, neighbor_weights
-from ldlcc_ref.checks import no_progress
+from ldlcc_ref.paper.checks import no_progress
 
 
 @pytest.mark.parametrize("seed, k, eta", [(0, 5, 0.5), (1, 1, 0.5), (2, 3, 0.0)])

@@ -11,8 +11,8 @@ from benchmarks.datasets import load
 from jobs import simulated_job, votes_from_grid
 from ldlcc_ref.aggregators import aggregate, crowd_layer
 from ldlcc_ref.aggregators.registry import AGGREGATORS, AggregatorName
-from ldlcc_ref.core.labels import winning_labels
-from ldlcc_ref.metrics import expected_calibration_error
+from ldlcc_ref.paper.labels import winning_labels
+from ldlcc_ref.paper.metrics import expected_calibration_error
 from ldlcc_ref.testing import check_aggregator
 from ldlcc_ref.votes import Votes, with_items
 

@@ -11,7 +11,7 @@ from ldlcc_ref.aggregators.kfnn import pool_neighbors, whiten
 from ldlcc_ref.aggregators.lagnn import worker_graph
 from ldlcc_ref.aggregators.mnldp import neighbor_share
 from ldlcc_ref.aggregators.overlap import Overlap
-from ldlcc_ref.core.labels import winning_labels
+from ldlcc_ref.paper.labels import winning_labels
 
 BY_WORKER = [[0, 0, 0, 1, 1, 0, 1, 0], [0, 0, 1, 1, -1, 1, 1, 0], [1, -1, 1, 0, 1, -1, 1, 0]]
 VOTES = votes_from_grid(np.transpose(BY_WORKER), 2)

@@ -5,9 +5,9 @@ import naive
 from benchmarks.paper import rivals
 from benchmarks.paper.rivals import cross_entropy, focal_loss, rival_confidence
 from jobs import simulated_job
-from ldlcc_ref.core.network import initial_network
-from ldlcc_ref.core.training import loss_and_gradient
-from ldlcc_ref.fast.gradients import Workspace
+from ldlcc_ref.paper.fast.gradients import Workspace
+from ldlcc_ref.paper.network import initial_network
+from ldlcc_ref.paper.training import loss_and_gradient
 
 LABELS = np.array([0, 2, 1, 1, 0])
 LOSSES = {

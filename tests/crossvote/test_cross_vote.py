@@ -10,7 +10,7 @@ from jobs import from_rows, independent_crowd, simulated_job, votes_from_grid
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.crossvote import algorithm, ballots
 from ldlcc_ref.crossvote.algorithm import cross_vote
-from ldlcc_ref.metrics import brier_score
+from ldlcc_ref.paper.metrics import brier_score
 from strategies import vote_rows
 
 GRID, FEATURES, _ = simulated_job(0)

@@ -7,9 +7,9 @@ import naive
 from benchmarks.datasets import load
 from jobs import simulated_job
 from ldlcc_ref.aggregators import majority_vote
-from ldlcc_ref.checks import no_progress
-from ldlcc_ref.core.labels import label_entries, winning_labels
 from ldlcc_ref.downstream.correction import correct_labels, fit_logistic
+from ldlcc_ref.paper.checks import no_progress
+from ldlcc_ref.paper.labels import label_entries, winning_labels
 
 
 def logistic_by_descent(X_clean, labels, X):

@@ -3,9 +3,9 @@ import pytest
 import scipy
 
 import naive
-from ldlcc_ref import metrics
 from ldlcc_ref.downstream import evaluation
 from ldlcc_ref.downstream.evaluation import evaluate
+from ldlcc_ref.paper import metrics
 
 
 def sample(n, seed=0, power=1):

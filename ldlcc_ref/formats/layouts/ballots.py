@@ -8,11 +8,11 @@ from pathlib import PurePath
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.formats.columns import Column, concatenate
 from ldlcc_ref.formats.messages import MAX_COUNTED, show
 from ldlcc_ref.formats.spellings import label_key
 from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.paper.checks import Ints, Mask
 
 STAND_INS = {":file": "\0file", ":none": "\0none"}  # for workers; no cell can hold a NUL
 COUNT = re.compile("[0-9]{1,9}")

@@ -8,11 +8,11 @@ from shlex import quote
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints
 from ldlcc_ref.formats.columns import Column, concatenate
 from ldlcc_ref.formats.layouts.ballots import STAND_INS, Ballots, Choices
 from ldlcc_ref.formats.messages import show
 from ldlcc_ref.formats.spellings import label_key
+from ldlcc_ref.paper.checks import Ints
 
 _TIMES = ".*updatedat .*submi(t|ssion)(time|ted|tedat) .*createdat date|time|datetime|timestamp"
 _UPLOAD = re.compile(r"^/data/upload/[0-9]+/[0-9a-f]{8}-|\?\S*$")  # Label Studio's; a URL's query

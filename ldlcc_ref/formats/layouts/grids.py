@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts import ballots, roles
 from ldlcc_ref.formats.layouts.ballots import COUNT, TALLY, Ballots, Choices, short_names
@@ -15,6 +14,7 @@ from ldlcc_ref.formats.spellings import MISSING_WORDS, label_key
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, PERSON, REMARKS, TOTALS
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import NUMBER, coded
+from ldlcc_ref.paper.checks import Ints
 
 AS_LONG = "for a vote on each row, name the columns with --item, --worker and --label"
 PEOPLE = f"({PERSON}|ann|[rw])[0-9]+"

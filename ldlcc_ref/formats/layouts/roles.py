@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
-from ldlcc_ref.checks import Mask
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts.ballots import STAND_INS, Choices, row_numbers
 from ldlcc_ref.formats.layouts.presets import LONG, Preset
@@ -17,6 +16,7 @@ from ldlcc_ref.formats.spellings import label_key
 from ldlcc_ref.formats.tables.delimited import split_cells
 from ldlcc_ref.formats.tables.headers import REMARKS, ROLES, candidates, header_key, role_of
 from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.paper.checks import Mask
 
 Source = list[int] | str  # a role's columns, or what stands for one, such as :row
 _FLAGS = ({"", "false", "true"}, {"", "0", "1"}, {"", "x", "on"})

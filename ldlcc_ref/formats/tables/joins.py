@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import counted, listing, show
 from ldlcc_ref.formats.spellings import match_ids, spelling_note
 from ldlcc_ref.formats.tables.headers import ITEM_NAMES, ROLES, candidates
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import natural_order
+from ldlcc_ref.paper.checks import Floats, Ints
 
 
 def id_column(table: Table, items: Sequence[str] = ()) -> int:

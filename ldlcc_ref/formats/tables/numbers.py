@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import show
 from ldlcc_ref.formats.spellings import MISSING_WORDS
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import NUMBER
+from ldlcc_ref.paper.checks import Floats
 
 _COMMA_NUMBER = re.compile(r"[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")

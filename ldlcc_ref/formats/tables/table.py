@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.checks import Ints, Mask
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS, counted, listing, show
 from ldlcc_ref.formats.spellings import NOT_TEXT, unguard
 from ldlcc_ref.formats.tables import headers
 from ldlcc_ref.formats.tables.sources import Text
 from ldlcc_ref.names import Coder
+from ldlcc_ref.paper.checks import Ints, Mask
 
 Row = list[str]
 Rows = Iterator[tuple[int, Row]]  # each with the line that it starts on

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Progress, no_progress
-from ldlcc_ref.core.adam import Adam
-from ldlcc_ref.core.network import Network, backward, forward
-from ldlcc_ref.fast.gradients import BlockSums, Part, Rows, Workspace
-from ldlcc_ref.fast.threads import row_blocks, thread_map
+from ldlcc_ref.paper.adam import Adam
+from ldlcc_ref.paper.checks import Floats, Progress, no_progress
+from ldlcc_ref.paper.fast.gradients import BlockSums, Part, Rows, Workspace
+from ldlcc_ref.paper.fast.threads import row_blocks, thread_map
+from ldlcc_ref.paper.network import Network, backward, forward
 
 Loss = Callable[[Floats, Rows, int], Part]
 """loss(outputs, rows, n): what `rows` add to the mean loss of a batch of n, and its slope in o."""

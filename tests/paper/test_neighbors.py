@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 import naive
 from ldlcc_ref import nearest_neighbors
-from ldlcc_ref.fast import kdtree, search, tiles
+from ldlcc_ref.paper.fast import kdtree, search, tiles
 
 ROUTES = "all pairs", "tree", "tiles"
 N = 1100  # three tiles, the last one ragged

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import naive
 from ldlcc_ref import reference
-from ldlcc_ref.core.adam import Adam
-from ldlcc_ref.core.network import initial_network
-from ldlcc_ref.core.training import loss_and_gradient, squared_error, train
-from ldlcc_ref.fast.gradients import BLOCK_ROWS, BlockSums
+from ldlcc_ref.paper.adam import Adam
+from ldlcc_ref.paper.fast.gradients import BLOCK_ROWS, BlockSums
+from ldlcc_ref.paper.network import initial_network
+from ldlcc_ref.paper.training import loss_and_gradient, squared_error, train
 
 
 def problem(n_items, sizes=(3, 5, 4, 2), dtype=np.float64):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats
-from ldlcc_ref.fast.gradients import flush_denormals
+from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.fast.gradients import flush_denormals
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.core.labels import TOLERANCE, given_or_winning_labels, label_entries
-from ldlcc_ref.core.neighbors import nearest_neighbors
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.paper.labels import TOLERANCE, given_or_winning_labels, label_entries
+from ldlcc_ref.paper.neighbors import nearest_neighbors
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def neighbors_within(X: Floats, high: Mask, k: int, threads: int, progress: Prog
 
 def neighbor_filter(labels: Ints, high: Mask, neighbors: Ints) -> Mask:
     """Eq. 7 and 8: the high items whose neighbours all share their label. -> (N,)."""
-    from ldlcc_ref.core import kernels
+    from ldlcc_ref.paper import kernels
 
     kept, s = np.zeros_like(high), np.zeros(len(neighbors), bool)
     kernels.mark_disagreement(labels[high], neighbors, s)

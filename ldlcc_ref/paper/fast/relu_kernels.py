@@ -1,7 +1,7 @@
 """ReLU and its slope, each in one pass over memory. Callers import this module late."""
 
-from ldlcc_ref.checks import Floats
-from ldlcc_ref.fast.jit import kernel
+from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.fast.jit import kernel
 
 
 @kernel

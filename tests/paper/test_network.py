@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ldlcc_ref import calibrate, confidence_from_outputs
-from ldlcc_ref.core.network import network_from_arrays, network_to_arrays
+from ldlcc_ref.paper.network import network_from_arrays, network_to_arrays
 
 
 def fitted(n_features=37, n_classes=9, dtype=np.float32):

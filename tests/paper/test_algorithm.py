@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from ldlcc_ref import calibrate, confidence_from_outputs, refine
-from ldlcc_ref.core.algorithm import READINGS
+from ldlcc_ref.paper.algorithm import READINGS
 from ldlcc_ref.reference import ldlcc
 from ldlcc_ref.testing import check_calibrator
 from strategies import aggregated_items

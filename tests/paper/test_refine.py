@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ldlcc_ref import refine
-from ldlcc_ref.core.labels import winning_labels
+from ldlcc_ref.paper.labels import winning_labels
 from strategies import aggregated_items
 
 K = st.integers(1, 5)

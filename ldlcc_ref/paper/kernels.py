@@ -1,7 +1,7 @@
 """Eq. 6 and 7 as Numba kernels. Callers import this module late, since loading Numba is slow."""
 
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.fast.jit import kernel
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.fast.jit import kernel
 
 
 @kernel

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.fast import search
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.paper.fast import search
 
 _LARGEST_VALUE = 1e145  # squared distances stay finite
 
@@ -42,7 +42,7 @@ def nearest_neighbors(
 
 def nearest_of_all_pairs(X: Floats, k: int, allowed: Mask) -> Ints:
     """Lines 6 to 9 as written: measure every pair, then take the nearest k times. -> (N, k)."""
-    from ldlcc_ref.core import kernels
+    from ldlcc_ref.paper import kernels
 
     squares = np.zeros((len(X), len(X)))
     kernels.add_squared_distances(np.array(X.T, np.float64, order="C"), squares)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ldlcc_ref.checks import Floats, Ints
-from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.fast.threads import row_blocks
 
 BLOCK_ROWS = 1024
 _MAX_SHARES = 32
@@ -24,7 +24,7 @@ class Workspace:
     """A network's products for one block of rows. A result lasts until its layer's next one."""
 
     def __init__(self, hidden_units: Sequence[int], dtype: DTypeLike) -> None:
-        from ldlcc_ref.fast import relu_kernels
+        from ldlcc_ref.paper.fast import relu_kernels
 
         self._kernels = relu_kernels
         self._activations = [aligned(np.empty((BLOCK_ROWS, n), dtype)) for n in hidden_units]

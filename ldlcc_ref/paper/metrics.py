@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints
 
 _EDGE_SLACK = 1e-9  # keeps 0.1 + 0.2 in (0.2, 0.3]
 

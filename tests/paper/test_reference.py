@@ -14,9 +14,9 @@ from hypothesis.extra.numpy import arrays
 import naive
 from benchmarks.paper.fits import data_set
 from ldlcc_ref import calibrate, majority_vote, reference, standardize
-from ldlcc_ref.core.algorithm import READINGS
-from ldlcc_ref.fast import search
-from ldlcc_ref.fast.gradients import BLOCK_ROWS
+from ldlcc_ref.paper.algorithm import READINGS
+from ldlcc_ref.paper.fast import search
+from ldlcc_ref.paper.fast.gradients import BLOCK_ROWS
 from strategies import aggregated_items
 
 K, SEEDS = st.integers(1, 6), st.integers(0, 2**40)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ldlcc_ref.checks import Floats, Ints, Mask
-from ldlcc_ref.fast.jit import kernel
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.fast.jit import kernel
 
 
 @kernel

@@ -7,12 +7,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.core.labels import given_or_winning_labels, label_entries, leading_classes
-from ldlcc_ref.core.network import HIDDEN_UNITS, Network, initial_network
-from ldlcc_ref.core.refine import Refinement, refine
-from ldlcc_ref.core.training import squared_error, train
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.paper.labels import given_or_winning_labels, label_entries, leading_classes
+from ldlcc_ref.paper.network import HIDDEN_UNITS, Network, initial_network
+from ldlcc_ref.paper.refine import Refinement, refine
+from ldlcc_ref.paper.training import squared_error, train
 
 Reading = Literal["max", "clipped", "label"]
 READINGS: tuple[Reading, ...] = get_args(Reading)

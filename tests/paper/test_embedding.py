@@ -62,7 +62,7 @@ def test_no_writable_cache_folder(tmp_path):
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "inside"))
     code = """
 from ldlcc_ref import refine
-from ldlcc_ref.core import kernels
+from ldlcc_ref.paper import kernels
 print(refine([[0], [1]], [[1], [1]]).kept, kernels.mark_disagreement.stats.cache_path)
 """
     assert python(code, cwd=tmp_path, env=os.environ | homes) == "[ True  True] None"
@@ -105,7 +105,7 @@ import importlib, pkgutil, sys, ldlcc_ref
 for module in pkgutil.walk_packages(ldlcc_ref.__path__, "ldlcc_ref."):
     if not module.name.endswith(("kernels", "jit", "__main__")):
         importlib.import_module(module.name)
-from ldlcc_ref.core.network import network_from_arrays
+from ldlcc_ref.paper.network import network_from_arrays
 outputs = network_from_arrays({"sizes": [1, 2], "parameters": [1, 3, 0, 0]}).predict([[2]])
 print(ldlcc_ref.confidence_from_outputs(outputs), "numba" in sys.modules)
 """

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ldlcc_ref import checks
-from ldlcc_ref.checks import Floats
-from ldlcc_ref.fast.gradients import BLOCK_ROWS, Workspace, aligned
-from ldlcc_ref.fast.threads import row_blocks
+from ldlcc_ref.paper import checks
+from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.fast.gradients import BLOCK_ROWS, Workspace, aligned
+from ldlcc_ref.paper.fast.threads import row_blocks
 
 HIDDEN_UNITS = (64, 128)
 
