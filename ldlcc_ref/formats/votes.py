@@ -4,9 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -33,6 +34,15 @@ _ROUNDED_ID = re.compile(r"[0-9]\.[0-9]+[Ee]\+[0-9]+")
 
 
 @dataclass(frozen=True, eq=False)
+class Originals:
+    """The caller's own values, by the names that stand for them. Text stands for itself."""
+
+    items: dict[str, Any] = field(default_factory=dict)
+    workers: dict[str, Any] = field(default_factory=dict)
+    classes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
 class VoteFile:
     """`rows_read` is `len(votes)` plus all that were `skipped`."""
 
@@ -41,6 +51,9 @@ class VoteFile:
     rows_read: int  # where a row or record holds several answers, each one counts
     skipped: Mapping[str, int]  # by reason
     notes: tuple[str, ...]
+    originals: Originals = field(default_factory=Originals)
+    item_column: str | None = None
+    row_items: tuple[str, ...] | None = None
 
 
 def read_votes(
@@ -54,6 +67,8 @@ def read_votes(
     missing: Iterable[str] = (),
     encoding: str | None = None,
     sheet: str | None = None,
+    skip_others: bool = False,
+    batch: bool = False,
 ) -> VoteFile:
     """Read one job from files, folders or zips; "-" is standard input.
 
