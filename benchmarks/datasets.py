@@ -11,13 +11,31 @@ from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes
 
 PAPER_SETS = ("music", "labelme", "income")
-ORDERED_SETS = ("llm_relevance", "metaphor", "valence", "web")  # their classes are grades in order
+N_SETS = 52  # in the three folders together
+# Their classes are grades in order.
+ORDERED_SETS = (
+    "headlines_crowd",
+    "headlines_students",
+    "llm_relevance",
+    "llm_stars",
+    "metaphor",
+    "nyt_relevance",
+    "politifact",
+    "valence",
+    "web",
+)
+# Their workers are language models, not people.
+MODEL_LABELLED_SETS = ("llm_exam", "llm_pairs", "llm_relevance", "llm_stars", "llm_word_relations")
 # Sets of one study or one crowd, which a fit must leave out together.
 _RELATED = (
     ("butterflies", "retina", "characters"),
     ("objects_sketch", "objects_stylized"),
     ("trec", "trec_adaptive"),
-    ("rte", "valence", "word_sense"),
+    ("rte", "temporal", "valence", "word_sense"),
+    ("headlines_crowd", "headlines_students"),
+    ("polarity", "polarity_amt"),
+    ("llm_stars", "llm_word_relations"),
+    ("entities", "trial_words"),
     ("weather_amt", "weather_cf"),
 )
 
@@ -35,10 +53,15 @@ def set_names(data: Path) -> list[str]:
 
 
 def family(name: str) -> str:
-    return next((related[0] for related in _RELATED if name in related), name)
+    """The name of the first set in this one's family."""
+    for related in _RELATED:
+        if name in related:
+            return related[0]
+    return name
 
 
 def load_all(folders: list[Path]) -> list[DataSet]:
+    """Every set in any of the folders, in the order of their names."""
     sets = [load(folder, name) for folder in folders for name in set_names(folder)]
     return sorted(sets, key=lambda data: data.name)
 
