@@ -23,7 +23,7 @@ from ldlcc_ref.crossvote.outside import (
     checked_outside,
 )
 from ldlcc_ref.crossvote.study import Study, study
-from ldlcc_ref.crossvote.warnings import ENOUGH_GOLD, vote_warnings
+from ldlcc_ref.crossvote.warnings import ENOUGH_GOLD, Caution, Concern, vote_warnings
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.paper.fast.threads import thread_map
@@ -60,8 +60,8 @@ class CrossVote:
     baseline_loss: float  # the same for the smoothed shares of the item's other votes
     used_features: bool
     n_gold: int
-    warnings: tuple[str, ...]
-    model: CrossVoteModel | None = field(default=None, repr=False)  # set by `cross_vote`
+    warnings: tuple[Caution, ...]
+    model: CrossVoteModel = field(repr=False)
     copies: tuple[tuple[int, ...], ...] = ()  # blocks of workers that were found and counted once
     within_one: Floats | None = None  # (N,) the chance that an ordered label is within one grade
     gold_is_random: bool = False  # gold was given, looked like a random sample, and set the level
@@ -104,6 +104,7 @@ def cross_vote(
     has_features: ArrayLike | None = None,
     probabilities: ArrayLike | None = None,
     gold: ArrayLike | None = None,
+    random_gold: bool = False,
     ordered: bool = False,
     groups: Sequence[Sequence[int]] = (),
     seed: int = 0,
@@ -115,6 +116,7 @@ def cross_vote(
     X (N, M) is encoded but need not be scaled; its rows outside the mask `has_features` (N,) are
     ignored. `probabilities` (N, Q) come from a model that was not trained on these items' votes,
     with a row of NaN where it gave none. `gold` (N,) holds class indices, with -1 for unknown.
+    `random_gold` vouches that the gold is a random sample.
     `ordered` says that `votes.classes` are grades in order. Each of `groups` lists the indices of
     workers who count as one. The seed draws the samples that keep large jobs quick, and `threads`
     changes no result.
@@ -135,10 +137,12 @@ def cross_vote(
     outside = checked_outside(votes, X, has_features, probabilities)
     with thread_map(checks.whole_number("threads", threads, 1)) as each:
         job = study(votes, outside, ordered, _checked_groups(votes, groups), seed, each, progress)
-        return conclude(job, Constants(), truth, each)
+        return conclude(job, Constants(), truth, random_gold, each)
 
 
-def conclude(job: Study, constants: Constants, gold: Ints, each: Map = map) -> CrossVote:
+def conclude(
+    job: Study, constants: Constants, gold: Ints, random_gold: bool = False, each: Map = map
+) -> CrossVote:
     """The result, given `gold` (N,) with -1 for unknown."""
     votes, ballots, rng = job.votes, job.ballots, np.random.default_rng(job.seed)
     model, converged = _fit_model(job, constants, rng)
@@ -152,11 +156,11 @@ def conclude(job: Study, constants: Constants, gold: Ints, each: Map = map) -> C
 
     list(each(judge, ballots.blocks(votes.n_classes)))
     known = np.flatnonzero(gold >= 0)
-    checked, warnings = _random_gold(votes, P, labels, gold, rng)
+    checked, warnings = _random_gold(votes, P, labels, gold, random_gold, rng)
     if len(checked):
         terms = job.crowd.terms(ballots.of(checked))
         weights, offsets, done = learn_from_gold(
-            P[checked], terms, gold[checked], job.crowd.frequency
+            P[checked], terms, gold[checked], job.crowd.frequency, random_gold
         )
         model, converged = replace(model, gold_weights=weights, offsets=offsets), converged and done
         list(each(judge, ballots.blocks(votes.n_classes)))
@@ -164,7 +168,11 @@ def conclude(job: Study, constants: Constants, gold: Ints, each: Map = map) -> C
     P[known], labels[known] = 0, gold[known]
     P[known, gold[known]] = 1
     if not converged:
-        warnings.append("the fit did not converge, so the confidences may be off")
+        warnings.append(
+            Caution(
+                Concern.NOT_CONVERGED, "the fit did not converge, so the confidences may be off"
+            )
+        )
     return CrossVote(
         distribution=P,
         labels=labels,
@@ -211,23 +219,32 @@ def _fit_model(
 
 
 def _random_gold(
-    votes: Votes, P: Floats, labels: Ints, gold: Ints, rng: np.random.Generator
-) -> tuple[Ints, list[str]]:
+    votes: Votes, P: Floats, labels: Ints, gold: Ints, vouched: bool, rng: np.random.Generator
+) -> tuple[Ints, list[Caution]]:
     """The items whose gold may teach about the others, and any warning about it."""
     known = np.flatnonzero(gold >= 0)
+    checked = np.sort(rng.permutation(known)[: 1 + MAX_GOLD_CELLS // votes.n_classes])
+    if vouched:
+        return checked, []
+    sign = how_picked(labels, label_entries(P, labels), gold, tally(votes).majority())
     if len(known) < MIN_GOLD:
         return known[:0], []
-    if sign := how_picked(labels, label_entries(P, labels), tally(votes).majority(), gold):
+    if sign:
         return known[:0], [
-            f"the gold labels are not a random sample ({sign}), so they settle their own items and "
-            "teach nothing about the rest"
+            Caution(
+                Concern.PICKED_GOLD,
+                f"the gold labels are not a random sample ({sign}), so they settle their own items and "
+                "teach nothing about the rest",
+            )
         ]
-    checked = np.sort(rng.permutation(known)[: 1 + MAX_GOLD_CELLS // votes.n_classes])
     if is_surprising(P[checked], gold[checked]):
         return checked, [
-            "the gold labels contradict the votes far more often than expected: either the crowd "
-            "is wrong together, or the gold is not a random sample. They lowered the confidences, "
-            "and changed no other item's label"
+            Caution(
+                Concern.SURPRISING_GOLD,
+                "the gold labels contradict the votes far more often than expected: either the crowd "
+                "is wrong together, or the gold is not a random sample. They lowered the confidences, "
+                "and changed no other item's label",
+            )
         ]
     return checked, []
 

@@ -18,12 +18,20 @@ OFFSET_DEVIATION = 0.4
 LEAST_POWER = 0.05
 
 
-def how_picked(labels: Ints, confidence: Floats, majority: Ints, gold: Ints) -> str | None:
+def how_picked(
+    labels: Ints, confidence: Floats, gold: Ints, majority: Ints | None = None
+) -> str | None:
     """What shows that the items with `gold` (N,) are no random sample, or None if nothing does.
 
-    `labels` and `confidence` (N,) are cross-vote's before it saw any gold.
+    `labels` and `confidence` (N,) may be any method's, but must owe nothing to this gold. Items
+    with the label -1 are left out. `majority` (N,) is the majority's labels, if there are votes.
     """
+    labelled = labels >= 0
+    majority = (labels if majority is None else majority)[labelled]
+    labels, confidence, gold = labels[labelled], confidence[labelled], gold[labelled]
     known = gold >= 0
+    if known.sum() < MIN_GOLD or known.all():
+        return None
     truth, commonest = gold[known], np.bincount(gold[known]).argmax()
     for given in (labels, majority):
         if _by_design(given[known] != truth, 1 - confidence.mean()):
@@ -71,7 +79,7 @@ def is_surprising(P: Floats, gold: Ints) -> bool:
 
 
 def learn_from_gold(
-    P: Floats, terms: Sequence[Floats], gold: Ints, frequency: Floats
+    P: Floats, terms: Sequence[Floats], gold: Ints, frequency: Floats, vouched: bool
 ) -> tuple[Floats, Floats, bool]:
     """The weights (4,) and offsets (Q,) of Eq. 8, and whether their search converged.
 
@@ -83,7 +91,7 @@ def learn_from_gold(
     point, lowest = np.zeros(len(deviation)), np.full(len(deviation), -np.inf)
     point[:n_weights], lowest[0] = WITHOUT_GOLD, LEAST_POWER
     stacked = np.stack(np.broadcast_arrays(*gold_terms(P, terms), common))
-    free = slice(1 if is_surprising(P, gold) else None)
+    free = slice(1 if not vouched and is_surprising(P, gold) else None)
     prior = point[free], deviation[free], lowest[free]
     point[free], converged = fit_softmax(stacked[free], gold, *prior)
     return point[:n_weights], point[n_weights] * common + point[n_weights + 1 :], converged

@@ -9,7 +9,7 @@ from ldlcc_ref.crossvote.ballots import Ballots, Map
 from ldlcc_ref.crossvote.copies import count_once, find_copies, speakers
 from ldlcc_ref.crossvote.crowd import Crowd, study_crowd
 from ldlcc_ref.crossvote.outside import FEATURES, MIN_FEATURE_ITEMS, Outside, learn_features
-from ldlcc_ref.crossvote.warnings import constant_workers, some_names
+from ldlcc_ref.crossvote.warnings import Caution, Concern, constant_workers, some_names
 from ldlcc_ref.paper.checks import Ints, Mask, Progress, no_progress
 from ldlcc_ref.votes import Votes
 
@@ -28,7 +28,7 @@ class Study:
     ballots: Ballots
     dependence: float
     outside: Outside
-    warnings: list[str]
+    warnings: list[Caution]
 
 
 def study(
@@ -53,17 +53,24 @@ def study(
     learned = learn_features(outside, merged, np.random.default_rng(seed), progress)
 
     warnings = [
-        "these workers agree with each other far more than skill explains, as copies would, and "
-        f"were counted once: {some_names(votes.workers, block, 8)}"
+        Caution(
+            Concern.COPIES,
+            "these workers agree with each other far more than skill explains, as copies would, and "
+            f"were counted once: {some_names(votes.workers, block, 8)}",
+        )
         for block in copies
     ]
     lacking = np.flatnonzero(voted & (outside.kinds & FEATURES == 0))
     if outside.X is not None and learned.X is None:
         few = f"under {MIN_FEATURE_ITEMS} items have features and votes"
-        warnings.append(f"features were not used: {few}")
+        warnings.append(Caution(Concern.FEATURES_UNUSED, f"features were not used: {few}"))
     elif outside.X is not None and len(lacking):
         names = some_names(votes.items, lacking)
-        warnings.append(f"judged from votes alone, for lack of features: {names}")
+        warnings.append(
+            Caution(
+                Concern.FEATURES_LACKING, f"judged from votes alone, for lack of features: {names}"
+            )
+        )
     return Study(
         votes=votes,
         counted=counted,

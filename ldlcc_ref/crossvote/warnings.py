@@ -1,10 +1,13 @@
 """What a user should know about a job's votes, whichever method judges them."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Any, Self
 
 import numpy as np
 
 from ldlcc_ref.crossvote.ballots import coincidences
+from ldlcc_ref.errors import Message, Option
 from ldlcc_ref.paper.checks import Ints, Mask
 from ldlcc_ref.votes import Votes
 
@@ -12,60 +15,109 @@ ENOUGH_GOLD = 50
 ENOUGH_OVERLAP = 100  # items with two votes or more
 DOMINANT_SHARE = 0.95
 CHANCE_ALPHA = 0.05
+NO_COINCIDENCE = 1e-6  # a run of one label that is less likely than this is a habit
 
 
-def vote_warnings(votes: Votes, n_gold: int = 0) -> list[str]:
+class Concern(Enum):
+    """What a warning is about."""
+
+    ONE_CLASS = auto()
+    NO_OVERLAP = auto()
+    LITTLE_OVERLAP = auto()
+    DOMINANT_CLASS = auto()
+    NO_AGREEMENT = auto()
+    STRAY_CLASSES = auto()
+    CONSTANT_WORKERS = auto()
+    COPIES = auto()
+    FEATURES_UNUSED = auto()
+    FEATURES_LACKING = auto()
+    PICKED_GOLD = auto()
+    SURPRISING_GOLD = auto()
+    NOT_CONVERGED = auto()
+
+
+class Caution(Message):
+    """A warning's text, with its `concern` for programs to test."""
+
+    concern: Concern
+
+    def __new__(cls, concern: Concern, *parts: str | Option) -> Self:
+        caution = super().__new__(cls, *parts)
+        caution.concern = concern
+        return caution
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        """For pickle and copy, which would pass the text alone."""
+        return (self.concern, *self.parts)
+
+
+def vote_warnings(votes: Votes, n_gold: int = 0) -> list[Caution]:
     """`n_gold` counts the random gold labels that the confidences were fitted to."""
     if votes.label.min() == votes.label.max():
-        return ["only one class was seen in the votes, so confidence says nothing"]
+        text = "only one class was seen in the votes, so confidence says nothing"
+        return [Caution(Concern.ONE_CLASS, text)]
     constant = constant_workers(votes)
     found = _on_agreement(votes, ~constant[votes.worker], n_gold)
     if constant.any():
         names = some_names(votes.workers, np.flatnonzero(constant))
-        found.append(f"workers who always give the same label show nothing of an item: {names}")
+        text = f"workers who always give the same label show nothing of an item: {names}"
+        found.append(Caution(Concern.CONSTANT_WORKERS, text))
     return found
 
 
-def _on_agreement(votes: Votes, counted: Mask, n_gold: int) -> list[str]:
+def _on_agreement(votes: Votes, counted: Mask, n_gold: int) -> list[Caution]:
+    """At most one warning. Agreement is measured on the `counted` (V,) votes."""
     overlap = np.count_nonzero(np.bincount(votes.item) > 1)
     if overlap == 0:
-        message = "no item has two votes, so worker reliability cannot be measured"
+        text = "no item has two votes, so worker reliability cannot be measured"
         if n_gold >= ENOUGH_GOLD:
-            return [f"{message}; confidence rests on the gold labels"]
-        return [f"{message} and confidence is assumed; add {ENOUGH_GOLD} random gold labels"]
+            text += "; confidence rests on the gold labels"
+        else:
+            text += f" and confidence is assumed; add {ENOUGH_GOLD} random gold labels"
+        return [Caution(Concern.NO_OVERLAP, text)]
+
     shares = np.bincount(votes.label) / len(votes)
     if shares.max() >= DOMINANT_SHARE:
         met = coincidences(votes)
-        return [
+        text = (
             f"the class {votes.classes[shares.argmax()]!r} dominates, with {shares.max():.1%} of "
             f"the votes; raw agreement is {met.trace() / met.sum():.1%}, which says little about "
             "the other classes"
-        ]
+        )
+        return [Caution(Concern.DOMINANT_CLASS, text)]
+
     if overlap < ENOUGH_OVERLAP:
-        return [
-            f"too little to learn from or to check calibration: two or more votes on only "
+        text = (
+            "too little to learn from or to check calibration: two or more votes on only "
             f"{overlap} of {votes.n_items} items, so read confidences as a rough ranking"
-        ]
+        )
+        return [Caution(Concern.LITTLE_OVERLAP, text)]
+
     met = coincidences(votes, counted.astype(float))
-    total, by_chance = met.sum(), np.sum(met.sum(axis=0) ** 2)
+    total = met.sum()
+    by_chance = np.sum(met.sum(axis=0) ** 2)
     if met.trace() * total - by_chance < CHANCE_ALPHA * (total**2 - by_chance):
-        return [
+        text = (
             "an item's votes say almost nothing about its next vote, so the labels may be little "
             "better than chance"
-        ]
+        )
+        return [Caution(Concern.NO_AGREEMENT, text)]
     return []
 
 
 def constant_workers(votes: Votes) -> Mask:
     """Those (R,) who only ever gave one label, more often than its frequency can explain."""
     cast = np.bincount(votes.worker, minlength=votes.n_workers)
-    label = np.zeros(votes.n_workers, np.intp)
-    label[votes.worker] = votes.label
-    varied = np.bincount(votes.worker, votes.label != label[votes.worker], votes.n_workers) > 0
+    last_label = np.zeros(votes.n_workers, np.intp)
+    last_label[votes.worker] = votes.label
+    differs = votes.label != last_label[votes.worker]
+    varied = np.bincount(votes.worker, differs, votes.n_workers) > 0
     frequency = np.bincount(votes.label) / len(votes)
-    return ~varied & (frequency[label] ** cast < 1e-6)
+    return ~varied & (frequency[last_label] ** cast < NO_COINCIDENCE)
 
 
 def some_names(names: Sequence[str], chosen: Ints | Sequence[int], most: int = 3) -> str:
-    more = f" and {len(chosen) - most} more" if len(chosen) > most else ""
-    return ", ".join(repr(names[index]) for index in chosen[:most]) + more
+    listed = ", ".join(repr(names[index]) for index in chosen[:most])
+    if len(chosen) > most:
+        return f"{listed} and {len(chosen) - most} more"
+    return listed

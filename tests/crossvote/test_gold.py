@@ -40,7 +40,7 @@ def test_picked_gold_is_named_and_changes_no_other_item(items, sign):
 def test_a_random_sample_is_seldom_refused(size):
     rng, majority = np.random.default_rng(0), VOTES.counts().argmax(axis=1)
     draws = (gold_on(rng.choice(2000, size, replace=False)) for _ in range(200))
-    refused = [how_picked(PLAIN.labels, PLAIN.confidence, majority, gold) for gold in draws]
+    refused = [how_picked(PLAIN.labels, PLAIN.confidence, gold, majority) for gold in draws]
     assert sum(sign is not None for sign in refused) <= 5
 
 
