@@ -52,11 +52,25 @@ def matched_spellings(labels: Iterable[str], classes: Sequence[str]) -> dict[str
     return {label: found[0] for label, found in matches.items() if len(found) == 1}
 
 
+def is_gap(text: str) -> bool:
+    """Whether `text` is empty, or a program's word for an empty cell."""
+    key = label_key(text)
+    return not key or key in MISSING_WORDS
+
+
+def value_key(label: str) -> str:
+    """As `label_key`, and also equal for numbers of one value: `0.5`, `0.50` and `.5`."""
+    return id_key(label_key(label))
+
+
 def id_key(name: str) -> str:
     """Equal for ids that a spreadsheet does not tell apart: `007`, `7` and `7.0`, or `TRUE`."""
-    if NUMBER.fullmatch(name) and len(name.lower().partition("e")[2]) < 5:
+    exponent = name.lower().partition("e")[2]
+    if NUMBER.fullmatch(name) and len(exponent) < 5:
         return str(Decimal(name).normalize(Context(prec=len(name))))
-    return name.lower() if name.lower() in ("true", "false") else unicodedata.normalize("NFC", name)
+    if name.lower() in ("true", "false"):
+        return name.lower()
+    return unicodedata.normalize("NFC", name)
 
 
 def match_ids(ids: Iterable[str], items: Iterable[str]) -> dict[str, str]:
