@@ -10,6 +10,8 @@ import numpy as np
 from ldlcc_ref.names import code_names, natural_order
 from ldlcc_ref.paper.checks import Ints, Mask
 
+JOINS_BY_ID = "ldlcc_ref.label_items takes data frames and names, and joins them by item id"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Votes:
@@ -172,6 +174,37 @@ def votes_from_codes(
     return Votes(item[last], worker[last], label[last], *names, repeats, conflicts)
 
 
+def require_votes(value: object, needing_workers: str | None = None) -> None:
+    """`value` must be `Votes`. `needing_workers` names a method that anonymous votes rule out."""
+    if not isinstance(value, Votes):
+        raise ValueError(
+            f"votes must be Votes, not {type(value).__name__}; build them with "
+            f"Votes.from_columns(items, workers, labels). {JOINS_BY_ID}"
+        )
+    if needing_workers and value.anonymous:
+        raise ValueError(
+            f"{needing_workers} needs to know which worker cast each vote, but these votes have no "
+            "workers; majority vote (mv) needs none"
+        )
+
+
+def in_item_order(name: str, values: Any, items: Sequence[str]) -> Any:
+    """`values`, unless their pandas index lists the `items` in another order."""
+    if not hasattr(values, "iloc"):
+        return values
+    index = values.index
+    may_be_row_numbers = index.name is None and index.dtype.kind in "iu"
+    if may_be_row_numbers:
+        return values
+    ids = [str(key) for key in index]
+    if ids != list(items) and sorted(ids) == sorted(items):
+        raise ValueError(
+            f"{name} is indexed by the items, but not in the order of votes.items; reorder its "
+            f"rows. {JOINS_BY_ID}"
+        )
+    return values
+
+
 def item_starts(votes: Votes) -> Ints:
     """Offsets (N + 1,): the votes on item i are those from starts[i] up to starts[i + 1]."""
     return np.append(0, np.cumsum(np.bincount(votes.item, minlength=votes.n_items)))
@@ -211,6 +244,13 @@ def without_workers(votes: Votes, excluded: Mask) -> Votes:
     """The votes of all but the `excluded` (R,) workers. Everything keeps its code."""
     rows = ~excluded[votes.worker]
     return replace(votes, item=votes.item[rows], worker=votes.worker[rows], label=votes.label[rows])
+
+
+def without_idle_workers(votes: Votes) -> Votes:
+    """The same votes, without the workers who have none. The others are numbered afresh."""
+    active, worker = np.unique(votes.worker, return_inverse=True)
+    names = tuple(votes.workers[r] for r in active)
+    return replace(votes, worker=worker.astype(np.int32), workers=names)
 
 
 def _in_natural_order(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:

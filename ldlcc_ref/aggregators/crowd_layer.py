@@ -14,7 +14,7 @@ from ldlcc_ref.paper.fast.gradients import Part, Rows
 from ldlcc_ref.paper.network import HIDDEN_UNITS, Network, initial_network
 from ldlcc_ref.paper.scaling import standardize
 from ldlcc_ref.paper.training import train
-from ldlcc_ref.votes import Votes, item_starts
+from ldlcc_ref.votes import Votes, item_starts, require_votes
 
 MAX_CELLS = 20_000_000
 
@@ -35,7 +35,7 @@ def crowd_layer(
     >>> crowd_layer(votes, [[0.0], [1.0]], epochs=50).argmax(axis=1).tolist()
     [0, 1]
     """
-    checks.votes(votes, "Crowd Layer")
+    require_votes(votes, "Crowd Layer")
     features = required_features("Crowd Layer", votes, X)
     cells = votes.n_workers * votes.n_classes**2
     within_limit("Crowd Layer", cells, MAX_CELLS, "workers x classes x classes")

@@ -10,7 +10,7 @@ import numpy as np
 
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
-from ldlcc_ref.votes import Votes, item_starts
+from ldlcc_ref.votes import Votes, item_starts, require_votes
 
 MAX_CELLS = 500_000_000
 _SMOOTHING = 0.01  # in votes: just enough that no answer is impossible
@@ -33,7 +33,7 @@ def dawid_skene(
     >>> dawid_skene(votes).argmax(axis=1).tolist()
     [0, 1]
     """
-    checks.votes(votes, "Dawid-Skene")
+    require_votes(votes, "Dawid-Skene")
     max_rounds = checks.whole_number("max_rounds", max_rounds, 1)
     tolerance = checks.positive_number("tolerance", tolerance)
     fit = Posteriors(votes)

@@ -6,7 +6,7 @@ from ldlcc_ref.aggregators.rows import normalize_rows, weighted_counts
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.paper.labels import TOLERANCE, leading_classes, winning_labels
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.votes import Votes, require_votes
 
 
 def iwmv(votes: Votes, *, max_rounds: int = 50) -> Floats:
@@ -19,7 +19,7 @@ def iwmv(votes: Votes, *, max_rounds: int = 50) -> Floats:
     >>> iwmv(votes).argmax(axis=1).tolist()
     [0, 1]
     """
-    checks.votes(votes, "IWMV")
+    require_votes(votes, "IWMV")
     scores = iwmv_scores(votes, checks.whole_number("max_rounds", max_rounds, 1))
     some_positive = scores.max(axis=1, keepdims=True) > TOLERANCE
     return normalize_rows(np.where(some_positive, np.maximum(scores, 0), leading_classes(scores)))

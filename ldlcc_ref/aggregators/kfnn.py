@@ -11,11 +11,10 @@ from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.aggregators.needs import required_features, within_limit
 from ldlcc_ref.aggregators.overlap import Overlap
 from ldlcc_ref.aggregators.rows import margins, normalize_rows
-from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.paper.fast.threads import row_blocks
 from ldlcc_ref.paper.labels import TOLERANCE, winning_labels
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.votes import Votes, require_votes
 
 MAX_ITEMS = 10_000  # every pair of items is measured once per class
 MAX_CELLS = 50_000_000  # each class has a covariance and its own copy of the features
@@ -33,7 +32,7 @@ def kfnn(votes: Votes, X: ArrayLike | None, *, progress: Progress = no_progress)
     >>> kfnn(votes, [[0.0], [1.0]]).argmax(axis=1).tolist()
     [0, 1]
     """
-    checks.votes(votes, "KFNN")
+    require_votes(votes, "KFNN")
     features = required_features("KFNN", votes, X).astype(np.float64, copy=False)
     (N, M), Q = features.shape, votes.n_classes
     within_limit("KFNN", N, MAX_ITEMS, "items")

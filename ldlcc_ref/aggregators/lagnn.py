@@ -1,7 +1,5 @@
 """Label aggregation with graph neural networks (Ying et al. 2024), on the graph of workers."""
 
-from dataclasses import replace
-
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
@@ -12,7 +10,7 @@ from ldlcc_ref.aggregators.rows import weighted_counts
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.paper.fast.threads import row_blocks
-from ldlcc_ref.votes import Votes, only_items
+from ldlcc_ref.votes import Votes, only_items, require_votes, without_idle_workers
 
 MAX_WORKERS = 5_000  # the graph is a dense workers x workers matrix
 MAX_PARAMETERS = 20_000_000
@@ -36,9 +34,9 @@ def lagnn(
     >>> lagnn(votes).argmax(axis=1).tolist()
     [0, 1]
     """
-    checks.votes(votes, "LAGNN")
+    require_votes(votes, "LAGNN")
     depth, epochs = checks.whole_number("depth", depth, 1), checks.whole_number("epochs", epochs, 1)
-    votes = _without_idle_workers(votes)
+    votes = without_idle_workers(votes)  # each would still add to every degree
     R, Q = votes.n_workers, votes.n_classes
     within_limit("LAGNN", R, MAX_WORKERS, "workers")
     truth = gold_indices(votes, gold)
@@ -111,9 +109,3 @@ class GraphNetwork:
                 d_theta[t] += self.graph * (delta.mT @ h[t])
                 delta = delta @ layers[t]
         return d_theta, d_readout
-
-
-def _without_idle_workers(votes: Votes) -> Votes:
-    """A worker without votes would still add to every degree."""
-    active, worker = np.unique(votes.worker, return_inverse=True)
-    return replace(votes, worker=worker, workers=tuple(votes.workers[r] for r in active))

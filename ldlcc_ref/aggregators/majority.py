@@ -3,9 +3,8 @@
 import numpy as np
 
 from ldlcc_ref.aggregators.rows import weighted_counts
-from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.votes import Votes, require_votes
 
 
 def majority_vote(votes: Votes) -> Floats:
@@ -15,7 +14,7 @@ def majority_vote(votes: Votes) -> Floats:
     >>> majority_vote(votes).round(2).tolist()
     [[0.67, 0.33], [0.0, 1.0]]
     """
-    checks.votes(votes)
+    require_votes(votes)
     counts = weighted_counts(votes, np.ones(votes.n_workers))
     counts[~counts.any(axis=1)] = 1
     counts /= counts.sum(axis=1, keepdims=True)  # in place: with many classes the table is large

@@ -2,18 +2,23 @@
 
 import numpy as np
 
-from ldlcc_ref.paper.checks import Floats
-from ldlcc_ref.paper.fast.gradients import flush_denormals
+from .checks import Floats
+from .fast.gradients import flush_denormals
 
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+BETA1 = 0.9
+BETA2 = 0.999
+EPSILON = 1e-8
 
 
 class Adam:
     """Updates the parameters `theta` in place."""
 
     def __init__(self, theta: Floats, rate: float) -> None:
-        self.theta, self.rate = theta, rate
-        self.t, self.m, self.v = 0, np.zeros_like(theta), np.zeros_like(theta)
+        self.theta = theta
+        self.rate = rate
+        self.t = 0  # steps taken
+        self.m = np.zeros_like(theta)  # the running mean of the gradient
+        self.v = np.zeros_like(theta)  # and of its square
 
     def step(self, g: Floats) -> None:
         """theta <- theta - rate * m_hat / (sqrt(v_hat) + epsilon), for the gradient g.
@@ -25,6 +30,7 @@ class Adam:
         self.m += (1 - BETA1) * g
         self.v *= BETA2
         self.v += (1 - BETA2) * g**2
-        c1, c2 = 1 - BETA1**self.t, (1 - BETA2**self.t) ** 0.5
+        c1 = 1 - BETA1**self.t
+        c2 = (1 - BETA2**self.t) ** 0.5
         self.theta -= self.m / (np.sqrt(self.v) + EPSILON * c2) * (self.rate * c2 / c1)
         flush_denormals(self.t, self.m, self.v)

@@ -1,18 +1,19 @@
 """LDLCC from end to end: Algorithm 1."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ldlcc_ref.paper import checks
-from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.paper.labels import given_or_winning_labels, label_entries, leading_classes
-from ldlcc_ref.paper.network import HIDDEN_UNITS, Network, initial_network
-from ldlcc_ref.paper.refine import Refinement, refine
-from ldlcc_ref.paper.training import squared_error, train
+from . import checks
+from .checks import Floats, Ints, Mask, Progress, no_progress
+from .labels import given_or_winning_labels, label_entries, leading_classes
+from .network import HIDDEN_UNITS, Network
+from .refine import Refinement, refinement_steps
+from .training import BatchLoss, Training, learn
 
 Reading = Literal["max", "clipped", "label"]
 READINGS: tuple[Reading, ...] = get_args(Reading)
@@ -24,38 +25,41 @@ class Calibration:
 
     labels: Ints  # (N,) the aggregated labels, which LDLCC never changes
     confidence: Floats  # (N,) Eq. 14
-    raw_confidence: Floats  # (N,) each label's entry in P
+    raw_confidence: Floats  # (N,) each label's entry in P, in P's own precision
     outputs: Floats  # (N, Q) o
     disagrees: Mask  # (N,) the largest output is not the label's
     refinement: Refinement | None
     network: Network | None
     losses: Floats | None  # (epochs,) Eq. 10
+    no_better_than_constant: bool = False  # the network learned nothing that tells items apart
 
     def trace(self, classes: Sequence[str] | None = None) -> dict[str, NDArray[Any]]:
         """Algorithm 1 item by item: columns (N,) in the order of its steps, for a data frame.
 
-        Labels and neighbours are indices. Outside X_h, the neighbours and s are -1. `classes`
-        name the columns of targets and outputs. A step that was off has no columns.
+        Labels and neighbours are indices. Outside X_h, the neighbours and s are -1. A step that
+        was off has no columns.
+
+        classes: Q names for the columns of targets and outputs; by default, their numbers.
 
         >>> trace = calibrate([[0], [1], [2]], [[0.8, 0.2], [0.8, 0.2], [0.6, 0.4]]).trace()
         >>> trace["neighbor_1"].tolist(), trace["target_0"].tolist()
         ([1, 0, -1], [1.0, 1.0, 0.6])
         """
-        y, step, Q = self.labels, self.refinement, self.outputs.shape[1]
+        Q = self.outputs.shape[1]
         names = range(Q) if classes is None else classes
         if len(set(names)) != Q or len(names) != Q:
             raise ValueError(f"classes must be {Q} different names")
-        columns: dict[str, NDArray[Any]] = {"label": y, "raw_confidence": self.raw_confidence}
-        if step is not None:
-            neighbors, s = np.full((len(y), step.neighbors.shape[1]), -1), np.full(len(y), -1)
-            neighbors[step.high] = step.neighbors
-            s[step.high] = (y[step.neighbors] != y[step.high, None]).any(axis=1)
-            columns |= {"class_mean": step.class_means[y], "high": step.high}
-            columns |= {f"neighbor_{rank}": near for rank, near in enumerate(neighbors.T, 1)}
-            columns |= {"s": s, "sharpened": step.kept}
-            columns |= {f"target_{name}": step.targets[:, q] for q, name in enumerate(names)}
-        columns |= {f"output_{name}": self.outputs[:, q] for q, name in enumerate(names)}
-        return columns | {"confidence": self.confidence}
+
+        columns: dict[str, NDArray[Any]] = {"label": self.labels}
+        columns["raw_confidence"] = self.raw_confidence
+        if self.refinement is not None:
+            columns.update(_refinement_columns(self.refinement, self.labels))
+            for q, name in enumerate(names):
+                columns[f"target_{name}"] = self.refinement.targets[:, q]
+        for q, name in enumerate(names):
+            columns[f"output_{name}"] = self.outputs[:, q]
+        columns["confidence"] = self.confidence
+        return columns
 
 
 def calibrate(
@@ -64,6 +68,8 @@ def calibrate(
     *,
     labels: ArrayLike | None = None,
     k: int = 3,
+    hidden: Sequence[int] = HIDDEN_UNITS,
+    loss: BatchLoss | None = None,
     epochs: int = 1000,
     seed: int = 0,
     learning_rate: float = 0.001,
@@ -75,59 +81,72 @@ def calibrate(
     threads: int = 1,
     progress: Progress = no_progress,
 ) -> Calibration:
-    """Calibrate the labels of the distributions P (N, Q), given the features X (N, M).
+    """Algorithm 1: a calibrated confidence for each item's label.
 
-    X is used as given, so `standardize` it first. `labels` (N,) default to each row's most
-    probable class. `reading` is that of `confidence_from_outputs`. `refinement=False` is the
-    paper's LDLCC-1 and `learning=False` its LDLCC-2. `dtype` is the precision of training.
+    X: the features (N, M). They are used as given, so `standardize` them first.
+    P: the label distributions (N, Q), from any aggregator.
+    labels: class indices (N,); by default, each row's most probable class.
+    k: how many neighbours must share an item's label, not counting the item itself.
+    hidden: the widths of the hidden layers. With none, the network is linear.
+    loss: `f(outputs, targets) -> (loss, gradient)` in place of Eq. 10. It is given a whole batch
+        (n, Q), and returns the batch's mean loss and that number's gradient in the outputs (n, Q).
+    epochs: how many times training passes over the items.
+    seed: decides the first weights and the mini-batches.
+    learning_rate: Adam's step size.
+    batch_size: the items in a shuffled mini-batch; by default, every step sees them all.
+    reading: how Eq. 14 is read; see `confidence_from_outputs`.
+    refinement: False skips section 4.1, which is the paper's LDLCC-1.
+    learning: False skips section 4.2, which is the paper's LDLCC-2.
+    dtype: the precision of training, float32 or float64.
+    threads: how many threads may work. The result does not depend on it.
+    progress: called as `progress(stage, done, total)` during long work.
 
     >>> result = calibrate([[0], [1], [2]], [[0.8, 0.2], [0.8, 0.2], [0.6, 0.4]])
     >>> result.confidence.round(2).tolist()
     [1.0, 1.0, 0.6]
     """
+    given_type = checks.float_type(P)
+    columns = checks.column_names(X)
     P = checks.distributions(P)
     X = checks.feature_matrix(X, len(P))
     y = given_or_winning_labels(P, labels)
-    k, epochs = checks.whole_number("k", k, 1), checks.whole_number("epochs", epochs, 1)
+    k = checks.whole_number("k", k, 1)
     threads = checks.whole_number("threads", threads, 1)
-    learning_rate = checks.positive_number("learning_rate", learning_rate)
+    checks.one_of("reading", reading, READINGS)
     if batch_size is not None:
         batch_size = checks.whole_number("batch_size", batch_size, 1)
-    checks.one_of("reading", reading, READINGS)
-    dtype = checks.precision(dtype)
-    rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
+    training = Training(
+        hidden=checks.widths("hidden", hidden),
+        loss=None if loss is None else partial(checks.loss_and_gradient, loss),
+        epochs=checks.whole_number("epochs", epochs, 1),
+        seed=checks.whole_number("seed", seed, 0),
+        learning_rate=checks.positive_number("learning_rate", learning_rate),
+        batch_size=batch_size,
+        dtype=checks.precision(dtype),
+        threads=threads,
+    )
 
-    # Lines 1 to 18.
-    step = refine(X, P, labels=y, k=k, threads=threads, progress=progress) if refinement else None
-    targets = P if step is None else step.targets
+    # Lines 1 to 18: label distribution refinement.
+    refined = None
+    targets = P
+    if refinement:
+        refined = refinement_steps(X, P, y, k, checks.ROUNDING[given_type], threads, progress)
+        targets = refined.targets
 
-    # Line 19.
-    network, losses = None, None
-    if learning:
-        network = initial_network((X.shape[1], *HIDDEN_UNITS, P.shape[1]), rng, dtype)
-        losses = train(
-            network,
-            X,
-            squared_error(targets.astype(dtype)),
-            rng,
-            epochs=epochs,
-            learning_rate=learning_rate,
-            batch_size=batch_size,
-            threads=threads,
-            progress=progress,
-        )
-
-    # Lines 20 to 23.
-    outputs = targets.copy() if network is None else network.predict(X)
+    # Lines 19 to 23: label distribution learning.
+    fit = learn(X, targets, training, progress) if learning else None
+    outputs = fit.outputs if fit else targets.copy()
+    confidence = read_confidence(outputs, reading, y)
     return Calibration(
         labels=y,
-        confidence=confidence_from_outputs(outputs, reading=reading, labels=y),
-        raw_confidence=label_entries(P, y),
+        confidence=confidence if fit else confidence.astype(given_type),
+        raw_confidence=label_entries(P, y).astype(given_type),
         outputs=outputs,
         disagrees=~leading_classes(outputs)[np.arange(len(y)), y],
-        refinement=step,
-        network=network,
-        losses=losses,
+        refinement=refined,
+        network=replace(fit.network, columns=columns) if fit else None,
+        losses=fit.losses if fit else None,
+        no_better_than_constant=fit.no_better_than_constant if fit else False,
     )
 
 
@@ -136,22 +155,48 @@ def confidence_from_outputs(
 ) -> Floats:
     """Eq. 14: max_q o_q / ||o||_1, floored at 0, and 1/Q if o is all 0. (N, Q) -> (N,).
 
-    That is the reading "max". "clipped" first sets negative outputs to 0. "label" takes the output
-    of the item's own label, from `labels` (N,), in place of the largest.
+    outputs: the network's outputs o (N, Q).
+    reading: "max" is the equation as written. "clipped" first sets negative outputs to 0. "label"
+        takes the output of the item's own label in place of the largest.
+    labels: class indices (N,), which the reading "label" needs.
 
     >>> confidence_from_outputs([[0.5, 0.25, -0.25]]).tolist()
     [0.5]
     """
-    o = checks.finite_array("outputs", outputs, 2).astype(np.float64, order="C")
+    o = checks.finite_array("outputs", outputs, 2)
     checks.one_of("reading", reading, READINGS)
+    if reading != "label":
+        return read_confidence(o, reading, None)
+    if labels is None:
+        raise ValueError('reading="label" needs labels')
+    return read_confidence(o, reading, checks.class_indices("labels", labels, *o.shape))
+
+
+def read_confidence(outputs: Floats, reading: Reading, labels: Ints | None) -> Floats:
+    """Eq. 14, on input that has been checked. (N, Q), (N,) -> (N,)."""
+    o = np.ascontiguousarray(outputs, np.float64)
     if reading == "clipped":
         o = np.maximum(o, 0)
+
+    # Dividing a row by its largest entry changes no ratio, and keeps the norm from overflowing.
     largest = np.abs(o).max(axis=1, keepdims=True)
-    o = np.divide(o, largest, out=np.ones_like(o), where=largest > 0)  # the norm cannot overflow
-    if reading != "label":
-        top = o.max(axis=1)
-    elif labels is None:
-        raise ValueError('reading="label" needs labels')
-    else:
-        top = label_entries(o, checks.class_indices("labels", labels, *o.shape))
+    o = np.divide(o, largest, out=np.ones_like(o), where=largest > 0)
+
+    top = o.max(axis=1)
+    if reading == "label" and labels is not None:
+        top = label_entries(o, labels)
     return np.maximum(top, 0) / np.abs(o).sum(axis=1)
+
+
+def _refinement_columns(step: Refinement, labels: Ints) -> dict[str, NDArray[Any]]:
+    """Eq. 4 to 8 as columns (N,) of the trace."""
+    columns: dict[str, NDArray[Any]] = {"class_mean": step.class_means[labels], "high": step.high}
+    for rank, neighbor in enumerate(step.neighbors.T, start=1):
+        column = np.full(len(labels), -1)
+        column[step.high] = neighbor
+        columns[f"neighbor_{rank}"] = column
+    s = np.full(len(labels), -1)
+    s[step.high] = (labels[step.neighbors] != labels[step.high, None]).any(axis=1)
+    columns["s"] = s
+    columns["sharpened"] = step.kept
+    return columns

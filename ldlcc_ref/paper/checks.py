@@ -1,7 +1,6 @@
 """Input checks. Each returns a plain value, or raises a ValueError that names the argument."""
 
-import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,7 +16,14 @@ Progress = Callable[[str, int, int], None]
 A stage's first call comes after its kernels are compiled, so time the rest from that call.
 """
 
-_ROW_SUM_TOLERANCE = 1e-5  # admits rows that were normalised in float32
+ROUNDING: Mapping[type[np.floating[Any]], float] = {
+    np.float16: 2e-3,
+    np.float32: 1e-6,
+    np.float64: 1e-12,
+}
+"""How far rounding alone can move a probability of each type. Every tolerance starts from here."""
+
+_ROW_SUM_SLACK = 1e-5  # rows that were normalised in float32 are often handed on as float64
 _JOINS_BY_ID = "ldlcc_ref.label_items takes data frames and names, and joins them by item id"
 
 
@@ -63,14 +69,31 @@ def _own_index(values: Any) -> Any:
     return values.index
 
 
+def float_type(values: Any) -> type[np.floating[Any]]:
+    """float16 or float32 if `values` are of that type, and otherwise float64."""
+    try:
+        given = np.asarray(values).dtype.type
+    except (TypeError, ValueError):  # `real_array` will say what is wrong
+        return np.float64
+    return given if given in ROUNDING else np.float64
+
+
+def rounding(values: Any) -> float:
+    """How far rounding alone can move a probability of the type that `values` have."""
+    return ROUNDING[float_type(values)]
+
+
+def row_sum_slack(values: Any) -> float:
+    """How far from 1 a row of `values` may sum, and still be a distribution."""
+    return max(_ROW_SUM_SLACK, 4 * rounding(values))
+
+
 def real_array(name: str, values: ArrayLike, ndim: int) -> Floats:
     """A non-empty float32 or float64 array with `ndim` axes. It may share memory with `values`."""
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; fill them first")
     if hasattr(values, "toarray"):
         raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray()")
-    if hasattr(type(values), "anonymous"):
-        raise ValueError(f"{name} must be an array, not Votes; majority_vote(votes) gives P")
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
@@ -78,18 +101,11 @@ def real_array(name: str, values: ArrayLike, ndim: int) -> Floats:
         if array.dtype != np.float32:
             array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
-        problem = f"{name} must be a rectangular array of real numbers: {error}"
-        raise ValueError(f"{problem}. {_JOINS_BY_ID}") from None
+        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
     if array.size == 0:
         raise ValueError(f"{name} is empty: its shape is {array.shape}")
     if array.ndim != ndim:
         raise ValueError(f"{name} must be {ndim}-dimensional, but its shape is {array.shape}")
-    if _own_index(values) is not None:
-        warnings.warn(
-            f"{name} has an index, which is ignored: rows are matched by position. If they are in "
-            f"the right order, pass {name}.to_numpy(). {_JOINS_BY_ID}",
-            stacklevel=4,
-        )
     return array
 
 
@@ -110,17 +126,60 @@ def feature_matrix(X: ArrayLike, n_items: int | None = None) -> Floats:
     return features
 
 
-def distributions(P: ArrayLike) -> Floats:
-    """Label distributions (N, Q) in float64: rows are non-negative and sum to 1."""
-    rows = finite_array("P", P, 2).astype(np.float64, copy=False)
+def column_keys(values: Any) -> list[Any]:
+    """What indexes each column of a pandas, polars or Arrow table. Anything else has none."""
+    if hasattr(values, "column_names"):
+        return list(values.column_names)
+    return list(getattr(values, "columns", ()))
+
+
+def column_names(values: Any) -> tuple[str, ...] | None:
+    """The names of a data frame's columns, or None if `values` is no frame."""
+    return tuple(str(key) for key in column_keys(values)) or None
+
+
+def columns_by_name(name: str, values: Any, wanted: Sequence[str] | None) -> Any:
+    """The `wanted` columns of a data frame, in that order. Without names, `values` as they are."""
+    given = column_names(values)
+    if given is None or wanted is None or given == tuple(wanted):
+        return values
+
+    key_of = dict(zip(given, column_keys(values), strict=True))
+    missing = [column for column in wanted if column not in key_of]
+    numbered = tuple(str(m) for m in range(len(wanted)))  # pandas' stand-in for no names
+    if missing and numbered in (given, tuple(wanted)):
+        return values
+    if missing:
+        raise ValueError(f"{name} lacks the column {missing[0]!r}; add it, or pass an array")
+    if len(key_of) < len(given) or len(set(wanted)) < len(wanted):
+        raise ValueError(f"the columns of {name} cannot be found by name, as a name is repeated")
+    return np.column_stack([values[key_of[column]] for column in wanted])
+
+
+def distributions(P: ArrayLike, name: str = "P") -> Floats:
+    """Label distributions (N, Q) in float64. Rows are non-negative and sum to 1.
+
+    What rounding did in the given type is undone, since in float64 it would pass for meaning.
+    """
+    rows = finite_array(name, P, 2).astype(np.float64, copy=False)
+    noise = rounding(P)
     with np.errstate(over="ignore"):
         sums = rows.sum(axis=1)
-    bad = np.flatnonzero((rows.min(axis=1) < 0) | (np.abs(sums - 1) > _ROW_SUM_TOLERANCE))
+    negative = rows.min(axis=1) < -noise
+    bad = np.flatnonzero(negative | (np.abs(sums - 1) > row_sum_slack(P)))
     if len(bad):
         raise ValueError(
-            f"each row of P must be a distribution (no negative entry, sum 1), but row {bad[0]} "
-            f"has minimum {rows[bad[0]].min():.6g} and sum {sums[bad[0]]:.6g}"
+            f"each row of {name} must be a distribution (no negative entry, sum 1), but row "
+            f"{bad[0]} has minimum {rows[bad[0]].min():.6g} and sum {sums[bad[0]]:.6g}"
         )
+
+    if rows.min() < 0 or rows.max() > 1:
+        rows = np.clip(rows, 0, 1)
+    if noise > ROUNDING[np.float64]:  # a tie for the lead must stay a tie
+        lead = rows.max(axis=1, keepdims=True)
+        rows = np.where(rows >= lead * (1 - noise), lead, rows)
+    if noise > _ROW_SUM_SLACK:  # and float16's rows must still sum to 1
+        rows /= rows.sum(axis=1, keepdims=True)
     return rows
 
 
@@ -128,16 +187,7 @@ def class_indices(
     name: str, values: ArrayLike, n_items: int, n_classes: int, *, allow_unknown: bool = False
 ) -> Ints:
     """A new array (N,) of indices below `n_classes`. With `allow_unknown`, -1 means no label."""
-    try:
-        array = finite_array(name, values, 1)
-    except ValueError:
-        cells = np.array(values, object).flat
-        if isinstance(values, Mapping) or any(isinstance(cell, str) for cell in cells):
-            raise ValueError(
-                f"{name} must hold one class index for each item, not names; "
-                f"votes.classes.index(name) gives one. {_JOINS_BY_ID}"
-            ) from None
-        raise
+    array = finite_array(name, values, 1)
     if len(array) != n_items:
         raise ValueError(f"{name} has {len(array)} entries, but there are {n_items} items")
     lowest = -1 if allow_unknown else 0
@@ -153,10 +203,11 @@ def class_indices(
 def probabilities(name: str, values: ArrayLike) -> Floats:
     """A float64 vector (N,) within [0, 1], give or take rounding, which is clipped."""
     array = finite_array(name, values, 1).astype(np.float64, copy=False)
-    bad = np.flatnonzero((array < 0) | (array > 1 + 1e-9))
+    slack = max(rounding(values), 1e-9)  # a long sum in float64 can be that far off
+    bad = np.flatnonzero((array < -slack) | (array > 1 + slack))
     if len(bad):
         raise ValueError(f"{name} must lie in [0, 1], but {name}[{bad[0]}] is {array[bad[0]]}")
-    return np.minimum(array, 1.0)
+    return np.clip(array, 0, 1)
 
 
 def mask(name: str, values: ArrayLike, n_items: int) -> Mask:
@@ -171,11 +222,29 @@ def mask(name: str, values: ArrayLike, n_items: int) -> Mask:
 
 def outcomes(confidence: Any, correct: Any) -> tuple[Floats, Mask]:
     """Confidences (N,), and whether each label was right (N,)."""
-    index = _own_index(confidence)
-    if index is not None and index.equals(_own_index(correct)):  # two columns of one frame
-        confidence, correct = confidence.to_numpy(), correct.to_numpy()
     claimed = probabilities("confidence", confidence)
     return claimed, mask("correct", correct, len(claimed))
+
+
+def loss_and_gradient(loss: Any, outputs: Floats, targets: Floats) -> tuple[float, Floats]:
+    """What a caller's loss makes of a batch (n, Q). It gets copies, which it is free to change."""
+    form = "loss must be a function f(outputs, targets) that returns a number and its gradient"
+    if not callable(loss):
+        raise ValueError(f"{form}, not {loss!r}")
+    answer = loss(np.array(outputs, targets.dtype), targets.copy())
+    if not isinstance(answer, tuple | list) or len(answer) != 2 or np.ndim(answer[0]) != 0:
+        raise ValueError(f"{form}; take the mean over the batch, and return both")
+    gradient = np.ascontiguousarray(answer[1], targets.dtype)
+    if gradient.shape != outputs.shape:
+        raise ValueError(f"{form} of shape {outputs.shape}, but that has shape {gradient.shape}")
+    return float(answer[0]), gradient
+
+
+def widths(name: str, values: object) -> tuple[int, ...]:
+    """The widths of some layers."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a sequence of widths, such as (64, 128), not {values!r}")
+    return tuple(whole_number(f"each width in {name}", value, 1) for value in values)
 
 
 def whole_number(name: str, value: object, minimum: int) -> int:

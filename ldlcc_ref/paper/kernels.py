@@ -1,7 +1,7 @@
-"""Eq. 6 and 7 as Numba kernels. Callers import this module late, since loading Numba is slow."""
+"""Eq. 6, Eq. 7 and ReLU as Numba kernels. Callers import this late, since Numba loads slowly."""
 
-from ldlcc_ref.paper.checks import Floats, Ints, Mask
-from ldlcc_ref.paper.fast.jit import kernel
+from .checks import Floats, Ints, Mask
+from .fast.jit import kernel
 
 
 @kernel
@@ -17,9 +17,26 @@ def add_squared_distances(columns: Floats, squares: Floats) -> None:
 
 
 @kernel
-def mark_disagreement(labels: Ints, neighbors: Ints, s: Mask) -> None:
+def mark_disagreement(labels: Ints, neighbor_labels: Ints, s: Mask) -> None:
     """Eq. 7: set s_i if some neighbour of i has another label. (H,), (H, K), (H,)."""
     for i in range(len(labels)):
-        for slot in range(neighbors.shape[1]):
-            if labels[neighbors[i, slot]] != labels[i]:
+        for j in range(neighbor_labels.shape[1]):
+            if neighbor_labels[i, j] != labels[i]:
                 s[i] = True
+
+
+@kernel
+def add_bias_relu(z: Floats, bias: Floats) -> None:
+    """z <- max(z + bias, 0). (n, units), (units,). NaN stays NaN."""
+    for i in range(z.shape[0]):
+        for unit in range(z.shape[1]):
+            value = z[i, unit] + bias[unit]
+            z[i, unit] = 0 if value < 0 else value
+
+
+@kernel
+def relu_backward(delta: Floats, activation: Floats) -> None:
+    """delta <- delta * [activation > 0]. Both (n, units)."""
+    for i in range(delta.shape[0]):
+        for unit in range(delta.shape[1]):
+            delta[i, unit] *= activation[i, unit] > 0

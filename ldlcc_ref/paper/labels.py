@@ -3,16 +3,16 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref.paper import checks
-from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from . import checks
+from .checks import Floats, Ints, Mask
 
-TOLERANCE = 1e-12
-"""Probabilities this close are equal: they differ by rounding alone."""
+TOLERANCE = checks.ROUNDING[np.float64]
+"""Probabilities in float64 that are this close are equal: they differ by rounding alone."""
 
 
 def leading_classes(scores: Floats) -> Mask:
     """The classes that share each row's maximum. (N, Q) -> (N, Q); several make a tie."""
-    return scores >= scores.max(axis=1, keepdims=True) - TOLERANCE
+    return scores >= scores.max(axis=1, keepdims=True) - checks.rounding(scores)
 
 
 def winning_labels(scores: Floats) -> Ints:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref.paper import checks
-from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.paper.labels import TOLERANCE, given_or_winning_labels, label_entries
-from ldlcc_ref.paper.neighbors import nearest_neighbors
+from . import checks
+from .checks import Floats, Ints, Mask, Progress, no_progress
+from .labels import TOLERANCE, given_or_winning_labels, label_entries
+from .neighbors import find_nearest
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +31,38 @@ def refine(
     threads: int = 1,
     progress: Progress = no_progress,
 ) -> Refinement:
-    """Sharpen the rows of P (N, Q) that are confident and agree with their neighbours in X (N, M).
+    """Sharpen the distributions of the items that are confident and agree with their neighbours.
 
-    `labels` (N,) are class indices; by default, each row's most probable class.
+    X: the features (N, M). They are used as given, so `standardize` them first.
+    P: the label distributions (N, Q).
+    labels: class indices (N,); by default, each row's most probable class.
+    k: how many neighbours must share an item's label, not counting the item itself.
+    threads: how many threads may work. The result does not depend on it.
+    progress: called as `progress(stage, done, total)` during long work.
 
     >>> refine([[0], [1], [2]], [[0.8, 0.2], [0.8, 0.2], [0.6, 0.4]]).targets.tolist()
     [[1.0, 0.0], [1.0, 0.0], [0.6, 0.4]]
     """
+    rounding = checks.rounding(P)
     P = checks.distributions(P)
     X = checks.feature_matrix(X, len(P))
     y = given_or_winning_labels(P, labels)
     k = checks.whole_number("k", k, 1)
+    threads = checks.whole_number("threads", threads, 1)
+    return refinement_steps(X, P, y, k, rounding, threads, progress)
 
-    confidence = label_entries(P, y)
-    means = class_means(confidence, y, P.shape[1])
-    high = high_confidence(confidence, y, means)
-    neighbors = neighbors_within(X, high, k, threads, progress)
-    kept = neighbor_filter(y, high, neighbors)
-    return Refinement(means, high, np.flatnonzero(high)[neighbors], kept, sharpen(P, y, kept))
+
+def refinement_steps(
+    X: Floats, P: Floats, labels: Ints, k: int, rounding: float, threads: int, progress: Progress
+) -> Refinement:
+    """Lines 1 to 18, on input that has been checked."""
+    confidence = label_entries(P, labels)
+    means = class_means(confidence, labels, P.shape[1])  # Eq. 4
+    high = high_confidence(confidence, labels, means, rounding)  # Eq. 5
+    neighbors = neighbors_within(X, high, k, threads, progress)  # Eq. 6
+    kept = neighbor_filter(labels, high, neighbors)  # Eq. 7 and 8
+    targets = sharpen(P, labels, kept)  # Eq. 9
+    return Refinement(means, high, neighbors, kept, targets)
 
 
 def class_means(confidence: Floats, labels: Ints, n_classes: int) -> Floats:
@@ -59,27 +73,33 @@ def class_means(confidence: Floats, labels: Ints, n_classes: int) -> Floats:
     return means
 
 
-def high_confidence(confidence: Floats, labels: Ints, means: Floats) -> Mask:
+def high_confidence(
+    confidence: Floats, labels: Ints, means: Floats, rounding: float = TOLERANCE
+) -> Mask:
     """Eq. 5: X_h, the items at or above the mean of their class. (N,), (N,), (Q,) -> (N,)."""
-    return confidence >= means[labels] - TOLERANCE
+    return confidence >= means[labels] - rounding
 
 
 def neighbors_within(X: Floats, high: Mask, k: int, threads: int, progress: Progress) -> Ints:
-    """Eq. 6: each high item's nearest others in X_h. (N, M), (N,) -> (H, K) positions in X_h."""
-    k = min(k, int(high.sum()) - 1)
+    """Eq. 6: for each high item, the nearest others in X_h. (N, M), (N,) -> (H, K) items."""
+    members = np.flatnonzero(high)
+    k = min(k, len(members) - 1)
     if k == 0:
         return np.empty((1, 0), np.intp)
-    return nearest_neighbors(X[high], k, threads=threads, progress=progress)
+    everyone = np.ones(len(members), bool)
+    return members[find_nearest(X[members], k, everyone, threads, progress)]
 
 
 def neighbor_filter(labels: Ints, high: Mask, neighbors: Ints) -> Mask:
-    """Eq. 7 and 8: the high items whose neighbours all share their label. -> (N,)."""
-    from ldlcc_ref.paper import kernels
+    """Eq. 7 and 8: the high items whose neighbours (H, K) all share their label. -> (N,)."""
+    from . import kernels
 
-    kept, s = np.zeros_like(high), np.zeros(len(neighbors), bool)
-    kernels.mark_disagreement(labels[high], neighbors, s)
-    if neighbors.size:  # a lone item has nobody to vouch for it
-        kept[high] = ~s
+    kept = np.zeros_like(high)
+    if neighbors.size == 0:  # a lone item has nobody to vouch for it
+        return kept
+    s = np.zeros(len(neighbors), bool)
+    kernels.mark_disagreement(labels[high], labels[neighbors], s)
+    kept[high] = ~s
     return kept
 
 

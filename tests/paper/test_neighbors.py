@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 import naive
 from ldlcc_ref import nearest_neighbors
+from ldlcc_ref.paper import neighbors
 from ldlcc_ref.paper.fast import kdtree, search, tiles
 
 ROUTES = "all pairs", "tree", "tiles"
@@ -33,7 +34,7 @@ AWKWARD = {
 
 def force(patch, route):
     """Send every search down one route, whatever its size."""
-    patch.setattr(search, "is_worthwhile", lambda *_: route != "all pairs")
+    patch.setattr(neighbors, "is_large", lambda *_: route != "all pairs")
     for name in ("search_tree", "search_tiles"):
         patch.setattr(search, name, kdtree.search_tree if route == "tree" else tiles.search_tiles)
 
@@ -65,7 +66,7 @@ def test_any_values_any_k_any_candidates(route, data):
 
 @pytest.mark.parametrize("n_features", [1, 12])
 def test_candidates_that_end_inside_a_tile(n_features, monkeypatch):
-    monkeypatch.setattr(search, "is_worthwhile", lambda *_: True)
+    monkeypatch.setattr(neighbors, "is_large", lambda *_: True)
     rng = np.random.default_rng(1)
     X, among = rng.integers(0, 400, (1700, n_features)), rng.random(1700) < 0.4
     found = nearest_neighbors(X, 3, among=among, threads=2)

@@ -15,8 +15,8 @@ import naive
 from benchmarks.paper.fits import data_set
 from ldlcc_ref import calibrate, majority_vote, reference, standardize
 from ldlcc_ref.paper.algorithm import READINGS
-from ldlcc_ref.paper.fast import search
 from ldlcc_ref.paper.fast.gradients import BLOCK_ROWS
+from ldlcc_ref.paper.neighbors import is_large
 from strategies import aggregated_items
 
 K, SEEDS = st.integers(1, 6), st.integers(0, 2**40)
@@ -80,7 +80,7 @@ def test_with_every_default():
 @pytest.mark.parametrize(("n_features", "batch_size"), [(2, None), (12, BLOCK_ROWS + 7)])
 def test_on_a_job_large_enough_for_the_fast_search_and_blocks(n_features, batch_size):
     spec, _ = assert_same(*simulated(5000, n_features), epochs=2, batch_size=batch_size)
-    assert search.is_worthwhile(spec.high.sum(), n_features, 3)
+    assert is_large(spec.high.sum(), n_features, 3)
 
 
 def test_on_music_for_the_full_1000_epochs(data_folder):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ldlcc_ref.paper.checks import Floats, Ints
-from ldlcc_ref.paper.fast.threads import row_blocks
+from ..checks import Floats, Ints
+from .threads import row_blocks
 
 BLOCK_ROWS = 1024
 _MAX_SHARES = 32
@@ -23,13 +23,15 @@ Part = tuple[float, Floats]
 class Workspace:
     """A network's products for one block of rows. A result lasts until its layer's next one."""
 
-    def __init__(self, hidden_units: Sequence[int], dtype: DTypeLike) -> None:
-        from ldlcc_ref.paper.fast import relu_kernels
+    def __init__(
+        self, hidden_units: Sequence[int], dtype: DTypeLike, block_rows: int = BLOCK_ROWS
+    ) -> None:
+        from .. import kernels
 
-        self._kernels = relu_kernels
-        self._activations = [aligned(np.empty((BLOCK_ROWS, n), dtype)) for n in hidden_units]
+        self._kernels = kernels
+        self._activations = [aligned(np.empty((block_rows, n), dtype)) for n in hidden_units]
         self._deltas = [aligned(buffer) for buffer in self._activations]
-        self._ones = np.ones(BLOCK_ROWS, dtype)
+        self._ones = np.ones(block_rows, dtype)
 
     def relu(self, layer: int, a: Floats, weights: Floats, biases: Floats) -> Floats:
         """max(a @ weights + biases, 0), for the hidden layer with this number."""
@@ -56,17 +58,26 @@ class BlockSums:
     """
 
     def __init__(
-        self, hidden_units: Sequence[int], dtype: DTypeLike, run: Callable[..., Iterator[Any]] = map
+        self,
+        hidden_units: Sequence[int],
+        dtype: DTypeLike,
+        run: Callable[..., Iterator[Any]] = map,
+        block_rows: int = BLOCK_ROWS,
     ) -> None:
-        self._new_workspace, self._run = partial(Workspace, hidden_units, dtype), run
+        self._run = run
+        self._block_rows = block_rows
+        self._new_workspace = partial(Workspace, hidden_units, dtype, block_rows)
         self._workspaces = [self._new_workspace()]
 
     def __call__(self, part: Callable[[Rows, int, Workspace], Part], batch: Rows) -> Part:
         """`batch` holds row numbers, or is the slice(0, N) of every row."""
         size = batch.stop if isinstance(batch, slice) else len(batch)
-        if size <= BLOCK_ROWS:
+        if size <= self._block_rows:
             return part(batch, size, self._workspaces[0])
-        blocks = [b if isinstance(batch, slice) else batch[b] for b in row_blocks(size, BLOCK_ROWS)]
+
+        blocks: Sequence[Rows] = row_blocks(size, self._block_rows)
+        if not isinstance(batch, slice):
+            blocks = [batch[block] for block in blocks]
         n_shares = min(_MAX_SHARES, math.ceil(len(blocks) / 4))
         while len(self._workspaces) < n_shares:
             self._workspaces.append(self._new_workspace())
@@ -90,7 +101,8 @@ def _sum(parts: Iterator[Part]) -> Part:
 def aligned(array: Floats) -> Floats:
     """A copy that starts on a cache line, which makes small products about a tenth faster."""
     raw = np.empty(array.nbytes + 64, np.uint8)
-    copy = raw[-raw.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    start = -raw.ctypes.data % 64
+    copy = raw[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[:] = array
     return copy
 

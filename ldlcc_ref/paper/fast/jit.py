@@ -1,38 +1,44 @@
-"""How every Numba kernel of the package is compiled."""
+"""How every Numba kernel of the package is compiled: on first call, serial and without the GIL.
+
+`parallel=True` is unsafe under threads and fork, and `fastmath` would void the error bounds.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-class _OptionalCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache on disk, except that a full disk or an unreadable file fails no run."""
-
-    def load_overload(self, *arguments: Any) -> Any:
-        with suppress(OSError):
-            return super().load_overload(*arguments)
-
-    def save_overload(self, *arguments: Any) -> None:
-        try:
-            super().save_overload(*arguments)
-        except OSError:
-            with suppress(OSError):
-                self.flush()  # the index is written first, and could now point at older code
+_OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call: serial, without the GIL, with strict IEEE arithmetic.
+    """A function that Python calls. It is cached on disk, but no fault of the cache fails a run."""
+    uncached = njit(function, **_OPTIONS)
+    try:
+        compiled = njit(function, cache=True, **_OPTIONS)
+    except RuntimeError:  # no cache folder is writable
+        return uncached
 
-    `parallel=True` is unsafe under threads and fork, and `fastmath` would void the error bounds.
-    A kernel may call only kernels of its own file, since Numba's cache watches no other.
-    """
-    options = {"nogil": True, "error_model": "numpy", "forceinline": True}
-    compiled = njit(function, no_cfunc_wrapper=True, **options)  # a wrapper that we never call
-    with suppress(RuntimeError):  # no cache folder is writable
-        compiled._cache = _OptionalCache(function)  # what `cache=True` does, with Numba's class
-    return compiled
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        try:
+            return compiled(*arguments)
+        except MemoryError:  # the one error that a running kernel can raise
+            raise
+        except Exception:  # a full disk, or a damaged file, whose unpickling can raise anything
+            compiled = uncached
+        with suppress(OSError, RuntimeError):
+            njit(function, cache=True).recompile()  # empties the cache, for the next run to refill
+        return uncached(*arguments)
+
+    return cast(Function, call)
+
+
+def subroutine(function: Function) -> Function:
+    """A function that kernels call. Keep it in their file, as Numba's cache watches no other."""
+    return njit(function, **_OPTIONS)

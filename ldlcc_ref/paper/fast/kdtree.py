@@ -6,8 +6,8 @@ index is slower than this one.
 
 import numpy as np
 
-from ldlcc_ref.paper.checks import Floats, Ints, Progress
-from ldlcc_ref.paper.fast.threads import row_blocks, thread_map
+from ..checks import Floats, Ints, Progress
+from .threads import row_blocks, thread_map
 
 _LEAF = 32  # the most rows in a leaf
 _ROWS_PER_TASK = 4096
@@ -17,7 +17,7 @@ def search_tree(
     X: Floats, n_candidates: int, best: Ints, ranges: Floats, threads: int, progress: Progress
 ) -> None:
     """Fill `best` (N, K) from the first `n_candidates` rows."""
-    from ldlcc_ref.paper.fast import search_kernels as kernels
+    from . import search_kernels as kernels
 
     tree = leaves, _, _ = _tree(X[:n_candidates])
     order = np.concatenate([leaves[leaves >= 0], np.arange(n_candidates, len(X))])  # for the cache

@@ -6,19 +6,14 @@ Eq. 6 in float64, so the answer does not depend on the route, the BLAS or the th
 
 import numpy as np
 
-from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress
-from ldlcc_ref.paper.fast.kdtree import search_tree
-from ldlcc_ref.paper.fast.tiles import search_tiles
-
-
-def is_worthwhile(n_rows: int, n_columns: int, k: int) -> bool:
-    """Below this size all pairs take some 20 ms, and compiling this search takes seconds."""
-    return n_rows**2 * (n_columns + k + 10) > 60_000_000
+from ..checks import Floats, Ints, Mask, Progress
+from .kdtree import search_tree
+from .tiles import search_tiles
 
 
 def nearest(X: Floats, k: int, allowed: Mask, threads: int, progress: Progress) -> Ints:
     """The k `allowed` (N,) rows nearest to each row of X (N, M). -> (N, k)."""
-    from ldlcc_ref.paper.fast import search_kernels
+    from . import search_kernels
 
     # Copies of a row after its first k + 1 are nobody's neighbour, and have that one's neighbours.
     X = np.ascontiguousarray(X)

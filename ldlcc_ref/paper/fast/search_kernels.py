@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ldlcc_ref.paper.checks import Floats, Ints, Mask
-from ldlcc_ref.paper.fast.jit import kernel
+from ..checks import Floats, Ints, Mask
+from .jit import kernel, subroutine
 
 
-@kernel
+@subroutine
 def squared_distance(X: Floats, i: int, j: int) -> float:
     """Eq. 6 without its root, in float64, summed from the first column to the last."""
     total = 0.0
@@ -16,7 +16,7 @@ def squared_distance(X: Floats, i: int, j: int) -> float:
     return total
 
 
-@kernel
+@subroutine
 def offer(X: Floats, i: int, j: int, low: float, high: float, best: Ints, ranges: Floats) -> None:
     """Put j in i's sorted list best[i] (K,) if it belongs there, given low <= d_ij^2 <= high.
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ldlcc_ref.paper.checks import Floats, Ints, Progress
-from ldlcc_ref.paper.fast.threads import row_blocks, thread_map
+from ..checks import Floats, Ints, Progress
+from .threads import row_blocks, thread_map
 
 TILE = 384  # measured; a float32 tile of products is about the size of an L2 cache
 
@@ -12,7 +12,7 @@ def search_tiles(
     X: Floats, n_candidates: int, best: Ints, ranges: Floats, threads: int, progress: Progress
 ) -> None:
     """Fill `best` (N, K) from the first `n_candidates` rows, over the upper triangle of pairs."""
-    from ldlcc_ref.paper.fast import search_kernels as kernels
+    from . import search_kernels as kernels
 
     Z, screen, unit = _screen(X)
     blocks = row_blocks(len(X), TILE)
