@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import checks
-from .checks import Floats
+from .checks import Floats, Mask
 from .fast.threads import row_blocks
 
 _BLOCK_ROWS = 4096
@@ -54,8 +54,8 @@ def min_max_scale(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
 
 
 def fit_scaling(X: Floats, noise: Floats | None = None) -> Scaling:
-    """The scaling that standardises X (N, M). `noise` (M,) is by default `column_noise(X)`."""
-    low, span = _half_range(X, column_noise(X) if noise is None else noise)
+    """The scaling that standardises X (N, M). Give its `_noise` if X had another type at first."""
+    low, span = _half_range(X, _noise(X) if noise is None else noise)
     centred = _onto_unit_range(X, low, span)
     mean = centred.mean(axis=0, dtype=np.float64)
     centred -= mean
@@ -64,13 +64,10 @@ def fit_scaling(X: Floats, noise: Floats | None = None) -> Scaling:
     return Scaling(low, span, mean, deviation)
 
 
-def column_noise(X: Any) -> Floats:
-    """The share of a value that rounding can account for, in each column's own type."""
-    columns = [X]
-    if checks.column_names(X) is not None:
-        columns = [X[name] for name in checks.column_keys(X)]
-    types = [checks.float_type(column) for column in columns]
-    return np.array([min(checks.ROUNDING[t], 100 * float(np.finfo(t).eps)) for t in types])
+def constant_columns(X: Floats) -> Mask:
+    """The columns (M,) of X (N, M) whose values differ by rounding at most."""
+    _, span = _half_range(X, _noise(X))
+    return np.isinf(span)
 
 
 def is_far_from_standard(X: Floats) -> bool:
@@ -87,12 +84,23 @@ def _checked(X: ArrayLike, like: ArrayLike | None) -> tuple[Floats, Floats, Floa
     """The features to scale, those that set the scale, and the noise of the latter's columns."""
     if like is None:
         features = checks.feature_matrix(X)
-        return features, features, column_noise(X)
+        return features, features, _noise(X)
     reference = checks.finite_array("like", like, 2)
     features = checks.feature_matrix(checks.columns_by_name("X", X, checks.column_names(like)))
     if features.shape[1] != reference.shape[1]:
         raise ValueError(f"X has {features.shape[1]} columns, but like has {reference.shape[1]}")
-    return features, reference, column_noise(like)
+    return features, reference, _noise(like)
+
+
+def _noise(X: Any) -> Floats:
+    """The share of a value that rounding can account for. A frame's columns each have a type."""
+    columns = [X[key] for key in checks.column_keys(X)] or [X]
+    noise = []
+    for column in columns:
+        given = checks.float_type(column)
+        # float64 gets less room than a probability does, since a large offset can hide a signal.
+        noise.append(min(checks.ROUNDING[given], 100 * float(np.finfo(given).eps)))
+    return np.array(noise)
 
 
 def _half_range(X: Floats, noise: Floats) -> tuple[Floats, Floats]:
