@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("picture", type=Path, help="such as docs/images/demo.png")
     path = parser.parse_args().picture
     job = simulate_job()
-    confidences, right = compare_methods(job, label_items(job.votes, job.features), no_progress)
+    confidences, right = compare_methods(job, label_items(job.votes, job.features), 0, no_progress)
     shares = confidences.pop("vote shares")
     figure = Figure((8.5, 3.7), dpi=100, layout="constrained")
     for ax, (name, confidence) in zip(figure.subplots(1, 2), confidences.items(), strict=True):

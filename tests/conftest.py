@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from paper_server import build_archives, serving
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -46,3 +48,15 @@ def question_data_folder():
 @pytest.fixture(scope="session")
 def samples_folder():
     return folder_named_by("LDLCC_SAMPLES", "sample exports")
+
+
+@pytest.fixture
+def paper_server(samples_folder, tmp_path, monkeypatch):
+    """The paper's archives on a local server, and an empty cache."""
+    folder = tmp_path / "server"
+    folder.mkdir()
+    build_archives(samples_folder / "originals", folder)
+    with serving(folder) as server:
+        for variable, value in server.environment.items():
+            monkeypatch.setenv(variable, value)
+        yield server

@@ -7,7 +7,9 @@ from pathlib import Path
 from benchmarks.datasets import DataSet, load
 from benchmarks.paper.components import principal_components
 from benchmarks.paper.rivals import RIVALS, rival_confidence
+from benchmarks.paper.users import users_confidence
 from ldlcc_ref.aggregators import aggregate, crowd_layer
+from ldlcc_ref.datasets.sets import load_paper_set
 from ldlcc_ref.downstream.correction import correct_labels
 from ldlcc_ref.paper.algorithm import READINGS, calibrate, confidence_from_outputs
 from ldlcc_ref.paper.checks import Floats, Ints
@@ -23,11 +25,10 @@ class Fit:
 
     data_set: str
     aggregator: str = "mv"
-    method: str = "ldlcc"  # or "none", "ldlcc-1", "ldlcc-2", or a key of RIVALS
+    method: str = "ldlcc"  # or "none", "ldlcc-1", "ldlcc-2", a key of RIVALS, or module:function
     k: int = 3
     batch_size: int | None = None
     nominal: str = "codes"
-    components: bool = True  # for Music: its principal components, or else all its features
     seed: int = 0
 
     def with_seed(self, seed: int) -> "Fit":
@@ -42,9 +43,13 @@ class Fit:
 
 
 @cache
-def data_set(data: Path, name: str, nominal: str = "codes", components: bool = True) -> DataSet:
+def data_set(data: Path | None, name: str, nominal: str = "codes") -> DataSet:
+    """From the folder `data`, or else as the paper's group published it."""
+    if data is None:
+        published = load_paper_set(name, nominal)
+        return DataSet(name, published.votes, published.truth, published.features)
     job = load(data, name, nominal=nominal, features_file=features_file(name))
-    if name == "music" and components and job.features is not None:
+    if name == "music":
         return replace(job, features=principal_components(job.features))
     return job
 
@@ -53,7 +58,7 @@ def features_file(name: str) -> str:
     return "features124.csv" if name == "music" else "features.csv"
 
 
-def distributions(fit: Fit, data: Path, epochs: int) -> Floats:
+def distributions(fit: Fit, data: Path | None, epochs: int) -> Floats:
     """P (N, Q) before calibration."""
     job = data_set(data, fit.data_set)
     if fit.aggregator == "cl":
@@ -61,18 +66,18 @@ def distributions(fit: Fit, data: Path, epochs: int) -> Floats:
     return aggregate(fit.aggregator, job.votes, job.features)
 
 
-def outcome(fit: Fit, P: Floats, data: Path, epochs: int) -> Arrays:
+def outcome(fit: Fit, P: Floats, data: Path | None, epochs: int) -> Arrays:
     """The labels (N,), and confidences (N,) under "max" and any other reading of Eq. 14.
 
     Majority vote, before and after LDLCC at the paper's settings, also gets "corrected" labels.
     """
-    features = data_set(data, fit.data_set, fit.nominal, fit.components).features
-    if features is None:
-        raise ValueError(f"{data / fit.data_set / features_file(fit.data_set)} is missing")
+    features = data_set(data, fit.data_set, fit.nominal).features
     X, labels = standardize(features), winning_labels(P)
     arrays: Arrays = {"labels": labels}
     if fit.method == "none":
         arrays |= {"P": P, "max": label_entries(P, labels)}
+    elif ":" in fit.method:
+        arrays["max"] = users_confidence(fit.method, X, P, epochs=epochs, seed=fit.seed)
     elif fit.method in RIVALS:
         Q = P.shape[1]
         arrays["max"] = rival_confidence(fit.method, X, labels, Q, epochs=epochs, seed=fit.seed)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import ldlcc_ref
-from benchmarks.paper.fits import Arrays, Fit, distributions, outcome
+from benchmarks.paper.fits import Arrays, Fit, data_set, distributions, outcome
 from benchmarks.paper.plan import SETS
 from ldlcc_ref.paper.checks import Progress
 
@@ -21,12 +21,17 @@ _BLAS_SETTINGS = "OPENBLAS_NUM_THREADS OMP_NUM_THREADS MKL_NUM_THREADS VECLIB_MA
 
 @dataclass(frozen=True)
 class Store:
-    data: Path
+    data: Path | None  # None for the published files
     epochs: int
     folder: Path
 
     def path(self, fit: Fit) -> Path:
-        return self.folder / ("_".join(map(str, vars(fit).values())) + ".npz")
+        name = "_".join(map(str, vars(fit).values()))
+        return self.folder / (name.replace(":", "-") + ".npz")
+
+    def forget(self, fits: list[Fit]) -> None:
+        for fit in fits:
+            self.path(fit).unlink(missing_ok=True)
 
     def read(self, fit: Fit) -> Arrays:
         with np.load(self.path(fit)) as saved:
@@ -48,10 +53,9 @@ class Store:
         return [fit for fit in fits if not self.path(fit).exists()]
 
 
-def open_store(data: Path, epochs: int, out: Path) -> Store:
+def open_store(data: Path | None, epochs: int, out: Path) -> Store:
     """Its folder is named after all that a fit depends on, so a stale fit is never found."""
     package, here = Path(ldlcc_ref.__file__).parent, Path(__file__).parent
-    inputs = [path for name in SETS for path in sorted((data / name).iterdir()) if path.is_file()]
     code = [
         here / "fits.py",
         here / "components.py",
@@ -60,7 +64,11 @@ def open_store(data: Path, epochs: int, out: Path) -> Store:
     ]
     code += sorted(package.rglob("*.py"))
     digest = hashlib.sha256(repr([epochs, *map(version, ("numpy", "scipy", "numba"))]).encode())
-    for path in inputs + code:
+    for name in SETS:
+        job = data_set(data, name)
+        for array in (job.votes.item, job.votes.worker, job.votes.label, job.features):
+            digest.update(array.tobytes())
+    for path in code:
         digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
     folder = out / "fits" / digest.hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)

@@ -7,12 +7,20 @@ import numpy as np
 from benchmarks.datasets import DataSet
 from benchmarks.markdown import markdown_table
 from benchmarks.paper.fits import Fit
-from benchmarks.paper.plan import ABLATIONS, AGGREGATORS, CALIBRATORS, SETS, Variant, variants
-from benchmarks.paper.published import published_ece
+from benchmarks.paper.plan import (
+    ABLATIONS,
+    AGGREGATORS,
+    CALIBRATORS,
+    SETS,
+    Variant,
+    published_cells,
+    variants,
+)
 from benchmarks.paper.scores import Experiment, Scores
 from benchmarks.paper.significance import significant_change
 from ldlcc_ref.aggregators import lagnn
 from ldlcc_ref.aggregators.iwmv import iwmv_scores
+from ldlcc_ref.datasets.published import published_ece
 from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.paper.labels import label_entries, winning_labels
 from ldlcc_ref.paper.metrics import calibration_bins, expected_calibration_error
@@ -28,6 +36,7 @@ def all_tables(experiment: Experiment) -> dict[str, str]:
         "Table 1, by other measures": other_measures(experiment),
         "Table 1, averages over the sets": averages(experiment),
         "Table 1, cases better and worse": tally(experiment),
+        "Table 1, under both readings of K": readings_of_k(experiment),
         "Rival calibrators": by_method(experiment, CALIBRATORS),
         "Noise ratio under the CLNC-style reconstruction": noise_ratios(experiment),
         "Ablations": by_method(experiment, ABLATIONS),
@@ -80,6 +89,34 @@ def tally(experiment: Experiment) -> str:
         verdicts = [_verdict(measure, before, after) for before, after in pairs]
         rows.append([title, *(str(verdicts.count(verdict)) for verdict in (1, 0, -1))])
     return markdown_table(["Measure", "Better", "No significant change", "Worse"], rows)
+
+
+def readings_of_k(experiment: Experiment) -> str:
+    """The paper's K = 3 is our k = 2 if it counts the item itself."""
+    rows, gaps = [], []
+    for name, key in published_cells():
+        paper = published_ece(name, key, "ldlcc")
+        ours = np.array([experiment.scores(Fit(name, key, k=k))["ece"].mean() for k in (3, 2)])
+        rows.append([SETS[name], AGGREGATORS[key], _number(paper), *map(_number, ours)])
+        gaps.append(np.abs(ours - paper))
+    rows.append(["Mean distance from the paper", "", "", *map(_number, np.mean(gaps, axis=0))])
+    return markdown_table(["Set", "Aggregator", "Paper", "k = 3", "k = 2"], rows)
+
+
+def users_method(experiment: Experiment, method: str) -> str:
+    """Table 1's cases, with the t-test against no calibration and against LDLCC."""
+    rows = []
+    for name, title in SETS.items():
+        for key, aggregator in AGGREGATORS.items():
+            before, ldlcc = (experiment.scores(Fit(name, key, step)) for step in STEPS)
+            theirs = experiment.scores(Fit(name, key, method))
+            cells = [*_published(name, key), _mean(before["ece"]), _marked("ece", before, ldlcc)]
+            cells += [_marked(measure, before, theirs) for measure in MEASURES]
+            verdict = {1: "better", 0: "level", -1: "worse"}[_verdict("ece", ldlcc, theirs)]
+            rows.append([title, aggregator, *cells, verdict])
+    header = ["Set", "Aggregator", *_steps("Paper"), "ECE before", "ECE of LDLCC"]
+    header += [f"Your {title}" for title in MEASURES.values()]
+    return markdown_table([*header, "Your ECE against LDLCC's"], rows)
 
 
 def by_method(experiment: Experiment, methods: Mapping[str, str]) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.datasets import PAPER_SETS, load
+from benchmarks.paper import plan, tables
 from benchmarks.paper.fits import Fit, data_set, features_file
 from benchmarks.paper.plan import all_fits
 from benchmarks.paper.scores import Experiment
@@ -30,14 +31,14 @@ def data(tmp_path_factory):
     for seed, name in enumerate(PAPER_SETS):
         grid, X, truth = simulated_job(seed, n_items=70)
         voted = np.flatnonzero(grid.max(axis=1) >= 0)
-        tables = {
+        files = {
             "votes.csv": ["item,worker,label"]
             + [f"i{i},w{r},c{grid[i, r]}" for i, r in np.argwhere(grid >= 0)],
             "gold.csv": ["item,label"] + [f"i{i},c{truth[i]}" for i in voted],
             features_file(name): ["item,a,b,c"] + ["i{},{},{},{}".format(i, *X[i]) for i in voted],
         }
         (folder / name).mkdir()
-        for table, lines in tables.items():
+        for table, lines in files.items():
             (folder / name / table).write_text("\n".join(lines) + "\n")
     return folder
 
@@ -61,12 +62,40 @@ def test_other_settings_or_data_get_another_store(data, tmp_path):
     assert open_store(copy, 11, tmp_path).folder != folder
     with (copy / "income" / "votes.csv").open("a") as votes:
         votes.write("i0,w9,c0\n")
+    data_set.cache_clear()  # as in a new run
     assert open_store(copy, 10, tmp_path).folder != folder
 
 
 def test_a_missing_file_is_named(tmp_path):
     run = run_quickly(tmp_path, tmp_path / "out")
     assert run.returncode == 2 and "votes.csv is missing" in run.stderr
+
+
+def test_without_a_folder_the_sets_are_the_published_ones(paper_server, data_folder):
+    for name in ("labelme", "music"):
+        published, ours = data_set(None, name), data_set(data_folder, name)
+        assert published.features.shape == ours.features.shape
+        assert sorted(published.votes.counts().tolist()) == sorted(ours.votes.counts().tolist())
+    assert paper_server.requested == ["/DCTNC.rar", "/WSLC.zip"]
+
+
+def test_a_users_method_stands_beside_ldlcc(data, tmp_path, monkeypatch):
+    method = "def shares(X, P, seed):\n    return P.max(axis=1)\n"
+    (tmp_path / "unchanged.py").write_text(method + "def short(X, P):\n    return [1]\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(plan, "AGGREGATORS", {"mv": "MV"})
+    monkeypatch.setattr(tables, "AGGREGATORS", {"mv": "MV"})
+    store = open_store(data, 10, tmp_path)
+    for fit in plan.users_fits(2, "unchanged:shares"):
+        store.add(fit)
+    lines = tables.users_method(Experiment(store, 2), "unchanged:shares").splitlines()
+    music = dict(zip(lines[0].split(" | "), lines[2].split(" | "), strict=True))
+    assert music["Paper after"] == ".1113"
+    assert music["Your ECE"] == music["ECE before"] != music["ECE of LDLCC"]
+    with pytest.raises(ValueError, match="unchanged:short gave 1 confidences for"):
+        store.add(Fit("music", method="unchanged:short"))
+    with pytest.raises(ValueError, match="unchanged:absent cannot be imported"):
+        store.add(Fit("music", method="unchanged:absent"))
 
 
 def test_each_fit_is_planned_once_and_after_its_aggregation():
