@@ -1,5 +1,8 @@
 import ast
+import re
+from graphlib import TopologicalSorter
 from importlib import import_module
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -32,22 +35,66 @@ PUBLIC = {
 }
 
 
+def module_name(path):
+    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
 def imported_names(path):
-    """Every dotted name that a file imports, at any depth."""
+    """Every dotted name that a file imports, late imports and those for type checkers too."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            module = "." * node.level + (node.module or "")
+            if node.level:
+                module = resolve_name(module, module_name(path.with_name("__init__.py")))
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def imports_by_module():
+    """For each module of the package, the others that it imports."""
+    paths = {module_name(path): path for path in PACKAGE.rglob("*.py")}
+    graph = {}
+    for module, path in paths.items():
+        names = [name for name in imported_names(path) if name.startswith("ldlcc_ref.")]
+        graph[module] = {name if name in paths else name.rpartition(".")[0] for name in names}
+    return graph
+
+
+def layer(module):
+    return module.split(".")[1] if "." in module else "__init__"
 
 
 def test_a_layer_imports_only_from_those_before_it():
     rank = LAYERS.split().index
+    for module, imported in imports_by_module().items():
+        for name in imported:
+            assert rank(layer(name)) <= rank(layer(module)), f"{module} imports {name}"
+
+
+def test_the_paper_imports_nothing_from_the_rest():
+    for module, imported in imports_by_module().items():
+        if layer(module) == "paper":
+            assert {layer(name) for name in imported} <= {"paper"}, module
+
+
+def test_there_is_no_circle_of_imports():
+    graph = imports_by_module()
+    in_order = list(TopologicalSorter(graph).static_order())  # raises on a circle, and names it
+    assert set(in_order) == set(graph)
+
+
+def test_only_the_command_line_spells_flags():
+    """Other messages name an `Option`, so that a Python caller reads of arguments."""
     for path in PACKAGE.rglob("*.py"):
-        layer = path.relative_to(PACKAGE).with_suffix("").parts[0]
-        for name in imported_names(path):
-            if name.startswith("ldlcc_ref."):
-                assert rank(name.split(".")[1]) <= rank(layer), f"{path} imports {name}"
+        if path.parent.name == "cli":
+            continue
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant) and node not in docstrings:
+                assert not re.search(r"(?<![\w(-])--[a-z]{2}", str(node.value)), (path, node.lineno)
 
 
 def test_only_the_command_line_prints_or_sees_argparse():
