@@ -1,5 +1,7 @@
 """Messages that name options, which the command line and Python spell differently."""
 
+import csv
+import io
 import shlex
 from dataclasses import dataclass
 from typing import Any, Self
@@ -24,7 +26,9 @@ class Option:
             return flag
         text = str(self.value)
         if isinstance(self.value, list | tuple):
-            text = ",".join(map(str, self.value))
+            row = io.StringIO()  # a list is read as a row of CSV, so its names may hold commas
+            csv.writer(row).writerow(self.value)
+            text = row.getvalue().removesuffix("\r\n")
         separator = "=" if text.startswith("-") else " "  # or it would pass for another flag
         return flag + separator + shlex.quote(text)
 

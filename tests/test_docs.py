@@ -67,6 +67,13 @@ def test_each_public_function_has_an_example(name):
     assert ">>>" in PUBLIC_FUNCTIONS[name].__doc__
 
 
+@pytest.mark.parametrize("name", PUBLIC_FUNCTIONS)
+def test_each_public_parameter_is_described(name):
+    prose = PUBLIC_FUNCTIONS[name].__doc__.partition(">>>")[0]
+    parameters = inspect.signature(PUBLIC_FUNCTIONS[name]).parameters
+    assert set(parameters) <= set(re.findall(r"\w+", prose))
+
+
 def test_docstring_examples_run(empty_folder):
     names = [module.name for module in pkgutil.walk_packages(ldlcc_ref.__path__, "ldlcc_ref.")]
     results = [doctest.testmod(import_module(name)) for name in names if "__main__" not in name]

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ldlcc_ref.errors import InputError, Message, Option, with_flags
+from ldlcc_ref.formats import read_classes
 
 
 def test_options_are_respelled_and_a_users_text_is_not():
@@ -14,6 +15,11 @@ def test_options_are_respelled_and_a_users_text_is_not():
     assert str(error) == start + "skip_others=True and classes=['a b', 'c']"
     assert with_flags(error) == start + "--skip-others and --classes 'a b,c'"
     assert [option.name for option in error.options] == ["skip_others", "classes"]
+
+
+def test_a_list_whose_names_hold_commas_reads_back():
+    names = ["low, or none", 'the "best"', "high"]
+    assert read_classes(shlex.split(Option("classes", names).as_flag())[1]) == names
 
 
 def test_an_error_crosses_to_another_process_whole():

@@ -12,7 +12,8 @@ import ldlcc_ref
 PACKAGE = Path(ldlcc_ref.__file__).parent
 LAYERS = (
     "reference paper errors extras names frames votes features simulation testing "
-    "aggregators crossvote downstream formats datasets job sklearn delivery report cli __main__ __init__"
+    "aggregators crossvote downstream formats datasets job sklearn delivery report cli "
+    "__main__ __init__"
 )
 # A released name keeps working, so add to this list on purpose and never take from it.
 PUBLIC = {
