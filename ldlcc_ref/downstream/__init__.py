@@ -1,8 +1,9 @@
 """Decisions from confidences: what to review or correct, and whom to trust."""
 
 from ldlcc_ref.downstream.agreement import krippendorff_alpha
-from ldlcc_ref.downstream.audit import Audit, Verdict, check_audit, draw_audit
+from ldlcc_ref.downstream.audit import Audit, check_audit, draw_audit
 from ldlcc_ref.downstream.correction import Correction, correct_labels
+from ldlcc_ref.downstream.draw import Verdict
 from ldlcc_ref.downstream.evaluation import Evaluation, evaluate
 from ldlcc_ref.downstream.next_votes import NextVotes, next_votes
 from ldlcc_ref.downstream.review import ReviewQueue, review_queue

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from ldlcc_ref.crossvote.ballots import coincidences
-from ldlcc_ref.paper import checks
-from ldlcc_ref.paper.checks import Floats
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.votes import Votes, require_votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ def agreement(votes: Votes, *, ordered: bool = False) -> Agreement:
     >>> round(found.alpha, 3), found.raw, found.by_class.round(2)
     (0.533, 0.75, array([0.8 , 0.67]))
     """
-    checks.votes(votes)
+    require_votes(votes)
     met = coincidences(votes).tocoo()
     per_class = met.sum(axis=1).round()
     total = per_class.sum()
@@ -58,3 +58,38 @@ def krippendorff_alpha(votes: Votes, *, ordered: bool = False) -> float:
     (0.55, 0.78)
     """
     return agreement(votes, ordered=ordered).alpha
+
+
+def cohen_kappa(votes: Votes) -> tuple[Floats, Ints]:
+    """Cohen's kappa (R, R) for each pair of workers, and how many items (R, R) both voted on.
+
+    kappa = (p_o - p_e) / (1 - p_e) over the shared items, where p_o is the share on which the two
+    agree, and p_e is the share that their own class proportions would give by chance. It is NaN
+    without shared items, or when both name one class throughout. It is meant for few workers.
+
+    >>> votes = Votes.from_columns([*"11223344"], [*"abababab"], [*"xxxxyyxy"])
+    >>> kappa, shared = cohen_kappa(votes)
+    >>> float(kappa[0, 1]), int(shared[0, 1])
+    (0.5, 4)
+    """
+    require_votes(votes, "Cohen's kappa")
+
+    def by_worker(rows: Ints) -> "scipy.sparse.csr_array":
+        cells = votes.worker[rows], votes.item[rows]
+        shape = votes.n_workers, votes.n_items
+        return scipy.sparse.csr_array((np.ones(len(rows)), cells), shape=shape)
+
+    voted = by_worker(np.arange(len(votes)))
+    by_item = voted.T.tocsr()
+    shared = (voted @ by_item).toarray()
+    agreed = np.zeros_like(shared)
+    by_chance = np.zeros_like(shared)
+    ends = np.cumsum(np.bincount(votes.label))
+    for rows in np.split(np.argsort(votes.label, kind="stable"), ends[:-1]):
+        said = by_worker(rows)
+        agreed += (said @ said.T).toarray()
+        said_on_shared = (said @ by_item).toarray()
+        by_chance += said_on_shared * said_on_shared.T
+    room = shared**2 - by_chance
+    kappa = (agreed * shared - by_chance) / np.where(room > 0, room, np.nan)
+    return kappa, shared.astype(np.intp)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref.paper import checks, metrics
-from ldlcc_ref.paper.checks import Floats, Mask
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.paper.fast.threads import row_blocks
 
 _TAILS = (0.025, 0.975)
@@ -65,6 +65,17 @@ def evaluate(
         auroc=_auroc(claimed, right, resamples, rng),
         ece_floor=_ece_floor(claimed, bins, resamples, rng),
     )
+
+
+def recall_by_class(labels: Ints, gold: Ints, n_classes: int) -> tuple[Ints, Ints]:
+    """For each class (Q,), how many of its gold items have the right label, and how many it has.
+
+    `labels` and `gold` are (N,), with -1 for none. Unlike accuracy, these shares hold for the job
+    even if the gold was picked by class.
+    """
+    known = gold >= 0
+    right = np.bincount(gold[known & (labels == gold)], minlength=n_classes)
+    return right, np.bincount(gold[known], minlength=n_classes)
 
 
 def _means(claimed: Floats, right: Mask, bins: int) -> Floats:

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref.aggregators.dawid_skene import Posteriors
 from ldlcc_ref.aggregators.needs import gold_indices
-from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.votes import Votes, only_items
+from ldlcc_ref.votes import Votes, only_items, require_votes
 
 _ROUNDS = 4  # before the one that judges the votes
 _SHRINKAGE = 5.0  # votes of the whole crowd in each column of a worker's confusion matrix
@@ -56,7 +55,7 @@ def worker_table(
     >>> votes.workers[worker_table(votes, gold=[0, 1]).order[-1]]
     'z'
     """
-    checks.votes(votes, "the worker table")
+    require_votes(votes, "the worker table")
     known = gold_indices(votes, gold)
     cast = np.bincount(votes.worker, minlength=votes.n_workers)
     checkable = _checkable_items(votes, known)

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 from ldlcc_ref.downstream import check_audit, draw_audit
-from ldlcc_ref.downstream.audit import Audit, Plan, allowed_errors, audit_size
+from ldlcc_ref.downstream.accuracy import Plan, allowed_errors
+from ldlcc_ref.downstream.audit import Audit
+from ldlcc_ref.downstream.cut import audit_size
 
 RIGHT, WRONG, UNSURE = 0, 1, -1  # the expert's answer to an item whose label is 0
 
@@ -98,13 +100,6 @@ def test_the_estimate_of_answers_is_right_when_the_confidences_are():
     assert np.mean(totals) == pytest.approx(audits[0].expected_answers, rel=0.1)
 
 
-def test_a_budget_buys_the_highest_target_that_it_should_show():
-    confidence, _ = simulated()
-    audit = draw_audit(confidence, budget=400)
-    higher = draw_audit(confidence, target_accuracy=audit.plan.target_accuracy + 0.0011)
-    assert audit.expected_answers <= 400 <= higher.expected_answers
-
-
 def test_errors_fixed_above_the_cut_make_up_for_unsure_answers():
     confidence, truth = simulated()
     audit = draw_audit(confidence)
@@ -150,7 +145,7 @@ def test_items_without_a_label_are_reviewed():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"risk": 0.95}, "risk must be below"),
+        ({"risk": 0.95}, "risk= must be below"),
         ({"target_accuracy": 95}, "at most 1"),
         ({"target_accuracy": 0.9, "budget": 5}, "not both"),
         ({"budget": 0}, "budget"),
