@@ -1,8 +1,15 @@
-"""The columns of a pandas, polars or Arrow table, without importing any of them."""
+"""The columns of a pandas, polars or Arrow table. None of them is imported before its caller."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = list[Any] | NDArray[Any]  # an array holds only numbers, with a row for each cell
+Pairs = list[tuple[Any, Any]]  # names and their columns
+_UNNAMED_LEVEL = "__index_level_{}__"
 
 
 def frame_columns(argument: str, frame: Any) -> dict[Any, Any]:
@@ -53,3 +60,118 @@ def cells(column: Any) -> list[Any]:
 def is_numeric(column: Any) -> bool:
     """Whether a column's type shows that it holds plain numbers."""
     return getattr(getattr(column, "dtype", None), "kind", "O") in "biuf"
+
+
+def is_nominal(column: Any) -> bool:
+    """Whether a column's type declares that it holds categories."""
+    kind = getattr(column, "dtype", getattr(column, "type", ""))
+    return str(kind).lower().startswith(("categor", "enum", "dictionary"))
+
+
+def plain_values(column: Any) -> Values:
+    """A column of any library, as an array of numbers if it is one, and else as a list."""
+    library = type(column).__module__.partition(".")[0]
+    if library == "pyarrow":
+        column = _from_arrow(column)
+    elif library == "polars":
+        column = _from_polars(column)
+    has_numpy_type = isinstance(getattr(column, "dtype", None), np.dtype)
+    if has_numpy_type and is_numeric(column) and not np.ma.is_masked(column):
+        return np.asarray(column)
+    return cells(column)
+
+
+def _from_polars(column: Any) -> Any:
+    kind = column.dtype
+    holds_floats = getattr(kind, "inner", kind).is_float()
+    if holds_floats or (kind.is_integer() and not column.null_count()):
+        return column.to_numpy()
+    return column.to_list()
+
+
+def _from_arrow(column: Any) -> Any:
+    from pyarrow import types
+
+    kind = column.type
+    inner = getattr(kind, "value_type", kind)
+    is_whole = types.is_integer(kind) and not column.null_count
+    is_text = types.is_string(kind) or types.is_large_string(kind)
+    if is_whole or is_text or (types.is_floating(inner) and not types.is_dictionary(kind)):
+        return np.asarray(column)
+    if "[ns" in str(kind):  # without pandas, Python has no type for nanoseconds
+        column = column.cast(_in_microseconds(kind), safe=False)
+    return column.to_pylist()
+
+
+def _in_microseconds(kind: Any) -> Any:
+    import pyarrow as arrow
+
+    if arrow.types.is_timestamp(kind):
+        return arrow.timestamp("us", kind.tz)
+    if arrow.types.is_duration(kind):
+        return arrow.duration("us")
+    if arrow.types.is_time64(kind):
+        return arrow.time64("us")
+    if arrow.types.is_struct(kind):
+        return arrow.struct([(part.name, _in_microseconds(part.type)) for part in kind])
+    if arrow.types.is_list(kind) or arrow.types.is_large_list(kind):
+        return arrow.large_list(_in_microseconds(kind.value_type))
+    return kind
+
+
+def index_and_columns(argument: str, frame: Any) -> tuple[Pairs, Pairs]:
+    """The levels of the index that pandas gave a frame, if it is more than row numbers, and the
+    other columns. A level without a name is called ""."""
+    if hasattr(frame, "column_names") and hasattr(frame, "schema"):
+        frame = with_stored_range(frame)
+        stored = _stored_index(frame)
+        pairs = named_columns(argument, frame)
+        index = [(_level_name(name), column) for name, column in pairs if name in stored]
+        columns = [(name, column) for name, column in pairs if name not in stored]
+    else:
+        columns = named_columns(argument, frame)
+        index = pandas_index(frame)
+    names = {name for name, _ in columns}
+    return [(name, level) for name, level in index if name == "" or name not in names], columns
+
+
+def pandas_index(frame: Any) -> Pairs:
+    index: Any = getattr(frame, "index", None)
+    names = getattr(index, "names", ())
+    if list(names) == [None] and is_numeric(index) and np.array_equal(index, range(len(index))):
+        return []
+    return [
+        ("" if name is None else name, index.get_level_values(level))
+        for level, name in enumerate(names)
+    ]
+
+
+def with_stored_range(frame: Any) -> Any:
+    """An Arrow table with a column for a RangeIndex, which pandas stores only as its ends."""
+    import pyarrow as arrow
+
+    for level in _pandas_levels(frame):
+        if isinstance(level, dict) and level.get("kind") == "range":
+            ids = range(level["start"], level["stop"], level["step"])
+            name = _UNNAMED_LEVEL.format(0) if level["name"] is None else str(level["name"])
+            are_row_numbers = level["name"] is None and ids == range(len(frame))
+            # Once rows are filtered, the range no longer describes them.
+            if len(ids) == len(frame) and not are_row_numbers and name not in frame.column_names:
+                column = arrow.array(np.arange(ids.start, ids.stop, ids.step))
+                frame = arrow.table(frame).append_column(name, column)
+    return frame
+
+
+def _pandas_levels(frame: Any) -> list[Any]:
+    return (frame.schema.pandas_metadata or {}).get("index_columns", [])
+
+
+def _stored_index(frame: Any) -> set[str]:
+    names = {_UNNAMED_LEVEL.format(0)}
+    for level in _pandas_levels(frame):
+        names.add(str(level["name"]) if isinstance(level, dict) else level)
+    return names
+
+
+def _level_name(stored: str) -> str:
+    return "" if stored.startswith(_UNNAMED_LEVEL.partition("{")[0]) else stored

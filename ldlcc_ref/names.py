@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import compress, count, repeat
 from operator import not_
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from ldlcc_ref.paper.checks import Ints
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+LONG_NUMBER = 10**15  # from here on, a float or a spreadsheet may have rounded a whole number
 _DIGIT_RUN = re.compile(r"([0-9]+)")
 
 
@@ -63,10 +65,17 @@ def is_missing(value: Any) -> bool:
 
 
 def as_text(value: object) -> str:
-    """A value's name. A whole float loses its `.0`, as pandas turns integers into floats."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return value.decode() if isinstance(value, bytes) else str(value)
+    """A value's name, which is the same from a frame, a workbook or a Parquet file."""
+    if isinstance(value, float | np.floating):
+        if abs(float(value)) >= LONG_NUMBER:  # written in full, it would show digits it has lost
+            return np.format_float_scientific(value, trim="0")
+        if value.is_integer():  # pandas turns integers into floats
+            return str(int(value))
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]").item()
+    if isinstance(value, datetime):  # a workbook stores a day as its midnight
+        return str(value).removesuffix(" 00:00:00")
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def code_names(argument: str, values: Iterable[Any]) -> tuple[Ints, list[str]]:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ldlcc_ref.extras import import_extra
 from ldlcc_ref.formats.messages import printable
-from ldlcc_ref.formats.spellings import FORMULA_STARTS, NOT_TEXT, guard
+from ldlcc_ref.formats.guards import FORMULA_STARTS, NOT_TEXT, guard
 from ldlcc_ref.formats.tables.sources import PathLike
 
 Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
@@ -62,8 +62,30 @@ def write_table(path: PathLike | IO[Any] | None, columns: Columns) -> None:
         raw.flush()
 
 
-def write_files(outputs: Iterable[tuple[PathLike | None, Columns | str | bytes]]) -> None:
+def input_paths(*sources: Any) -> tuple[Path, ...]:
+    """The files and folders among `sources`, and those that any of them keeps as its `inputs`."""
+    paths: list[Path] = []
+    for source in sources:
+        if isinstance(source, str | os.PathLike):
+            paths.append(Path("/dev/stdin" if os.fspath(source) == "-" else source).absolute())
+        elif isinstance(source, list | tuple):
+            paths.extend(input_paths(*source))
+        elif isinstance(getattr(source, "inputs", None), list | tuple):
+            paths.extend(input_paths(*source.inputs))
+    return tuple(path for path in dict.fromkeys(paths) if os.path.exists(path))
+
+
+def write_files(
+    outputs: Iterable[tuple[PathLike | None, Columns | str | bytes]],
+    *,
+    inputs: Iterable[PathLike | None] = (),
+) -> None:
     """Write tables, text or bytes: every file is put in place, or none. None is standard output."""
+    outputs = list(outputs)
+    check_outputs([path for path, _ in outputs], inputs, allow=_OTHER_FORMATS)
+    for path, content in outputs:
+        if path is not None and not isinstance(content, str | bytes):
+            check_suffix(path)
     with ExitStack() as stack:
         for path, content in sorted(outputs, key=lambda output: output[0] is None):
             file = None if path is None else stack.enter_context(replacing(path))

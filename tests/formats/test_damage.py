@@ -16,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ldlcc_ref import formats
+from ldlcc_ref.errors import InputError
 
 ITEMS = ("0", "1")
 LONG = 'item,worker,label\n0,x,"chêne, red"\n0,y,elm\n1,x,elm\n'
@@ -95,7 +96,7 @@ def is_refused(read, path, data):
     try:
         file = read(path)
     except ValueError as error:
-        assert type(error) is ValueError and str(path) in str(error), data
+        assert type(error) in (ValueError, InputError) and str(path) in str(error), data
         assert len(str(error).splitlines()) == 1, data
         return True
     if isinstance(file, formats.VoteFile):

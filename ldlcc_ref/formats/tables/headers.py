@@ -92,6 +92,12 @@ def all_numbers(row: Sequence[str]) -> bool:
     return all(map(NUMBER.fullmatch, filter(None, cells)))
 
 
+def cannot_be_data(header: Sequence[str]) -> bool:
+    """Whether a later row just like the header is a repeat of it, and not answers that recur."""
+    names = [name for name in header if name.strip()]
+    return known_names(names) > 1 or (len(set(names)) == len(names) and not all_numbers(names))
+
+
 def header_position(rows: Sequence[Sequence[str]]) -> int:
     """Which of a file's first non-empty rows is the header. Titles and comments lie above it."""
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]

@@ -3,19 +3,17 @@
 import math
 import re
 import unicodedata
-from array import array
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
+from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import show
-from ldlcc_ref.formats.spellings import MISSING_WORDS
 from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.tables.text_cells import is_gap
 from ldlcc_ref.names import NUMBER
-from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.checks import Floats, Ints
 
 _COMMA_NUMBER = re.compile(r"[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -29,45 +27,69 @@ _DRESSED_NUMBER = re.compile(
     r"[-+–(<>~$€£¥ ]*+[.,]?[0-9][0-9.,'’_ ]*+"
     r"(?!st|nd|rd|th)([-)%$€£¥ ]*|[a-zμ°/]{1,10}|°[CF]|[A-Z]{3})"
 )
+_BOOLEANS = {"true": 1.0, "false": 0.0}
+_VECTOR_GAP = re.compile(r"""[\s,"']+""")
 
 
-def read_numbers(
-    table: Table, texts: Sequence[int], indices: Sequence[int], remedy: str = ""
+def number_columns(
+    table: Table, indices: Sequence[int], remedy: str = ""
 ) -> dict[int, Floats | Column]:
-    """The columns `indices` as numbers (NaN where missing) or else as text. `texts` are held."""
-    comma, head, wanted = _uses_decimal_commas(table, indices), table.head, set(indices)
-    if not head:
-        raise ValueError(f"{table.name} has nothing under its header; export it again")
-    words = [i for i, cell in enumerate(head[0]) if i not in wanted or not NUMBER.fullmatch(cell)]
-    found: dict[int, Any]
-    matrix = None if comma else table.at_once(words, float)
-    if is_plain := matrix is not None and not np.isinf(matrix).any():
-        found = {index: matrix[:, index] for index in wanted.difference(words)}
-    else:
-        found = {index: array("d") for index in indices}
-        for _, rows in table.blocks():
-            cells = list(zip(*rows, strict=True))
-            for index in list(found):
-                try:
-                    found[index].fromlist(_plain_numbers(cells[index], comma))
-                except ValueError:
-                    del found[index]
-    table.columns([*texts, *wanted.difference(found)])
-    for index in sorted(wanted.difference(found if is_plain else ())):
-        values = np.asarray(found[index]) if index in found else None
-        found[index] = _interpreted(table, index, comma, remedy) if values is None else values
-        if not isinstance(found[index], Column) and np.isinf(found[index]).any():
-            cause = f"has infinity in {show(table.header[index])}; write a number, or nothing"
-            table.refuse(np.isinf(found[index]), cause)
+    """Each column as numbers (N,) or vectors (N, d), with NaN for a gap, or else as text.
+
+    `remedy` ends the error for a column of numbers that has a stray word.
+    """
+    if next(table.cells.rows(), None) is None:
+        raise InputError(f"{table.name} has nothing under its header; export it again")
+    undeclared = [index for index in indices if index not in table.nominal]
+    comma = _uses_decimal_commas(table, undeclared)
+    plain = table.cells.numbers(undeclared, comma)
+    table.columns([index for index in indices if index not in plain])
+    found: dict[int, Floats | Column] = {}
+    for index in indices:
+        if index in table.nominal:
+            found[index] = table[index]
+        elif index in plain:
+            found[index] = plain[index]
+        else:
+            found[index] = _interpreted(table, index, comma, remedy)
+    _refuse_infinity(table, found)
     return found
 
 
+def read_numbers(  # OLD
+    table: Table, texts: Sequence[int], indices: Sequence[int], remedy: str = ""
+) -> dict[int, Floats | Column]:
+    found = number_columns(table, indices, remedy)
+    return {i: table[i] if np.ndim(values) == 2 else values for i, values in found.items()}
+
+
 def require_numbers(table: Table, index: int, values: Floats | Column) -> Floats:
-    if not isinstance(values, Column):
+    """One number for each row, from what `number_columns` gave for the column `index`."""
+    if not isinstance(values, Column) and values.ndim == 1:
         return values
-    words = (cell for cell in values.names if not _is_missing(cell) and not NUMBER.fullmatch(cell))
-    cause = f"in column {show(table.header[index])} is not a number; correct it, or drop the column"
-    raise table.bad_cell(values, next(words), cause)
+    column = table[index]
+    for cell in column.names:
+        if not is_gap(cell) and not NUMBER.fullmatch(cell):
+            cause = f"in column {table.named([index])} is not a number"
+            raise table.bad_cell(column, cell, f"{cause}; correct it, or drop the column")
+    return np.array([_number(cell, comma=False) for cell in column.names], float)[column.codes]
+
+
+def _refuse_infinity(table: Table, found: dict[int, Floats | Column]) -> None:
+    numbers = {index: values for index, values in found.items() if not isinstance(values, Column)}
+    # Columns that are cut from one matrix are far quicker to check all at once.
+    wholes = {id(whole): whole for whole in map(_whole, numbers.values())}
+    if not any(np.isinf(whole).any() for whole in wholes.values()):
+        return
+    for index, values in numbers.items():
+        infinite = np.isinf(values).reshape(len(values), -1).any(axis=1)
+        cause = f"has infinity in {table.named([index])}"
+        table.refuse(infinite, f"{cause}; write a number, or nothing")
+
+
+def _whole(values: Floats) -> Floats:
+    base = values.base
+    return base if isinstance(base, np.ndarray) and base.dtype == values.dtype else values
 
 
 def _uses_decimal_commas(table: Table, indices: Sequence[int]) -> bool:
@@ -80,27 +102,22 @@ def _uses_decimal_commas(table: Table, indices: Sequence[int]) -> bool:
         return False
     comma = any(map(_has_decimal_comma, cells))
     if points and not comma and table.separator == ";":
-        raise ValueError(
+        raise InputError(
             f"{table.name}: in a file with semicolons, the point in {show(points[0])} may mark "
             "thousands or decimals; save it without thousands separators, or with tabs or commas"
         )
     return comma
 
 
-def _plain_numbers(cells: Sequence[str], comma: bool) -> list[float]:
-    joined = "".join(cells)
-    if "_" in joined or (comma and "." in joined):  # float() would read 1_2 as 12
-        raise ValueError
-    if comma:
-        cells = [cell.replace(",", ".") for cell in cells]
-    with suppress(ValueError):
-        return list(map(float, cells))
-    return [math.nan if _is_missing(cell) else float(cell) for cell in cells]
-
-
 def _interpreted(table: Table, index: int, table_comma: bool, remedy: str) -> Floats | Column:
     """A column that float() cannot read: numbers in a local style, a mistake, or categories."""
-    column, title = table[index], show(table.header[index])
+    column, title = table[index], table.named([index])
+    filled = [name for name in column.names if not is_gap(name)]
+    if all(name.lower() in _BOOLEANS for name in filled):
+        truths = [_BOOLEANS.get(name.lower(), math.nan) for name in column.names]
+        return np.array(truths)[column.codes]
+    if all(name.startswith("[") and name.endswith("]") for name in filled):
+        return _vectors(column)
     cells = list(map(_tidied, column.names))
     comma = table_comma or any(map(_has_decimal_comma, cells))
     values = [_number(cell, comma) for cell in cells]
@@ -108,20 +125,41 @@ def _interpreted(table: Table, index: int, table_comma: bool, remedy: str) -> Fl
         if comma and not table_comma:
             table.note(f"commas in column {title} were read as decimal marks")
         return np.array(values, np.float64)[column.codes]
-    numeric = np.array([bool(_DRESSED_NUMBER.fullmatch(c) or NUMBER.fullmatch(c)) for c in cells])
-    words = ~numeric & ~np.array(list(map(_is_missing, cells)))
-    counts = column.counts()
-    if numeric.sum() <= words.sum() and counts[numeric].sum() < counts[words].sum():
+    if _is_mostly_words(cells, column.counts()):
         return column
     code = values.index(None)
     cause = "is not a plain number; write it as one"
     if _MAYBE_THOUSANDS.fullmatch(cells[code]):
         cause = "may have a thousands separator or a decimal mark; save the file without the former"
-    raise table.bad_cell(column, column.names[code], f"in column {title} {cause}{remedy}")
+    raise table.bad_cell(column, column.names[code], f"in column {title} {cause}", remedy)
+
+
+def _is_mostly_words(cells: Sequence[str], counts: Ints) -> bool:
+    """Both among the different cells, and among the rows."""
+    numeric = np.array([bool(_DRESSED_NUMBER.fullmatch(c) or NUMBER.fullmatch(c)) for c in cells])
+    words = ~numeric & ~np.array(list(map(is_gap, cells)))
+    return bool(numeric.sum() <= words.sum() and counts[numeric].sum() < counts[words].sum())
+
+
+def _vectors(column: Column) -> Floats | Column:
+    """(N, d) if each cell is a list of d numbers, as JSON, Python or NumPy prints one."""
+    vectors = {}
+    for code, name in enumerate(column.names):
+        if not is_gap(name):
+            entries = filter(None, _VECTOR_GAP.split(name[1:-1]))
+            vectors[code] = [_number(entry, comma=False) for entry in entries]
+            if not vectors[code] or None in vectors[code]:
+                return column
+    lengths = set(map(len, vectors.values()))
+    if len(lengths) > 1:
+        return column
+    values = np.full((len(column.names), lengths.pop()), np.nan)
+    values[list(vectors)] = list(vectors.values())
+    return values[column.codes]
 
 
 def _number(cell: str, comma: bool) -> float | None:
-    if _is_missing(cell):
+    if is_gap(cell):
         return math.nan
     if comma and _COMMA_NUMBER.fullmatch(cell):
         return float(cell.replace(",", "."))
@@ -138,7 +176,3 @@ def _tidied(cell: str) -> str:
 
 def _has_decimal_comma(cell: str) -> bool:
     return bool(_COMMA_NUMBER.fullmatch(cell)) and not _MAYBE_THOUSANDS.fullmatch(cell)
-
-
-def _is_missing(cell: str) -> bool:
-    return not cell.strip() or cell.strip().lower() in MISSING_WORDS

@@ -1,61 +1,85 @@
-"""JSON and JSON Lines as numbered records, and flat records as a table."""
+"""JSON and JSON Lines as numbered records, and records as a table."""
 
 import json
 import re
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.messages import MAX_COLUMNS, show
 from ldlcc_ref.formats.spellings import STRUCTURE
+from ldlcc_ref.formats.tables.cells import Rows
 from ldlcc_ref.formats.tables.headers import known_names, role_of
-from ldlcc_ref.formats.tables.sources import Text
-from ldlcc_ref.formats.tables.table import Rows, Table
+from ldlcc_ref.formats.tables.nesting import TOO_DEEP, is_too_deep
+from ldlcc_ref.formats.tables.nesting import cell_text as cell_text
+from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.tables.text import Text
 
 Record = dict[str, Any]
+Numbered = Callable[[], Iterable[tuple[int, Record]]]
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _NEXT_RECORD = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
-Numbered = Callable[[], Iterable[tuple[int, Record]]]
 
 
-def is_json(text: Text) -> bool:
-    return text.source.suffix in (".json", *_LINES_SUFFIXES) or bool(_JSON_START.match(text.head))
+def is_json(text: Text, suffix: str) -> bool:
+    return suffix in (".json", *_LINES_SUFFIXES) or bool(_JSON_START.match(text.head))
 
 
-def read_records(text: Text) -> tuple[Numbered, str]:
-    """The objects of JSON Lines, of a list or of a map by id, and what their numbers count."""
-    name = text.source.name
-    named_so = text.source.suffix in _LINES_SUFFIXES and not text.head.lstrip().startswith("[")
-    if named_so or _NEXT_RECORD.match(text.head):
-        return lambda: ((n, parse_json(line, name, n)) for n, line in text.filled_lines()), "line"
-    with text.open(by_line=False) as stream:
-        parse_json(text.head, name, partial_text=True)  # refuses deep nesting at once
-        found = parse_json(stream.read(), name)
-    if isinstance(found, dict) and {type(value) for value in found.values()} in ({dict}, {list}):
-        found = _by_key(found)
-    return partial(enumerate, found if isinstance(found, list) else [found], 1), "record"
+def json_table(text: Text, suffix: str, notes: list[str]) -> Table:
+    """From JSON Lines, a list of objects, or a map by id or by column."""
+    is_list = text.head.lstrip().startswith("[")
+    if (suffix in _LINES_SUFFIXES and not is_list) or _NEXT_RECORD.match(text.head):
+        return records_table(text.name, partial(_parsed_lines, text), "line", notes)
+    found = parse_json(text.data.decode(), text.name)
+    records = _map_records(found) if isinstance(found, dict) else found
+    if not isinstance(records, list):
+        records = [records]
+    return records_table(text.name, partial(enumerate, records, 1), "record", notes)
 
 
-def _by_key(found: Record) -> Any:
-    """A map's entries as rows, unless its keys name columns."""
-    first = next(iter(found.values()))
-    if isinstance(first, list) and len(found) == 1 and {*map(type, first)} == {dict}:
-        return first
-    if known_names(list(found)[:100]):
-        if isinstance(first, list):
-            return found
-        columns = found.items()  # as pandas writes them
-        return [{column: cells.get(key) for column, cells in columns} for key in first]
-    if isinstance(first, list):
-        return [{"id": key, "votes": votes} for key, votes in found.items()]
-    inner = {key: value for entry in found.values() for key, value in entry.items()}
-    if any(role_of(key) or STRUCTURE.match(cell_text(value)) for key, value in inner.items()):
-        return [{"key" if "id" in inner else "id": key, **entry} for key, entry in found.items()]
-    cells = ((key, *pair) for key in found for pair in found[key].items() or [("", None)])
-    return [{"outer key": a, "inner key": b, "value": value} for a, b, value in cells]
+def _parsed_lines(text: Text) -> Iterator[tuple[int, Record]]:
+    for number, line in text.filled_lines():
+        yield number, parse_json(line, text.name, number)
+
+
+def _map_records(found: Record) -> list[Any]:
+    """The rows that one JSON object stands for."""
+    kinds = set(map(type, found.values()))
+    names_columns = known_names(list(found)[:100]) > 0
+    if kinds == {list}:
+        first = next(iter(found.values()))
+        if len(found) == 1 and set(map(type, first)) == {dict}:  # as in {"data": [...]}
+            return first
+        if not names_columns:
+            return [{"id": key, "votes": votes} for key, votes in found.items()]
+    if kinds == {dict}:
+        return _column_records(found) if names_columns else _id_records(found)
+    return [found]
+
+
+def _column_records(columns: dict[str, Record]) -> list[Record]:
+    """{column: {row: cell}}, as pandas writes a frame."""
+    keys = dict.fromkeys(key for cells in columns.values() for key in cells)
+    return [{name: cells.get(key) for name, cells in columns.items()} for key in keys]
+
+
+def _id_records(entries: dict[str, Record]) -> list[Record]:
+    """{id: record}, or {id: {id: value}}."""
+    inner = {key: value for entry in entries.values() for key, value in entry.items()}
+    are_records = any(
+        role_of(key) or STRUCTURE.match(cell_text(value)) for key, value in inner.items()
+    )
+    if are_records:
+        id_name = "key" if "id" in inner else "id"
+        return [{id_name: key, **entry} for key, entry in entries.items()]
+    records = []
+    for outer_key, entry in entries.items():
+        for inner_key, value in (entry or {"": None}).items():
+            records.append({"outer key": outer_key, "inner key": inner_key, "value": value})
+    return records
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> Record:
@@ -74,54 +98,47 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def parse_json(text: str, name: str, line: int = 0, *, partial_text: bool = False) -> Any:
+def parse_json(text: str, name: str, line: int = 0) -> Any:
+    place = f"{name}, line {line}" if line else name
+    if is_too_deep(text):
+        raise InputError(f"{place} {TOO_DEEP}")
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        if partial_text:
-            return None
-        near = show(text[error.pos : error.pos + 20]) if text[error.pos :].strip() else "the end"
-        line = line or error.lineno
-        cause = (
-            f"not valid JSON at {near} ({error.msg.removesuffix(' at')}); remove any comment, "
-            "code fence or trailing comma, or export it again if it was cut short"
-        )
+        rest = text[error.pos : error.pos + 20]
+        near = show(rest) if rest.strip() else "the end"
+        raise InputError(
+            f"{name}, line {line or error.lineno}: not valid JSON at {near} "
+            f"({error.msg.removesuffix(' at')}); remove any comment, code fence or trailing "
+            "comma, or export it again if it was cut short"
+        ) from None
     except KeyError as error:
-        cause = f"an object has the key {show(error.args[0])} twice; keep one"
-    except RecursionError:
-        cause = f"JSON is nested past the limit of about {sys.getrecursionlimit():,}; flatten it"
-    raise ValueError(f"{name}, line {line}: {cause}" if line else f"{name}: {cause}")
-
-
-def cell_text(value: Any) -> str:
-    """A JSON value as a cell. A list of one choice is that choice; other structures stay JSON."""
-    if isinstance(value, list) and len(value) < 2 and dict not in map(type, value):
-        value = value[0] if value else None
-    if isinstance(value, str):
-        return value
-    return "" if value in (None, {}, []) else json.dumps(value, ensure_ascii=False, default=str)
+        key = show(error.args[0])
+        raise InputError(f"{place}: an object has the key {key} twice; keep one") from None
 
 
 def records_table(name: str, numbered: Numbered, unit: str, notes: list[str]) -> Table:
     """One column per key. A nested value stays in its cell, as JSON."""
-    keys, lists = dict[str, Any](), set[str]()
+    keys: dict[str, Any] = {}
+    lists: set[str] = set()
     for number, record in numbered():
-        if not isinstance(record, dict):
-            raise ValueError(
+        if not isinstance(record, Mapping):
+            raise InputError(
                 f"{name}, {unit} {number} is not a JSON object; write each row with its column "
                 'names, like {"item": "a", "worker": "w", "label": "cat"}'
             )
-        keys |= record
+        keys.update(record)
         lists.update([key for key, value in record.items() if type(value) is list])
     if not 0 < len(keys) <= MAX_COLUMNS:
-        raise ValueError(
+        raise InputError(
             f"{name} has {len(keys):,} different keys, where 1 to the limit of "
             f"{MAX_COLUMNS:,} are needed; write one object per row, with one key per column"
         )
 
     def rows() -> Rows:
         for number, record in numbered():
-            yield number, [v if type(v) is str else cell_text(v) for v in map(record.get, keys)]
+            yield number, list(map(cell_text, map(record.get, keys)))
 
-    header = [key.strip() for key in keys]
-    return Table(name, header, rows, notes, unit, str.strip, lists=lists)
+    table = Table.of_rows(name, [key.strip() for key in keys], rows, unit, notes)
+    table.lists = {key.strip() for key in lists}
+    return table

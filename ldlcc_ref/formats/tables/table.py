@@ -1,224 +1,312 @@
-"""The table that every reader works from: a header, and rows that are streamed."""
+"""The one table that every reader works from, whether it came from a file or from memory."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import compress, count, islice, takewhile
-from operator import itemgetter
+from functools import cached_property, partial
+from itertools import chain, islice, takewhile
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS, counted, listing, show
-from ldlcc_ref.formats.spellings import NOT_TEXT, unguard
+from ldlcc_ref.formats.guards import NOT_TEXT, unguard
+from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS, MAX_DEPTH, counted, listing, show
 from ldlcc_ref.formats.tables import headers
-from ldlcc_ref.formats.tables.sources import Text
-from ldlcc_ref.names import Coder
+from ldlcc_ref.formats.tables.cells import Cells, Row, Rows, SomeRows, is_empty
+from ldlcc_ref.formats.tables.nesting import TOO_DEEP, is_too_deep
+from ldlcc_ref.formats.tables.text_cells import REPEATED_HEADER, TextCells
+from ldlcc_ref.formats.tables.typed_cells import TypedCells
 from ldlcc_ref.paper.checks import Ints, Mask
 
-Row = list[str]
-Rows = Iterator[tuple[int, Row]]  # each with the line that it starts on
 HEAD_ROWS = 50
+SPREADSHEET_ERRORS = frozenset(
+    {"#REF!", "#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
+    | {"#ERROR!"}  # from Google Sheets
+)
+_MAY_NEED_TIDYING = re.compile(r"[\s'#]")
+_SECOND_HEADER = re.compile(r'[-: ]{9,}|\{"ImportId".*')  # Markdown's rule, and Qualtrics' row
 
 
 @dataclass(eq=False)
 class Table:
+    """A header and cells. As text, a cell is stripped, and one that holds nothing is ""."""
+
     name: str
     header: Row
-    raw_rows: Callable[[], Rows]  # from the top of the file, at each call
+    cells: Cells
     notes: list[str]
-    unit: str = "line"
-    clean: Callable[[str], str] = unguard
-    header_line: int = 0
-    shortest: int = 0  # a row with fewer cells has been cut
-    raw_header: Row = field(default_factory=list)
-    keep_empty: bool = False  # whether a row like `,,,` counts
+    unit: str = "line"  # what the numbers of its rows count
+    clean: Callable[[str], str] = str.strip
+    path: PurePath | None = None  # None for what is in memory
     separator: str = ""
-    text: Text | None = None  # of a delimited file that may have one row on each line
+    has_header: bool = True  # an array's columns are only numbered
+    by_position: bool = False  # whether the format has no place for ids
+    is_arff: bool = False  # where the last attribute called `class` is the gold label
+    index: int | None = None  # the column that the format marks as the ids
+    matrix: NDArray[Any] | None = None  # (N, M), if the whole table is one array of numbers
+    nominal: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # declared categories
+    prose: Collection[int] = ()  # the columns that are declared as strings or dates
+    lists: Collection[str] = ()  # the names of columns that hold lists, even of one
     inner: frozenset[int] | None = None  # if records were opened: the columns that came from lists
-    lists: Collection[str] = ()  # the keys of JSON records that hold lists, even of one
-    lines: Ints = field(init=False)  # of each row, once a column has been read
-    held: dict[int, Column] = field(default_factory=dict, init=False)
+    _held: dict[int, Column] = field(default_factory=dict, init=False)
 
     @staticmethod
-    def under_titles(
-        name: str, raw_rows: Callable[[], Rows], notes: list[str], unit: str = "line"
+    def of_columns(
+        name: str, header: Row, columns: Sequence[Column], lines: Ints, unit: str, notes: list[str]
     ) -> "Table":
-        """The table in rows of cells that may start with titles, comments and empty rows."""
-        head = []
-        for line, row in islice((pair for pair in raw_rows() if not is_empty(pair[1])), HEAD_ROWS):
-            if len(row) > MAX_COLUMNS:
-                raise ValueError(
-                    f"{name}, {unit} {line} is above the limit of {MAX_COLUMNS:,} columns; "
-                    "use a long table for votes, or .npy for features"
-                )
-            head.append((line, row))
-        if not head:
-            raise ValueError(f"{name} has only empty cells; export it again")
-        position = headers.header_position([row for _, row in head])
-        line, row = head[position]
-        header = list(map(unguard, row))
-        # Approve and Reject are for MTurk's requester to fill in, and rows stop short of them.
-        needed = [cell.lower() not in ("", "approve", "reject") for cell in header]
-        named = max(compress(count(1), needed), default=0)
-        for below, cells in head[position + 1 :][:2]:  # Markdown's rule, Qualtrics' other headers
-            line = below if re.fullmatch(r'[-: ]{9,}|\{"ImportId".*', "".join(cells)) else line
-        table = Table(name, header, raw_rows, notes, unit, unguard, line, named, row)
-        if position:
-            table.note(f"{counted(position, 'title row')} above {unit} {line} passed over")
-        return table
+        """From columns of other tables, whose text is tidy already."""
+        return Table(name, header, TypedCells(columns, lines), notes, unit, clean=str)
 
-    def place(self, line: int) -> str:
-        return f"{self.name}, {self.unit} {line}" if line else self.name
+    @staticmethod
+    def of_rows(
+        name: str, header: Row, rows: Callable[[], Rows], unit: str, notes: list[str]
+    ) -> "Table":
+        return Table(name, header, TextCells(f"{name}, {unit}", rows, len(header)), notes, unit)
 
-    def note(self, text: str) -> None:
-        if (note := f"{self.name}: {text}") not in self.notes:
-            self.notes.append(note)
-
-    def at(self, row: int) -> str:
-        return self.place(self.lines[row])
-
-    def refuse(self, rows: Mask, cause: str) -> None:
-        if rows.any():
-            raise ValueError(f"{self.at(int(rows.argmax()))} {cause}")
-
-    def bad_cell(self, column: Column, text: str, cause: str) -> ValueError:
-        """The error for the first cell of `column` that holds `text`."""
-        return ValueError(f"{self.at(column.first_row(text))}: {show(text)} {cause}")
-
-    def named(self, indices: Iterable[int], most: int = 8) -> str:
-        return listing([self.header[index] for index in indices], most)
-
-    def lacks_header(self) -> bool:
-        recurs = any(row[i] == n != "" for row in self.head for i, n in enumerate(self.header))
-        return not headers.known_names(self.header) and (recurs or headers.all_numbers(self.header))
-
-    def headless(self) -> "Table":
-        """The same table, when what was taken for its header is the first row of data."""
-        top = takewhile(lambda pair: pair[0] < self.header_line, self.raw_rows())
-        has_title = not all(is_empty(row) for _, row in top)
-        above = self.header_line - 1 if has_title else 0  # else empty rows at the top may count
-        names = [str(index + 1) for index in range(len(self.header))]
-        return replace(self, header=names, raw_header=[], header_line=above)
-
-    def matching(self, pattern: str) -> list[int]:
-        """The columns whose name fits, in lower case or without its punctuation."""
-        fits, keys = re.compile(pattern).fullmatch, enumerate(map(headers.header_key, self.header))
-        return [i for i, key in keys if key and (fits(key) or fits(self.header[i].lower()))]
-
-    def only(self, role: str, found: Sequence[int], remedy: str = "") -> int:
-        """The one column in `found`; none or several are an error."""
-        if len(found) == 1:
-            return found[0]
-        remedy = remedy or f"name one with --{role}"
-        if len({self.header[index] for index in found}) < len(found):
-            remedy = "give them different names"
-        cause = f"{self.named(found)} could each be the {role}"
-        if not found:
-            cause = f"no {role} column is recognised among {listing(self.header, 12)}"
-        raise ValueError(f"{self.name}: {cause}; {remedy}")
-
-    def rows(self) -> Rows:
-        """The rows under the header, each as wide as it."""
-        # Files that were joined end to end repeat the header, perhaps with a byte-order mark.
-        first, rest = self.raw_header[:1], self.raw_header[1:]
-        twins = [[mark + cell, *rest] for cell in first for mark in ("", "\ufeff")]
-        width = len(self.header)
-        for line, row in self.raw_rows():
-            if 0 < line <= self.header_line:
-                continue
-            if row in twins:
-                self.note("the header is repeated further down; the repeats were passed over")
-            elif "".join(row).strip() or (self.keep_empty and len(row) > 1):
-                yield line, row if len(row) == width else self._fitted(line, row)
-
-    def cleaned_rows(self) -> Rows:
-        return ((line, list(map(self.clean, row))) for line, row in self.rows())
-
-    def blocks(self) -> Iterator[tuple[Sequence[int], Sequence[Row]]]:
-        """Lines and their rows: few enough for the cache, and not to wake the garbage collector."""
-        rows, size = self.rows(), min(200, 1 + 2**17 // len(self.header))
-        while block := list(islice(rows, size)):
-            yield [line for line, _ in block], [row for _, row in block]
+    # The cells.
 
     @cached_property
-    def head(self) -> list[Row]:
-        return [row for _, row in islice(self.cleaned_rows(), HEAD_ROWS)]
+    def lines(self) -> Ints:
+        return self.cells.lines()
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.lines)
 
     def __getitem__(self, index: int) -> Column:
         return self.columns([index])[0]
 
     def columns(self, indices: Sequence[int]) -> list[Column]:
         """The chosen columns. Those not yet held are read in one pass."""
-        new = [index for index in dict.fromkeys(indices) if index not in self.held]
-        if new and self.at_once(new, np.int32, len) is None:
-            lines, coders = [np.zeros(0, np.int64)], {index: Coder() for index in new}
-            for numbers, rows in self.blocks():
-                lines.append(np.array(numbers))
-                for index, coder in coders.items():
-                    coder.add(map(itemgetter(index), rows))
-            self.lines = np.concatenate(lines)
-            self.held |= {index: self._cleaned(*coders.pop(index).result()) for index in new}
-        return [self.held[index] for index in indices]
+        new = [index for index in dict.fromkeys(indices) if index not in self._held]
+        for index, column in zip(new, self.cells.columns(new), strict=True):
+            self._held[index] = self._tidied(index, column)
+        return [self._held[index] for index in indices]
+
+    def rows(self) -> Rows:
+        for line, row in self.cells.rows():
+            if len("".join(row)) > MAX_DEPTH:
+                self._check_row(line, row)
+            yield line, list(map(self._tidy, row))
+
+    @cached_property
+    def head(self) -> list[Row]:
+        return [row for _, row in islice(self.rows(), HEAD_ROWS)]
+
+    def typed(self, index: int) -> dict[str, Any]:
+        """The caller's own value behind each name. A name that is not in it stands for itself."""
+        values = self.cells.typed(index)
+        originals = {}
+        for text, value in values.items():
+            name = self._tidy(text)
+            is_best_spelling = name == text or name not in values
+            is_itself = isinstance(value, str) and value == name
+            if name and is_best_spelling and not is_itself:
+                originals[name] = value
+        return originals
+
+    # Other views of the same cells.
+
+    def take(self, rows: Mask | Ints) -> "Table":
+        chosen = np.arange(self.n_rows)[rows]
+        matrix = None if self.matrix is None else self.matrix[chosen]
+        return replace(self, cells=SomeRows(self.cells, chosen), matrix=matrix)
+
+    def with_empty_rows(self) -> "Table":
+        """For rows that go by position, where one without any value still counts."""
+        if self.separator == " ":
+            return self
+        return replace(self, cells=self.cells.with_empty_rows())
+
+    def with_spaces(self) -> "Table":
+        """For our own results. Only in CSV is the white space around their names guarded."""
+        return replace(self, clean=str) if self.clean is str.strip else self
+
+    def lacks_header(self) -> bool:
+        if not self.has_header:
+            return True
+        if headers.known_names(self.header):
+            return False
+        for row in self.head:
+            if any(cell and cell == name for cell, name in zip(row, self.header, strict=True)):
+                return True
+        return headers.all_numbers(self.header)
+
+    def headless(self) -> "Table":
+        """The same table, when what was taken for its header is the first row of data."""
+        names = [str(index + 1) for index in range(len(self.header))]
+        if not self.has_header:
+            return replace(self, header=names)
+        cells = self.cells
+        if isinstance(cells, TextCells) and cells.header_line:
+            top = takewhile(lambda pair: pair[0] < self.header_line, cells.raw_rows())
+            has_title = not all(is_empty(row) for _, row in top)
+            above = cells.header_line - 1 if has_title else 0  # else empty rows at the top count
+            cells = replace(cells, header=[], header_line=above)
+        else:
+            rows = partial(_header_and_rows, self.header, cells.with_empty_rows())
+            cells = TextCells(f"{self.name}, {self.unit}", rows, len(names))
+        return replace(self, header=names, cells=cells, has_header=False)
+
+    # Finding columns.
+
+    def matching(self, pattern: str) -> list[int]:
+        """The columns whose name fits, in lower case or without its punctuation."""
+        fits = re.compile(pattern).fullmatch
+        found = []
+        for index, name in enumerate(self.header):
+            key = headers.header_key(name)
+            if key and (fits(key) or fits(name.lower())):
+                found.append(index)
+        return found
+
+    def only(self, role: str, found: Sequence[int], remedy: str = "") -> int:
+        """The one column in `found`; none or several are an error."""
+        if len(found) == 1:
+            return found[0]
+        if len({self.header[index] for index in found}) < len(found):
+            remedy = "give them different names"
+        if found:
+            cause = f"{self.named(found)} could each be the {role}"
+        else:
+            cause = f"no {role} column is recognised among {listing(self.header, 12)}"
+        remedy = remedy or Message("name one with ", Option(role))
+        raise InputError(f"{self.name}: {cause}; ", remedy)
+
+    # Notes and errors.
+
+    @property
+    def header_line(self) -> int:
+        return self.cells.header_line if isinstance(self.cells, TextCells) else 0
+
+    def place(self, line: int) -> str:
+        is_numbered = line or self.path is None  # in memory, rows count from 0
+        return f"{self.name}, {self.unit} {line}" if is_numbered else self.name
+
+    def at(self, row: int) -> str:
+        return self.place(self.lines[row])
+
+    def named(self, indices: Iterable[int], most: int = 8) -> str:
+        return listing([self.header[index] for index in indices], most)
+
+    def note(self, *parts: str | Option) -> None:
+        note = Message(f"{self.name}: ", *parts)
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def refuse(self, rows: Mask, *cause: str | Option) -> None:
+        if rows.any():
+            raise InputError(f"{self.at(int(rows.argmax()))} ", *cause)
+
+    def bad_cell(self, column: Column, text: str, *cause: str | Option) -> InputError:
+        """The error for the first cell of `column` that holds `text`."""
+        return InputError(f"{self.at(column.first_row(text))}: {show(text)} ", *cause)
+
+    def _tidy(self, cell: str) -> str:
+        text = self.clean(cell)
+        return "" if text in SPREADSHEET_ERRORS else text
+
+    def _tidied(self, index: int, column: Column) -> Column:
+        text = "".join(column.names)
+        if NOT_TEXT.search(text) or max(map(len, column.names), default=0) > MAX_DEPTH:
+            for name in column.names:
+                if _fault(name):
+                    raise self.bad_cell(column, name, _fault(name))
+        if not _MAY_NEED_TIDYING.search(text):
+            return column
+        column = column.renamed(self.clean)
+        errors = sorted(SPREADSHEET_ERRORS.intersection(column.names))
+        if errors:
+            cells = counted(int(column.where(errors.__contains__).sum()), "cell")
+            self.note(f"in {self.named([index])}, {cells} of {listing(errors)} read as empty")
+        return column.replaced(dict.fromkeys(errors, ""))
+
+    def _check_row(self, line: int, row: Row) -> None:
+        for cell in row:
+            if len(cell) > MAX_DEPTH and _fault(cell):
+                raise InputError(f"{self.place(line)}: {show(cell)} {_fault(cell)}")
+
+    # OLD
+    def cleaned_rows(self) -> Rows:
+        return self.rows()
 
     def keep(self, rows: Mask) -> None:
-        """Forget the other rows, once all the columns that are needed are held."""
-        self.lines = self.lines[rows]
-        self.held = {index: column.take(rows).compact() for index, column in self.held.items()}
+        vars(self).update(vars(self.take(rows)))
+        vars(self).pop("lines", None)
 
-    def at_once(self, texts: Sequence[int], dtype: type, other: Any = None) -> Any:
-        """For speed, NumPy's reading of a file with one full row on each line, or else None.
+    def _set_keep_empty(self, value: bool) -> None:
+        if value:
+            self.cells, self._held = self.cells.with_empty_rows(), {}
+            vars(self).pop("lines", None)
 
-        The columns `texts` are then held. The others are numbers, or pass through `other`.
-        """
-        if self.text is None or not self.head:
-            return None
-        coders = {index: Coder().code_of for index in texts}
-        converters = dict.fromkeys(range(len(self.header)) if other else (), other)
-        converters |= {index: code_of.__getitem__ for index, code_of in coders.items()}
-        dialect: Any = {"delimiter": self.separator, "quotechar": '"', "comments": None, "ndmin": 2}
-        try:
-            with self.text.open() as stream:
-                rows = islice(stream, self.header_line, None)
-                values = np.loadtxt(rows, dtype, converters=converters, **dialect)
-        except (ValueError, TypeError):
-            return None
-        names, head = list(map(list, coders.values())), self.raw_header or self.header
-        if (  # signs of what needs care: empty rows, stray quotes, a repeated header
-            values.shape != (self.text.n_lines - self.header_line, len(self.header))
-            or any('"' in "".join(cells) for cells in names)
-            or all("" in map(str.strip, cells) for cells in names)
-            or all({head[i], "\ufeff" + head[i]} & coders[i].keys() for i in texts)
-        ):
-            return None
-        self.lines = np.arange(self.header_line, self.text.n_lines) + 1
-        for index, cells in zip(coders, names, strict=True):
-            self.held[index] = self._cleaned(values[:, index].astype(np.int32), cells)
-        return values
+    keep_empty = property(None, _set_keep_empty)
 
-    def _cleaned(self, codes: Ints, names: list[str]) -> Column:
-        column, text = Column(codes, names), "".join(names)
-        if max(map(len, names), default=0) > MAX_CELL or NOT_TEXT.search(text):
-            bad = next(name for name in names if len(name) > MAX_CELL or NOT_TEXT.search(name))
-            cause = f"is not valid text, or is above the limit of {MAX_CELL:,} characters"
-            raise self.bad_cell(column, bad, f"{cause}; correct it")
-        return column.renamed(self.clean) if re.search(r"[\s']", text) else column
 
-    def _fitted(self, line: int, row: Row) -> Row:
-        width = len(self.header)
-        if not is_empty(row[width:]):
-            remedy = "put quotes around a cell that holds the separator"
-        elif len(row) < self.shortest and not is_empty(row):
-            remedy = "complete or delete it, and check that the file was not cut short"
-        else:
-            return row[:width] + [""] * (width - len(row))
-        raise ValueError(
-            f"{self.place(line)} has {counted(len(row), 'cell')}, starting with {show(row[0])}, "
-            f"where the table has {counted(width, 'column')}; {remedy}"
+def table_under_titles(
+    name: str, raw_rows: Callable[[], Rows], unit: str, notes: list[str], **options: Any
+) -> Table:
+    """The table in rows of cells that may start with titles, comments and empty rows.
+
+    `options` are fields of its `TextCells`.
+    """
+    filled_rows = (pair for pair in raw_rows() if not is_empty(pair[1]))
+    head = []
+    for line, row in islice(filled_rows, HEAD_ROWS):
+        check_width(f"{name}, {unit} {line}", len(row))
+        head.append((line, row))
+    if not head:
+        raise InputError(f"{name} has only empty cells; export it again")
+    position = headers.header_position([row for _, row in head])
+    line, written = head[position]
+    for line_below, row in head[position + 1 : position + 3]:
+        if _SECOND_HEADER.fullmatch("".join(row)):
+            line = line_below
+
+    cells = TextCells(f"{name}, {unit}", raw_rows, len(written), line, _shortest_row(written))
+    cells = replace(cells, header=written if headers.cannot_be_data(written) else [], **options)
+    header = [unguard(cell) for cell in written] + [""] * (cells.width - len(written))
+    table = Table(name, header, cells, notes, unit, unguard)
+    # Not a method of the table, or only the garbage collector could free a large file.
+    cells.on_repeat = partial(_note_once, notes, f"{name}: {REPEATED_HEADER}")
+    if position:
+        table.note(f"{counted(position, 'title row')} above {unit} {line} passed over")
+    return table
+
+
+def check_width(place: str, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{place} is above the limit of {MAX_COLUMNS:,} columns; "
+            "use a long table for votes, or fewer features"
         )
 
 
-def is_empty(row: Row) -> bool:
-    return not "".join(row).strip()
+def _shortest_row(header: Row) -> int:
+    """Approve and Reject are for MTurk's requester to fill in, and rows stop short of them."""
+    width = len(header)
+    while width and header[width - 1].strip().lower() in ("", "approve", "reject"):
+        width -= 1
+    return width
+
+
+def _note_once(notes: list[str], note: str) -> None:
+    if note not in notes:
+        notes.append(note)
+
+
+def _header_and_rows(header: Row, cells: Cells) -> Rows:
+    return chain([(0, header)], cells.rows())
+
+
+def _fault(cell: str) -> str:
+    if len(cell) > MAX_CELL + 2:  # room for the guard
+        return f"is above the limit of {MAX_CELL:,} characters; shorten it, or drop that column"
+    if NOT_TEXT.search(cell):
+        return "is not valid text; correct it"
+    if cell.lstrip().startswith(("[", "{")) and is_too_deep(cell):
+        return TOO_DEEP
+    return ""
