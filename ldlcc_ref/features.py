@@ -1,21 +1,19 @@
 """From a table of numeric and nominal columns to the matrix X that Eq. 6 needs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
-from ldlcc_ref.frames import cells, is_numeric, named_columns
-from ldlcc_ref.names import NUMBER, as_text, is_missing
+from ldlcc_ref.errors import InputError
+from ldlcc_ref.names import NUMBER, as_text
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Mask
 
 Nominal = Literal["one-hot", "codes"]
 NOMINAL_ENCODINGS = get_args(Nominal)
 MAX_CATEGORIES = 1000
-_NESTED = (list, tuple, np.ndarray, dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,145 +43,107 @@ class Encoder:
 
     def encode(self, table: FeatureTable) -> Floats:
         """(N, M). Columns are found by name, and an absent one counts as missing."""
-        if table.names == self.names and not (self.categories or table.categories):
+        if table.names == self.names and not self.categories and not table.categories:
             return checks.feature_matrix(_filled(table.values, self.medians))
-        position = {name: index for index, name in enumerate(table.names)}
-        if position.keys().isdisjoint(self.names):
-            raise ValueError(
-                f"the features have none of the fitted columns, such as {self.names[0]!r}"
-            )
         encoded = []
-        for index, name in enumerate(self.names):
-            at = index if table.names == self.names else position.get(name)  # names may repeat
-            column = np.full(len(table.values), np.nan) if at is None else table.values[:, at]
-            kinds = None if at is None else table.categories.get(at)
-            if index in self.categories:
-                column = _recoded(column, kinds, self.categories[index])
-            elif kinds:
-                raise ValueError(f"feature {name!r} held numbers, but now holds {kinds[-1]!r}")
-            if index in self.categories and self.nominal == "one-hot":
-                encoded.append(column[:, None] == np.arange(len(self.categories[index])))
+        for index, source in enumerate(self._sources(table)):
+            if source is None:
+                column, kinds = np.full(len(table.values), np.nan), None
             else:
-                encoded.append(_filled(column, self.medians[index]))
+                column, kinds = table.values[:, source], table.categories.get(source)
+            encoded.append(self._encode_column(index, column, kinds))
         return checks.feature_matrix(np.column_stack(encoded))
 
+    def _sources(self, table: FeatureTable) -> list[int | None]:
+        """Where each of our columns is in `table`."""
+        if table.names == self.names:  # then names may repeat
+            return list(range(len(self.names)))
+        position = {name: index for index, name in enumerate(table.names)}
+        if position.keys().isdisjoint(self.names):
+            raise InputError(
+                f"the features have none of the fitted columns, such as {self.names[0]!r}"
+            )
+        if len(position) < len(table.names) or len(set(self.names)) < len(self.names):
+            raise InputError(
+                "two feature columns share a name, so they cannot be matched to the fitted "
+                "ones; give each its own name"
+            )
+        return [position.get(name) for name in self.names]
 
-def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = None) -> Floats:
-    """A finite matrix (N, M) from a data frame or a mapping of column names to columns.
+    def _encode_column(
+        self, index: int, column: Floats, kinds: tuple[str, ...] | None
+    ) -> Floats | Mask:
+        if index not in self.categories:
+            if kinds:
+                name = self.names[index]
+                raise InputError(f"feature {name!r} held numbers, but now holds {kinds[-1]!r}")
+            return _filled(column, self.medians[index])
+        codes = _recoded(column, kinds, self.categories[index])
+        if self.nominal == "codes":
+            return _filled(codes, self.medians[index])
+        return codes[:, None] == np.arange(len(self.categories[index]))
 
-    A column of text is nominal. It becomes one 0/1 column per category (section 4.1), or with
-    `nominal="codes"` one column of positions in alphabetical order (section 5.1). A missing number
-    becomes its column's median, and a missing category is a category of its own.
 
-    Encode new rows with `like`, the first table, so that each column keeps its meaning.
-
-    >>> old = {"kg": [4, None, 30], "coat": ["long", "short", "long"]}
-    >>> encode_features(old).tolist()
-    [[4.0, 1.0, 0.0], [17.0, 0.0, 1.0], [30.0, 1.0, 0.0]]
-    >>> encode_features({"coat": ["short"], "kg": [5]}, like=old).tolist()
-    [[5.0, 0.0, 1.0]]
-    """
-    checks.one_of("nominal", nominal, NOMINAL_ENCODINGS)
-    if like is not None:
-        encoder = fit_encoder(feature_table("like", like), nominal)
-        return encoder.encode(feature_table("table", table, encoder))
-    table = feature_table("table", table)
+def encode(table: FeatureTable, nominal: Nominal) -> Floats:
+    """(N, M), without a copy if the table has only numbers and no gaps."""
     if not table.categories and not np.isnan(table.values.min()):
         return checks.feature_matrix(table.values)
     return fit_encoder(table, nominal).encode(table)
 
 
 def fit_encoder(table: FeatureTable, nominal: Nominal) -> Encoder:
-    medians, categories = np.zeros(len(table.names), table.values.dtype), {}
+    medians = np.zeros(len(table.names), table.values.dtype)
+    categories = {}
     for index, column in enumerate(table.values.T):
         if index in table.categories:
             kinds = (*table.categories[index], "")
             column = _filled(column, len(kinds) - 1)
-            used = np.unique(column).astype(int) if nominal == "one-hot" else range(len(kinds))
-            if nominal == "one-hot" and len(used) > MAX_CATEGORIES:
-                raise ValueError(
-                    f"feature {table.names[index]!r} has {len(used)} categories, above the limit "
-                    f"of {MAX_CATEGORIES}; if it is an id or free text, leave it out"
-                )
-            categories[index] = tuple(kinds[code] for code in used)
-        if (present := ~np.isnan(column)).any():
-            medians[index] = np.median(column[present])
-    fewest = min((len(medians) + 1) // 2, int(np.sum(~np.isnan(table.values), axis=1).min()))
-    return Encoder(table.names, medians, categories, nominal, fewest)
+            if nominal == "one-hot":
+                kinds = _used_categories(table.names[index], column, kinds)
+            categories[index] = kinds
+        present = column[~np.isnan(column)]
+        if len(present):
+            medians[index] = np.median(present)
+    half_the_columns = (len(table.names) + 1) // 2
+    emptiest_row = int(np.sum(~np.isnan(table.values), axis=1).min())
+    return Encoder(table.names, medians, categories, nominal, min(half_the_columns, emptiest_row))
 
 
-def feature_table(argument: str, frame: Any, fitted: Encoder | None = None) -> FeatureTable:
-    """The table that a data frame holds. A column of vectors becomes one column per entry.
-
-    A few rows can look like anything, so a `fitted` encoder says which columns must be numbers.
-    """
-    if isinstance(frame, FeatureTable):
-        return frame
-    names, columns, categories = list[str](), list[Floats](), dict[int, tuple[str, ...]]()
-    numeric = (
-        {n for i, n in enumerate(fitted.names) if i not in fitted.categories} if fitted else ()
-    )
-    for name, column in _scalar_columns(named_columns(argument, frame)):
-        if is_numeric(column):
-            columns.append(checks.real_array(argument, np.asarray(column, np.float64), 1))
-        else:
-            any_text = fitted is not None and name not in numeric
-            numbers, kinds = _numbers_or_codes(f"{argument}: column {name!r}", column, any_text)
-            categories |= {len(columns): kinds} if kinds else {}
-            columns.append(numbers)
-        names.append(name)
-    values = checks.real_array(argument, np.array(columns).T, 2)
-    return FeatureTable(values, tuple(names), categories)
-
-
-def _scalar_columns(columns: Iterable[tuple[Any, Any]]) -> Iterator[tuple[str, Any]]:
-    for name, column in columns:
-        rows = (
-            column
-            if getattr(column, "ndim", 1) > 1
-            else []
-            if is_numeric(column)
-            else cells(column)
+def _used_categories(name: str, column: Floats, kinds: tuple[str, ...]) -> tuple[str, ...]:
+    used = np.unique(column).astype(int)
+    if len(used) > MAX_CATEGORIES:
+        raise InputError(
+            f"feature {name!r} has {len(used)} categories, above the limit "
+            f"of {MAX_CATEGORIES}; if it is an id or free text, leave it out"
         )
-        first = next((row for row in rows if isinstance(row, _NESTED)), None)
-        if first is None:
-            yield str(name), column
-            continue
-        if isinstance(rows, list):
-            gap = [np.nan] * len(first)
-            rows = [row if isinstance(row, _NESTED) or not is_missing(row) else gap for row in rows]
-        matrix = checks.real_array(f"column {name!r}", rows, 2)
-        yield from ((f"{name}{m}", entries) for m, entries in enumerate(matrix.T))
-
-
-def _numbers_or_codes(where: str, column: Any, any_text: bool) -> tuple[Floats, tuple[str, ...]]:
-    values = [None if is_missing(cell) else cell for cell in cells(column)]
-    present = [cell for cell in values if cell is not None]
-    kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
-    declared_nominal = kind.startswith(("categor", "enum", "dictionary"))
-    if not declared_nominal and all(isinstance(cell, Real | np.bool_) for cell in present):
-        return np.array(values, np.float64), ()
-    kinds = tuple(sorted({as_text(cell) for cell in present}))
-    # One stray `?` turns a column of numbers into text, which must not pass for categories.
-    mostly_numbers = 2 * sum(bool(NUMBER.fullmatch(k)) for k in kinds) > len(kinds)
-    if mostly_numbers and not (declared_nominal or any_text):
-        raise ValueError(
-            f"{where} holds numbers as text or mixed with text; convert it to "
-            "numbers, or to a category type if it is nominal"
-        )
-    code = {kind: index for index, kind in enumerate(kinds)}
-    return np.array([None if c is None else code[as_text(c)] for c in values], np.float64), kinds
+    return tuple(kinds[code] for code in used)
 
 
 def _recoded(column: Floats, kinds: tuple[str, ...] | None, known: tuple[str, ...]) -> Floats:
     """Each cell's position in `known`, or NaN. Without `kinds`, the cells are numbers."""
-    code = {kind: index for index, kind in enumerate(known)}
+    position = {kind: index for index, kind in enumerate(known)}
     if kinds is None:  # a file of a few rows gives 7 for the category 007
-        code = {as_text(float(k)): index for k, index in code.items() if NUMBER.fullmatch(k)} | code
+        for index, kind in enumerate(known):
+            if NUMBER.fullmatch(kind):
+                position.setdefault(as_text(float(kind)), index)
     values, inverse = np.unique(column, return_inverse=True)
-    names = ("" if np.isnan(v) else as_text(v) if kinds is None else kinds[int(v)] for v in values)
-    return np.array([code.get(name, np.nan) for name in names], column.dtype)[inverse]
+    codes = []
+    for value in values:
+        if np.isnan(value):
+            name = ""
+        elif kinds is None:
+            name = as_text(value)
+        else:
+            name = kinds[int(value)]
+        codes.append(position.get(name, np.nan))
+    return np.array(codes, column.dtype)[inverse]
 
 
 def _filled(values: Floats, fill: Floats | float) -> Floats:
     return np.where(np.isnan(values), fill, values)
+
+
+def encode_features(table, **keywords):  # OLD
+    from importlib import import_module
+
+    return import_module("ldlcc_ref.formats.features").encode_features(table, **keywords)

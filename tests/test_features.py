@@ -27,12 +27,12 @@ def test_a_pandas_category_of_numbers_is_nominal():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ({"age": [30, "?", 50]}, "'age' holds numbers as text or mixed with text"),
+        ({"age": [30, "old", 50]}, "'old' in column 'age' is not a plain number"),
         ({"a": [1], "b": [1, 2]}, "differ in length"),
-        ({"a": [1, np.inf]}, "finite"),
+        ({"a": [1, np.inf]}, "infinity in 'a'"),
         ({"id": [f"n{i}" for i in range(1001)]}, "'id' has 1001 categories"),
-        ({}, "table is empty"),
-        ([[1, 2]], "table must be a data frame or a mapping"),
+        ({}, "table has nothing"),
+        (3, "table must be a data frame"),
     ],
 )
 def test_bad_tables(table, message):

@@ -1,30 +1,40 @@
-"""Features from a table, ARFF or .npy."""
+"""Features: which columns of a table describe the items, and their values."""
 
-import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.features import MAX_CATEGORIES, FeatureTable
+from ldlcc_ref.errors import InputError
+from ldlcc_ref.features import (
+    MAX_CATEGORIES,
+    NOMINAL_ENCODINGS,
+    Encoder,
+    FeatureTable,
+    Nominal,
+    encode,
+    fit_encoder,
+)
+from ldlcc_ref.formats.classes import Classes, check_names, usual_spellings
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.messages import MAX_COLUMNS, counted, listing, show
-from ldlcc_ref.formats.spellings import STRUCTURE, check_names, merged_spellings, spelling_note
-from ldlcc_ref.formats.tables import NPY_SIGNATURE, read_table
-from ldlcc_ref.formats.tables.arff import Arff
+from ldlcc_ref.formats.joins import INDEX_NAMES, Items, keyed, one_row_per_item, row_ids, typed_ids
+from ldlcc_ref.formats.messages import counted, listing, show
+from ldlcc_ref.formats.spellings import STRUCTURE, spelling_note
+from ldlcc_ref.formats.tables import as_table
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, REMARKS, TOTALS, header_key
-from ldlcc_ref.formats.tables.joins import as_items, check_row_numbers, id_column, one_row_per_item
-from ldlcc_ref.formats.tables.numbers import read_numbers, require_numbers
-from ldlcc_ref.formats.tables.sources import PathLike, Source, opened_file, parsing
+from ldlcc_ref.formats.tables.numbers import number_columns
 from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.scaling import constant_columns
 
+MAX_SPARSE_CELLS = 250_000_000  # of a sparse matrix, which is made dense
 _GOLD_LIKE = GOLD_NAMES | {"label", "labels", "class", "labelid", "classid", "classlabel", "ytrue"}
-_ID_NAMES = {"item", "index", "unnamed0", "", *(key for key in ITEM_NAMES if key.endswith("id"))}
-Read = tuple[list[str], FeatureTable]  # with the ids of its rows
-Categories = Mapping[int, tuple[str, ...]]
+_ID_LIKE = INDEX_NAMES | {"item"} | {key for key in ITEM_NAMES if key.endswith("id")}
 _OR_CATEGORIES = "; to have the column read as categories, start each value with a letter"
+Values = Floats | Column  # numbers (N,), vectors (N, d), or text
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,158 +42,310 @@ class FeatureFile:
     items: tuple[str, ...]  # the file's, in natural order; they name the rows of `table`
     table: FeatureTable
     notes: tuple[str, ...]
+    typed_items: Mapping[str, Any] = field(default_factory=dict)  # the caller's own values
+
+
+@dataclass(frozen=True, eq=False)
+class Wanted:
+    """The features to read whatever they look like, as a few rows can look like anything."""
+
+    names: tuple[str, ...]
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of nominal ones
+
+    @staticmethod
+    def by(encoder: Encoder) -> "Wanted":
+        categories = {encoder.names[index]: kinds for index, kinds in encoder.categories.items()}
+        return Wanted(encoder.names, categories)
 
 
 def read_features(
-    path: PathLike,
-    items: Sequence[str],
+    source: Any,
+    items: Sequence[Any],
     *,
     encoding: str | None = None,
     columns: Sequence[str] | None = None,
 ) -> FeatureFile:
-    """Read features for a job whose `items` are in natural order.
+    """Read the features of a job's items. Columns that look like gold or ids are left out.
 
-    A file with ids may lack some of the items, or add others. One without ids (.npy, ARFF) needs
-    one row for each. A column that looks like the gold label is left out. `columns` names the
-    features of a table outright, whatever they look like; any of them may be absent.
+    source: a path, a data frame, a mapping of columns or from ids to vectors, or a matrix. With
+        ids it may lack some items or add others. Without them it needs one row for each.
+    items: the job's ids, in natural order.
+    encoding: of a text file that is neither Unicode nor Windows-1252.
+    columns: the features by name, whatever they look like; any of them may be absent.
 
-    >>> np.save("features.npy", np.eye(2))
-    >>> read_features("features.npy", ["a", "b"]).items
-    ('a', 'b')
+    >>> read_features({"item": ["b", "a"], "kg": [4, 30]}, ["a", "b"]).table.values.tolist()
+    [[30.0], [4.0]]
     """
-    items, notes = check_names("items", items), list[str]()
-    with opened_file(path) as source:
-        if source.start.startswith(NPY_SIGNATURE):
-            ids, features = items, _from_npy(source, items, notes)
-        elif isinstance(table := read_table(source, encoding, notes, items=items), Arff):
-            ids, features = _from_arff(table, items)
-        else:
-            ids, features = _from_table(table, items, columns)
-        notes.extend(f"{source.name}: {note}" for note in _describe(features))
-    return FeatureFile(tuple(ids), features, tuple(notes))
+    wanted = None if columns is None else Wanted(tuple(check_names("columns", columns)))
+    return features_of(source, Items(check_names("items", items)), encoding, wanted)
 
 
-def _from_npy(source: Source, items: Sequence[str], notes: list[str]) -> FeatureTable:
-    with source.open() as stream, parsing():
-        values = np.lib.format.read_array(stream)
-    dtype, shape = values.dtype, values.shape
-    is_matrix = dtype.kind in "biuf" and len(shape) in (1, 2)
-    if not (is_matrix and 0 < values.size <= shape[0] * MAX_COLUMNS):
-        raise ValueError(
-            f"{source.name} holds {dtype.name} in the shape {shape}; save a matrix of real "
-            f"numbers with one row per item, within the limit of {MAX_COLUMNS:,} columns"
+def features_of(
+    source: Any, items: Items, encoding: str | None, wanted: Wanted | None
+) -> FeatureFile:
+    table = as_table(_dense(source), name="features", encoding=encoding, items=items.names)
+    if table.by_position and not table.is_arff and table.path and table.matrix is None:
+        raise InputError(f"{table.name} holds no numbers; save a matrix with a row for each item")
+    table, key = keyed(table, items, wanted.names if wanted else ())
+    indices = [index for index in range(len(table.header)) if index != key]
+    if table.matrix is not None:
+        features = _from_matrix(table, table.matrix, wanted)
+    elif wanted is None:
+        features = _assembled(table, _likely_features(table, indices), None)
+    else:
+        features = _assembled(table, _wanted_features(table, indices, wanted), wanted)
+
+    ids = row_ids(table, key, items)
+    if header_key(ids[-1]) in TOTALS and ids[-1] not in items.position:
+        raise InputError(f"{table.at(-1)} looks like a row of totals; delete it")
+    rows = one_row_per_item(table, ids, features.values)
+    if not np.array_equal(rows, np.arange(len(features.values))):
+        features = FeatureTable(features.values[rows], features.names, features.categories)
+    _describe(table, features)
+    found = tuple(ids.take(rows).cells())
+    return FeatureFile(found, features, tuple(table.notes), typed_ids(table, key, items))
+
+
+def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = None) -> Floats:
+    """A finite matrix (N, M) of all the columns, with a row for each of the table's rows.
+
+    table: a data frame, a mapping of column names to columns, or a `FeatureFile.table`. A missing
+        number becomes its column's median, and a missing category is a category of its own.
+    nominal: a column of text becomes one 0/1 column per category (section 4.1), or with "codes"
+        one column of positions in alphabetical order (section 5.1).
+    like: the first table, when these are new rows, so that each column keeps its meaning.
+
+    >>> old = {"kg": [4, None, 30], "coat": ["long", "short", "long"]}
+    >>> encode_features(old).tolist()
+    [[4.0, 1.0, 0.0], [17.0, 0.0, 1.0], [30.0, 1.0, 0.0]]
+    >>> encode_features({"coat": ["short"], "kg": [5]}, like=old).tolist()
+    [[5.0, 0.0, 1.0]]
+    """
+    checks.one_of("nominal", nominal, NOMINAL_ENCODINGS)
+    if like is None:
+        return encode(_whole_table("table", table, None), nominal)
+    encoder = fit_encoder(_whole_table("like", like, None), nominal)
+    return encoder.encode(_whole_table("table", table, Wanted.by(encoder)))
+
+
+def _whole_table(name: str, source: Any, wanted: Wanted | None) -> FeatureTable:
+    if isinstance(source, FeatureTable):
+        return source
+    table = as_table(_dense(source), name=name).with_empty_rows()
+    if table.matrix is not None:
+        return _from_matrix(table, table.matrix, wanted)
+    indices = [index for index in range(len(table.header)) if index != table.index]
+    if wanted is None:
+        return _assembled(table, number_columns(table, indices, _OR_CATEGORIES), None)
+    return _assembled(table, _wanted_features(table, indices, wanted), wanted)
+
+
+def _dense(source: Any) -> Any:
+    """`source`, with an array for a SciPy sparse matrix, alone or as a column."""
+    if isinstance(source, dict) and any(hasattr(part, "toarray") for part in source.values()):
+        return {name: _dense(part) for name, part in source.items()}
+    if not hasattr(source, "toarray"):
+        return source
+    if np.prod(source.shape, dtype=float) > MAX_SPARSE_CELLS:
+        raise InputError(
+            f"the features are a sparse matrix of shape {source.shape}, above the limit of "
+            f"{MAX_SPARSE_CELLS:,} cells; reduce them first, as with scikit-learn's "
+            "TruncatedSVD(100).fit_transform(matrix)"
         )
-    check_row_numbers(source.name, shape[0], items, notes)
-    values = values.reshape(shape[0], -1)
-    narrow = dtype.kind == "f" and dtype.itemsize <= 4
-    values = values.astype(np.float32 if narrow else np.float64, copy=False)
-    if np.isinf([np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)]).any():
+    return source.toarray()
+
+
+def _from_matrix(table: Table, matrix: np.ndarray, wanted: Wanted | None) -> FeatureTable:
+    is_narrow = matrix.dtype.kind == "f" and matrix.dtype.itemsize <= 4
+    is_callers = table.path is None  # who may change it later
+    values = matrix.astype(np.float32 if is_narrow else np.float64, copy=is_callers)
+    extremes = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    if np.isinf(extremes).any():
         row, column = np.argwhere(np.isinf(values))[0]
-        raise ValueError(
-            f"{source.name}: [{row}, {column}], of item {show(items[row])}, is infinite; "
+        raise InputError(
+            f"{table.name}: [{row}, {column}] is infinite; "
             "store a number there, or NaN to have it filled"
         )
-    if np.isnan(np.fmax.reduce(values, axis=None)):
-        raise ValueError(f"{source.name} holds only NaN; compute the features again")
-    return FeatureTable(values, tuple(map(str, range(values.shape[1]))))
+    if np.isnan(extremes).any():
+        raise InputError(f"{table.name} holds only NaN; compute the features again")
+    return FeatureTable(values, _unnamed_columns(table, values.shape[1], wanted))
 
 
-def _from_arff(table: Arff, items: Sequence[str]) -> Read:
-    item, gold = len(table.header) - 1, table.gold
-    nominal = [index for index in table.nominal if index != gold]
-    columns = read_numbers(table, [item, *nominal], sorted({*table.numeric} - {gold}))
-    values = {index: require_numbers(table, index, column) for index, column in columns.items()}
-    for index, column in zip(nominal, table.columns(nominal), strict=True):
-        if unknown := sorted({*column.names} - {"", *table.nominal[index]}):
-            cause = f"is not declared for {show(table.header[index])}; correct it, or declare it"
-            raise table.bad_cell(column, unknown[0], cause)
-        values[index] = _positions(column, table.nominal[index])
-    if gold is not None:
-        table.note(f"{show(table.header[gold])} is the gold label, and was left out")
-    elif item - 1 in nominal:
-        table.note(f"{show(table.header[-2])} is a feature; call it class if it is the gold label")
-    if texts := [table.header[i] for i in range(item) if i not in values and i != gold]:
-        table.note(f"left out strings and dates: {listing(texts)}")
-    return _joined(table, item, values, table.nominal, items)
+def _unnamed_columns(table: Table, n_columns: int, wanted: Wanted | None) -> tuple[str, ...]:
+    """Names for columns that have none. They can only meet fitted columns that had none."""
+    numbers = tuple(map(str, range(n_columns)))
+    names = tuple(f"x{number}" for number in numbers)
+    if wanted is None:
+        return names if table.path is None else numbers
+    if wanted.names in (names, numbers) or (wanted.names == ("x",) and n_columns == 1):
+        return wanted.names
+    raise InputError(
+        f"{table.name} has {counted(n_columns, 'column')} without names, but the fitted columns "
+        f"are {listing(wanted.names)}; give a table with those"
+    )
 
 
-def _from_table(table: Table, items: Sequence[str], named: Sequence[str] | None) -> Read:
-    item = id_column(table, items)
-    keys = {i: header_key(name) or name for i, name in enumerate(table.header) if i != item}
-    if chosen := set(named or ()):
-        keys = {index: "chosen" for index in keys if table.header[index] in chosen}
-    wanted = [index for index, key in keys.items() if key not in _GOLD_LIKE]
-    columns = read_numbers(table, [item], wanted, remedy=_OR_CATEGORIES)
-    values, categories = {}, {}
-    left_out: dict[str, list[str]] = {}
-    for index, key in keys.items():
-        column = columns.pop(index, None)
-        if column is None:
-            reason = "look like the gold label (rename a column that is a feature)"
-        elif isinstance(column, Column) and any(map(STRUCTURE.match, column.names)):
-            reason = "hold lists (give each number a column, or save them as .npy)"
-        elif not chosen and not isinstance(column, Column) and all(map(math.isnan, column)):
-            reason = "are empty" if key else ""
-        elif key in _ID_NAMES or (not chosen and _is_id_or_prose(key, column)):
-            reason = "have no name, or look like ids or free text"
-        else:
-            if isinstance(column, Column):
-                spelling = merged_spellings(column)
-                if note := spelling_note(spelling):
-                    table.note(f"in column {show(table.header[index])}, {note}")
-                column = column.replaced(spelling)
-                categories[index] = tuple(sorted(filter(None, column.names)))
-                column = _positions(column, categories[index])
-            values[index] = column
-            continue
-        left_out.setdefault(reason, []).append(table.header[index])
-    for reason in filter(None, left_out):
-        table.note(f"left out columns that {reason}: {listing(left_out[reason])}")
-    if header_key(table[item][-1]) in TOTALS and table[item][-1] not in items:
-        raise ValueError(f"{table.at(-1)} looks like a row of totals; delete it")
-    return _joined(table, item, values, categories, items)
+def _is_unnamed(table: Table) -> bool:
+    """Whether a table is a mapping from ids to vectors or numbers."""
+    return table.index == 0 and table.header == ["item", "value"]
 
 
-def _is_id_or_prose(key: str, column: Column | Floats) -> bool:
-    if not isinstance(column, Column):
-        return False
-    kinds, rows = len(column.names), len(column.codes)
-    hardly_repeats = 10 * kinds > 9 * rows and (kinds > 10 or key in ITEM_NAMES)
-    return hardly_repeats or kinds >= MAX_CATEGORIES or key in REMARKS
+def _wanted_features(table: Table, indices: list[int], wanted: Wanted) -> dict[int, Values]:
+    names = set(wanted.names)
+    if not _is_unnamed(table):  # a column of vectors `v` was fitted as v0, v1 and so on
+        indices = [i for i in indices if table.header[i] in names or f"{table.header[i]}0" in names]
+    if not indices:
+        raise InputError(f"{table.name} has none of the fitted columns, {listing(wanted.names)}")
+    numeric = [index for index in indices if table.header[index] not in wanted.categories]
+    numbers = number_columns(table, numeric)
+    return {index: numbers[index] if index in numbers else table[index] for index in indices}
 
 
-def _positions(column: Column, categories: Sequence[str]) -> Floats:
-    position = {name: index for index, name in enumerate(categories)}
-    return np.array([position.get(name, np.nan) for name in column.names], float)[column.codes]
-
-
-def _joined(
-    table: Table, item: int, values: dict[int, Floats], nominal: Categories, items: Sequence[str]
-) -> Read:
-    if not values:
-        raise ValueError(
+def _likely_features(table: Table, indices: list[int]) -> dict[int, Values]:
+    """The columns that describe the items. The others are named in a note."""
+    unread = {index: _why_unread(table, index) for index in indices}
+    columns = number_columns(table, [i for i in indices if not unread[i]], _OR_CATEGORIES)
+    left_out = defaultdict(list)
+    for index in indices:
+        reason = unread[index] or _why_no_feature(table, index, columns[index])
+        if reason:
+            columns.pop(index, None)
+            is_spare = not table.header[index] and not any(row[index] for row in table.head)
+            if not is_spare:
+                left_out[reason].append(index)
+    for reason, found in left_out.items():
+        table.note(f"left out columns that {reason}: {table.named(found, 5)}")
+    if not columns:
+        raise InputError(
             f"{table.name} has no features among {listing(table.header)}, only ids, labels, lists, "
-            "free text or empty cells; give one number or category per column, or use .npy"
+            "free text or empty cells; give a number, a vector or a category in each column"
         )
-    ids, order = as_items(table, table[item], items), sorted(values)
-    whole: Any = values[order[0]].base  # the matrix of a plain file, which is quicker to copy
-    is_plain = np.ndim(whole) == 2 and all(column.base is whole for column in values.values())
-    matrix = whole.take(order, 1) if is_plain else np.stack([values.pop(i) for i in order]).T
-    rows = one_row_per_item(table, ids, matrix)
-    names = tuple(table.header[index] for index in order)
-    kinds = {position: nominal[i] for position, i in enumerate(order) if i in nominal}
-    matrix = matrix if is_plain and np.array_equal(rows, range(len(matrix))) else matrix[rows]
-    return ids.take(rows).cells(), FeatureTable(matrix, names, kinds)
+    has_no_gold = table.is_arff and not any(header_key(n) in _GOLD_LIKE for n in table.header)
+    if has_no_gold and indices[-1] in table.nominal:
+        last = show(table.header[indices[-1]])
+        table.note(f"{last} is a feature; call it class if it is the gold label")
+    return columns
 
 
-def _describe(features: FeatureTable) -> list[str]:
-    notes = []
-    if nominal := [features.names[index] for index in features.categories]:
-        notes.append(f"{counted(len(nominal), 'nominal column')}: {listing(nominal, 8)}")
+def _why_unread(table: Table, index: int) -> str | None:
+    key = header_key(table.header[index]) or table.header[index]
+    if key in _GOLD_LIKE:
+        return "look like the gold label (rename a column that is a feature)"
+    if index in table.prose:
+        return "are strings or dates"
+    if key in _ID_LIKE or index == table.index:
+        return "have no name, or look like ids"
+    return None
+
+
+def _why_no_feature(table: Table, index: int, values: Values) -> str | None:
+    if not isinstance(values, Column):
+        return "are empty" if np.isnan(values[0]).all() and np.isnan(values).all() else None
+    if table.is_arff:
+        return None
+    if any(map(STRUCTURE.match, values.names)):
+        return "hold objects, or lists that are not vectors of one length"
+    key, n_kinds = header_key(table.header[index]), len(values.names)
+    hardly_repeats = n_kinds > 0.9 * len(values.codes) and (n_kinds > 10 or key in ITEM_NAMES)
+    if hardly_repeats or n_kinds >= MAX_CATEGORIES or key in REMARKS:
+        return "look like ids or free text"
+    return None
+
+
+def _assembled(table: Table, columns: dict[int, Values], wanted: Wanted | None) -> FeatureTable:
+    """One matrix, in which a column of vectors has a column for each entry."""
+    if not columns:
+        raise InputError(f"{table.name} is empty")
+    names: list[str] = []
+    categories = {}
+    blocks = []
+    for index in sorted(columns):
+        values = columns.pop(index)
+        if isinstance(values, Column):
+            values, categories[len(names)] = _category_codes(table, index, values, wanted)
+        names += _feature_names(table, index, values, wanted)
+        blocks.append(values.reshape(len(values), -1))
+    return FeatureTable(_side_by_side(blocks), tuple(names), categories)
+
+
+def _feature_names(table: Table, index: int, values: Floats, wanted: Wanted | None) -> list[str]:
+    name = table.header[index]
+    if _is_unnamed(table) and (values.ndim == 2 or not wanted or name not in wanted.names):
+        return list(_unnamed_columns(table, values[0].size, wanted))
+    if values.ndim == 1:
+        return [name]
+    names = [f"{name}{entry}" for entry in range(values.shape[1])]
+    if wanted and name not in wanted.names:
+        is_shorter = (
+            f"{name}{len(names)}" in wanted.names and f"{name}{len(names)}" not in table.header
+        )
+        if is_shorter or names[-1] not in wanted.names:
+            raise InputError(
+                f"{table.name}: the vectors in {show(name)} have {len(names):,} entries, unlike "
+                "those that were fitted; compute them in the same way"
+            )
+    return names
+
+
+def _side_by_side(blocks: list[Floats]) -> Floats:
+    """(N, M) in float64, unless all are float32."""
+    if any(block.dtype == np.float64 for block in blocks):
+        blocks = list(map(_without_noise, blocks))
+    return np.concatenate(blocks, axis=1)
+
+
+def _without_noise(block: Floats) -> Floats:
+    """In float64, the rounding of a constant float32 column would pass for a signal."""
+    if block.dtype == np.float64 or np.isnan(block).any():
+        return block
+    return np.where(constant_columns(block), block[0], block)
+
+
+def _category_codes(
+    table: Table, index: int, cells: Column, wanted: Wanted | None
+) -> tuple[Floats, tuple[str, ...]]:
+    """Each cell's position among the categories (N,), NaN if it is empty, and the categories."""
+    name = table.header[index]
+    if table.is_arff and index in table.nominal:
+        kinds = tuple(table.nominal[index])
+        undeclared = sorted(set(cells.names).difference(kinds, [""]))
+        if undeclared:
+            cause = f"is not declared for {show(name)}; correct it, or declare it"
+            raise table.bad_cell(cells, undeclared[0], cause)
+    else:
+        if wanted and name in wanted.categories:
+            spelling = Classes(wanted.categories[name]).spellings(filter(None, cells.names))
+        else:
+            spelling = _merged_categories(cells)
+        note = spelling_note(spelling)
+        if note:
+            table.note(f"in column {show(name)}, {note}")
+        cells = cells.replaced(spelling).compact()
+        kinds = tuple(sorted(filter(None, cells.names)))
+    position = {kind: code for code, kind in enumerate(kinds)}
+    codes = np.array([position.get(cell, np.nan) for cell in cells.names], np.float64)
+    return codes[cells.codes], kinds
+
+
+def _merged_categories(cells: Column) -> dict[str, str]:
+    """A stray `Long` is `long`. Spellings in steady use stay apart, as `AA` and `Aa` must."""
+    uses = dict(zip(cells.names, cells.counts().tolist(), strict=True))
+    merged = {}
+    for cell, usual in usual_spellings(cells).items():
+        is_steady = uses[cell] >= max(10, uses.get(usual, 0) / 10)
+        if not (is_steady and cell.casefold() == usual.casefold()):
+            merged[cell] = usual
+    return merged
+
+
+def _describe(table: Table, features: FeatureTable) -> None:
+    nominal = [features.names[index] for index in features.categories]
+    if nominal:
+        table.note(f"{counted(len(nominal), 'nominal column')}: {listing(nominal, 8)}")
     gaps = np.flatnonzero(np.isnan(features.values.min(axis=0))).tolist()
     for fill, is_nominal in (("the column's median", False), ("a category of their own", True)):
-        if chosen := [index for index in gaps if (index in features.categories) == is_nominal]:
-            cells = sum(int(np.isnan(features.values[:, index]).sum()) for index in chosen)
+        chosen = [index for index in gaps if (index in features.categories) == is_nominal]
+        if chosen:
+            n_cells = sum(int(np.isnan(features.values[:, index]).sum()) for index in chosen)
             names = listing([features.names[index] for index in chosen])
-            notes.append(f"{counted(cells, 'missing value')} in {names}, to be filled with {fill}")
-    return notes
+            table.note(f"{counted(n_cells, 'missing value')} in {names}, to be filled with {fill}")

@@ -1,16 +1,19 @@
 """The keyed join: which column of a table holds the item ids, and which item each row is about."""
 
+import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from string import digits
+from typing import Any
 
 import numpy as np
 
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.spellings import id_key, spelling_note
+from ldlcc_ref.formats.spellings import STRUCTURE, id_key, is_whole, spelling_note
 from ldlcc_ref.formats.tables.headers import (
     GOLD_NAMES,
     ITEM_NAMES,
@@ -26,6 +29,7 @@ from ldlcc_ref.paper.checks import Floats, Ints
 INDEX_NAMES = frozenset({"", "index", "unnamed0", "indexlevel0"})  # what pandas calls its index
 
 
+@dataclass(frozen=True, eq=False)
 class Items:
     """A job's items, to be found by ids that a spreadsheet may have respelled.
 
@@ -33,9 +37,13 @@ class Items:
     {'008': '008', '7': '007'}
     """
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
-        self.position = {name: position for position, name in enumerate(names)}
+    names: Sequence[str] = ()
+    column: str | None = None  # what the votes call their ids
+    rows: Sequence[str] | None = None  # the item of each row, if the votes had one row for each
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
 
     def matches(self, ids: Sequence[str]) -> dict[str, str]:
         """The item that each id names, if any. An id that could be several items is an error."""
@@ -81,10 +89,10 @@ def join(
     repeats: bool = False,
 ) -> Join:
     """Match the rows of `table` to `items`. The keywords are those of `id_column`."""
+    known = Items(items)
     index = id_column(table, items, column=column, option=option, repeats=repeats)
-    ids = as_items(table, table[index], items)
-    position = Items(items).position
-    item_of_id = np.array([position.get(name, -1) for name in ids.names], np.int64)
+    ids = row_ids(table, index, known)
+    item_of_id = np.array([known.position.get(name, -1) for name in ids.names], np.int64)
     return Join(index, ids, item_of_id[ids.codes])
 
 
@@ -95,33 +103,136 @@ def id_column(
     column: str | None = None,
     option: str | None = None,
     repeats: bool = False,
-    usual: str | None = None,
-    others: Collection[str] = (),
 ) -> int:
     """The one column that holds the ids. If two could, both are named in an error.
 
-    `column` names it outright, and `option` is the argument by which a user can do so. Otherwise it
-    is the one called `item`, or `usual` as in the votes, or the only one that fits the `items`.
-    `repeats` says that an item may have many rows, and `others` are known to hold something else.
+    `column` names it outright, and `option` is the argument by which a user can do so. `repeats`
+    says that an item may have many rows.
     """
     if column is not None:
         return called(table, column, "item ids")
-    possible = [index for index, name in enumerate(table.header) if name not in others]
-    for keys in ({"item"}, {"itemid"}, {header_key(usual or "")} - {""}):
-        found = [index for index in candidates(table.header, [keys]) if index in possible]
-        if found:
-            return _only(table, found, option)
+    return _only(table, _id_columns(table, Items(items), (), repeats), Items(items), option)
 
-    named = [index for index in candidates(table.header, ROLES["item"]) if index in possible]
-    found = _fitting(table, possible, Items(items), repeats) if items else []
-    if not found and not named and not items and not table.header[0]:
-        found = [0]  # pandas leaves its index unnamed
-    index = _only(table, found or named, option)
-    if index not in named:
-        if table.header[index] in items:
-            raise InputError(f"{table.name} has no header; add one, and call the id column 'item'")
-        table.note(f"the item ids are from column {index + 1}, {show(table.header[index])}")
-    return index
+
+def keyed(table: Table, items: Items, others: Collection[str] = ()) -> tuple[Table, int | None]:
+    """A table with a row for each item, and its column of ids: None if its rows go by position.
+
+    The columns called `others` are known to hold something else.
+    """
+    if table.by_position:
+        return table, None
+    found = _id_columns(table, items, others, repeats=False)
+    if not found and table.path is None:
+        return table.with_empty_rows(), None
+    return table, _only(table, found, items, None)
+
+
+def row_ids(table: Table, column: int | None, items: Items) -> Column:
+    """Each row's id as the job spells it, since a spreadsheet may have made `7` of `007`."""
+    if column is None:
+        return Column(np.arange(table.n_rows), _by_position(table, items))
+    ids = table[column]
+    if not items.names:
+        return ids.respelled()
+    try:
+        item_of = items.matches(ids.names)
+    except InputError as error:
+        raise InputError(f"{table.name}: ", error.message) from None
+    if not item_of:
+        raise InputError(
+            f"{table.name}: none of its items ({listing(ids.names, 3)}) is in the job "
+            f"({listing(items.names, 3)}); spell the ids the same way in both"
+        )
+    # After a sort or a filter, a frame's row numbers show only by a 0 that is no item.
+    is_index = header_key(table.header[column]) in INDEX_NAMES
+    has_stray_zero = "0" in ids.names and "0" not in item_of
+    if is_index and has_stray_zero and len(item_of) < len(items.names):
+        raise InputError(f"{table.name} has row numbers but no item ids; {_add_ids(table)}")
+    note = spelling_note(item_of)
+    if note:
+        table.note(f"among the ids, {note}")
+    return ids.replaced(item_of).respelled(items.names)
+
+
+def typed_ids(table: Table, column: int | None, items: Items) -> Mapping[str, Any]:
+    """The caller's own value for each id that is not text."""
+    if column is not None:
+        return table.typed(column)
+    if items.names or table.path is not None:
+        return {}
+    return {str(row): row for row in range(table.n_rows)}
+
+
+def _by_position(table: Table, items: Items) -> Sequence[str]:
+    """The item of each row of a table without ids, where its rows can mean only one thing."""
+    row_numbers = list(map(str, range(table.n_rows)))
+    if not items.names:
+        return row_numbers
+    in_memory = table.path is None
+    if in_memory and items.rows is not None and len(items.rows) == table.n_rows:
+        return items.rows
+    if list(items.names) == row_numbers:
+        return row_numbers
+    has_more_rows = "0" in items.position and set(items.names) <= set(row_numbers)
+    if has_more_rows and not table.by_position:  # a frame, whose index is its row numbers
+        return row_numbers
+
+    cause = f"{table.name} has {counted(table.n_rows, 'row')} and no ids, but the job"
+    if table.n_rows != len(items.names):
+        raise InputError(f"{cause} has {counted(len(items.names), 'item')}; {_add_ids(table)}")
+    if table.n_rows == 1:
+        return items.names
+    examples = listing(items.names, 3)
+    if in_memory:
+        raise InputError(f"{cause}'s ids ({examples}) are not row numbers; {_add_ids(table)}")
+    if not _are_numbered(items.names):
+        raise InputError(f"{cause}'s ids ({examples}) have no natural order; {_add_ids(table)}")
+    table.note(
+        f"there are no ids, so the rows were matched to the items in natural order ({examples}); "
+        "if their order is another, use a table with an item column"
+    )
+    return items.names
+
+
+def _are_numbered(ids: Sequence[str]) -> bool:
+    """Whether ids differ only in one number, as `leaf7.png` and `leaf12.png` do."""
+    if all(len(name) == 1 for name in ids):  # a, b, c
+        return True
+    start = os.path.commonprefix(list(ids))
+    end = os.path.commonprefix([name[len(start) :][::-1] for name in ids])[::-1]
+    start, end = start.rstrip(digits), end.lstrip(digits)
+    numbers = [name.removeprefix(start).removesuffix(end) for name in ids]
+    # Longer numbers are keys or hashes, which nobody counts through.
+    return all(number.isdigit() and len(number.lstrip("0")) < 9 for number in numbers)
+
+
+def _add_ids(table: Table) -> str:
+    if table.path is None:
+        return "give a table with an item column, such as {'item': ids, 'x': values}"
+    return "save it as a table with a column called 'item'"
+
+
+def _id_columns(table: Table, items: Items, others: Collection[str], repeats: bool) -> list[int]:
+    """The columns that could hold the ids: by a name that says so, or else by their cells."""
+    possible = [index for index, name in enumerate(table.header) if name not in others]
+    for key in (header_key(items.column or "item"), "item", "itemid"):
+        found = [index for index in possible if key and header_key(table.header[index]) == key]
+        if not found:
+            continue
+        if key == "item" or not items.names or items.count(row[found[0]] for row in table.head):
+            return found
+    if table.index is not None:
+        is_unnamed = header_key(table.header[table.index]) in INDEX_NAMES
+        if not is_unnamed or len(table.header) == 2:
+            return [table.index]
+
+    found = _fitting(table, possible, items, repeats) if items.names else []
+    if not found:
+        names = [table.header[index] for index in possible]
+        found = [possible[position] for position in candidates(names, ROLES["item"])]
+    if not found and table.header[:1] == [""]:
+        return [0]  # pandas leaves its index unnamed
+    return found
 
 
 def called(table: Table, name: str, role: str) -> int:
@@ -145,6 +256,10 @@ def called(table: Table, name: str, role: str) -> int:
 def _fitting(table: Table, possible: list[int], items: Items, repeats: bool) -> list[int]:
     """The columns whose cells could be the ids of `items`, less any that copy another."""
     possible = [index for index in possible if _is_worth_reading(table, index, items, repeats)]
+    if len(table.header) == 1 and table.path is None:
+        return []  # a Series or a single vector holds values
+    if len(possible) == 1 and header_key(table.header[possible[0]]) in ITEM_NAMES:
+        return possible  # nothing is left to settle, so a pass over the file is saved
     n_named: dict[int, int] = {}
     for index, cells in zip(possible, table.columns(possible), strict=True):
         count = items.count(cells.names)
@@ -165,10 +280,12 @@ def _is_worth_reading(table: Table, index: int, items: Items, repeats: bool) -> 
         return True
     if header_key(name) in GOLD_NAMES or role_of(name) in ("label", "worker"):
         return False
-    if index == 0 or repeats:
-        return True
     cells = [row[index] for row in table.head]
-    return 2 * len(set(cells)) > len(cells) and items.count(cells) > 0
+    if index == 0 or repeats:
+        return not any(map(STRUCTURE.match, cells))
+    if 2 * len(set(cells)) <= len(cells):
+        return False
+    return items.count(cell for cell in cells if cell in items.position or is_whole(cell)) > 0
 
 
 def _fits(name: str, cells: Column, count: int, items: Items) -> bool:
@@ -181,37 +298,23 @@ def _fits(name: str, cells: Column, count: int, items: Items) -> bool:
     return names_nearly_all or (hardly_repeats and names_many)
 
 
-def _only(table: Table, found: list[int], option: str | None) -> int:
-    if len(found) == 1:
-        return found[0]
+def _only(table: Table, found: list[int], items: Items, option: str | None) -> int:
     names = [table.header[index] for index in found]
     remedy = Message("call the right one 'item'")
     if option is not None and len(set(names)) == len(names):
         remedy = Message("name the right one with ", Option(option))
+    if len(found) > 1:
+        raise InputError(f"{table.name}: {table.named(found)} could each be the item ids; ", remedy)
     if not found:
-        raise InputError(
-            f"{table.name}: no item column is recognised among {listing(table.header, 12)}; ",
-            remedy,
-            ", or add one",
-        )
-    raise InputError(f"{table.name}: {table.named(found)} could each be the item ids; ", remedy)
+        among = listing(table.header, 12)
+        raise InputError(f"{table.name}: no item column is recognised among {among}; ", remedy)
 
-
-def as_items(table: Table, ids: Column, items: Sequence[str]) -> Column:
-    """The ids as the job spells them, since a spreadsheet may have made `7` of `007`."""
-    try:
-        item_of = Items(items).matches(ids.names)
-    except InputError as error:
-        raise InputError(f"{table.name}: ", error.message) from None
-    if not item_of:
-        raise InputError(
-            f"{table.name}: none of its items ({listing(ids.names, 3)}) is in the job "
-            f"({listing(items, 3)}); spell the ids the same way in both"
-        )
-    note = spelling_note(item_of)
-    if note:
-        table.note(f"among the ids, {note}")
-    return ids.replaced(item_of).respelled(items)
+    is_plain = header_key(names[0]) in ITEM_NAMES or names[0] == items.column
+    if not is_plain and found[0] != table.index:
+        if names[0] in items.position:
+            raise InputError(f"{table.name} has no header; add one, and call the id column 'item'")
+        table.note(f"the item ids are from column {found[0] + 1}, {show(names[0])}")
+    return found[0]
 
 
 def one_row_per_item(table: Table, ids: Column, values: Floats | Ints) -> Ints:

@@ -1,37 +1,44 @@
-"""Reading a job's inputs, from files or from memory, and joining them on the item id."""
+"""A job's inputs, each read by its reader and joined on the item id."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ldlcc_ref import formats
-from ldlcc_ref.features import Encoder, FeatureTable, encode_features
-from ldlcc_ref.formats import counted, listing, matched_spellings
-from ldlcc_ref.job.frame_tables import TableReader, is_empty
-from ldlcc_ref.job.frame_votes import Originals, VoteReader
+from ldlcc_ref.errors import InputError, Message, Option
+from ldlcc_ref.features import Encoder, FeatureTable, encode
+from ldlcc_ref.formats.classes import Classes
+from ldlcc_ref.formats.distributions import distributions_of
+from ldlcc_ref.formats.features import FeatureFile, Wanted, features_of
+from ldlcc_ref.formats.gold import GoldFile, GoldRules, gold_by_question, gold_of
+from ldlcc_ref.formats.joins import Items
+from ldlcc_ref.formats.messages import counted, listing, show
+from ldlcc_ref.formats.tables import as_table
+from ldlcc_ref.formats.votes import Originals, VoteFile, read_votes
+from ldlcc_ref.job.frame_votes import VoteReader
 from ldlcc_ref.job.settings import Settings, Sources, is_path
-from ldlcc_ref.names import NUMBER, as_text
+from ldlcc_ref.names import NUMBER, natural_order
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Tally, Votes, tally, with_classes, with_items, without_workers
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Job:
     """Arrays (N,) follow `items`. At least one of `votes` and `P` is given."""
 
     items: tuple[str, ...]
     classes: tuple[str, ...]
     votes: Votes | None
-    P: Floats | None  # (N, Q) distributions from elsewhere; NaN for an item without one
-    table: FeatureTable | None  # the features before encoding
-    X: Floats | None  # (N, M) encoded; rows without features are 0
+    P: Floats | None = None  # (N, Q) distributions from elsewhere; NaN for an item without one
+    table: FeatureTable | None = None  # the features before encoding
+    X: Floats | None = None  # (N, M) encoded; rows without features are 0
     has_features: Mask
     gold: Ints  # to learn from; -1 where unknown
-    check_gold: Ints | None  # to score against
+    check_gold: Ints | None = None  # to score against
     originals: Originals
-    vote_file: formats.VoteFile | None
+    vote_file: VoteFile | None
     notes: tuple[str, ...]
 
     @cached_property
@@ -52,117 +59,133 @@ class Vocabulary:
     encoder: Encoder | None
 
 
-def read_vote_file(sources: Sources) -> formats.VoteFile:
-    return formats.read_votes(
-        sources.votes,
-        format=sources.format,
-        item=sources.item,
-        worker=sources.worker,
-        label=sources.label,
-        classes=_declared(sources),
-        missing=list(map(as_text, sources.missing)),
-        encoding=sources.encoding,
-        sheet=sources.sheet,
-    )
-
-
-def read_gold_file(
-    sources: Sources, path: str, items: Sequence[str], classes: Sequence[str]
-) -> formats.GoldFile:
-    return formats.read_gold(
-        path,
-        items,
-        classes,
-        encoding=sources.encoding,
-        declared=sources.classes is not None,
-        column=sources.gold_column,
-        missing=list(map(as_text, sources.missing)),
-        strict=True,
-    )
+@dataclass(frozen=True, eq=False)
+class _Features:
+    file: FeatureFile
+    X: Floats  # a row for each of the file's items
+    described: Mask  # the rows that are not mostly gaps
 
 
 def read_job(sources: Sources, settings: Settings, fixed: Vocabulary | None = None) -> Job:
-    notes, encoder = list[str](), fixed.encoder if fixed else None
-    reader = VoteReader(sources, notes, fitting=fixed is None)
-    tables = TableReader(reader)
-    vote_file = votes = given = table = X = None
-    items, classes = tuple[str, ...](), tuple(_declared(sources) or ())
-    if sources.votes is not None:
-        if is_path(sources.votes):
-            vote_file = read_vote_file(sources) if fixed is None else _read_batch(sources, fixed)
-            votes = vote_file.votes
-            notes += vote_file.notes
-        else:
-            votes = reader.votes()
-        votes = _without_excluded(votes, settings.exclude_workers, fixed is None, notes)
-        votes = votes if fixed is None else _in_classes(votes, fixed.classes)
-        items, classes = votes.items, votes.classes
+    """`fixed` is given when a fitted model reads a batch."""
+    if sources.votes is None:
+        job = _job_of_probabilities(sources, fixed)
+    else:
+        job = _job_of_votes(read_vote_file(sources, fixed), settings, fixed)
+        if fixed is None:
+            _check_workers([job], settings.exclude_workers)
+    voted = _items_of([job])
+    job = _with_features(job, _read_features(sources, settings, voted, fixed))
+    if sources.votes is not None and sources.probabilities is not None:
+        job = _with_probabilities(job, sources, voted, fixed)
+    if sources.gold is not None:
+        rules = gold_rules(sources, _items_of([job]), job.classes)
+        job = _with_gold(job, gold_labels(sources.gold, rules, sources.encoding))
+    if sources.check_gold is not None:
+        rules = gold_rules(sources, _items_of([job]), job.classes)
+        held_out = gold_labels(sources.check_gold, rules, sources.encoding, "check_gold")
+        job = _with_check_gold(job, held_out)
+    if settings.ordered and fixed is None and sources.classes is None:
+        _check_order(job.classes)
+    return job
 
-    if is_path(sources.probabilities):
-        declared, encoding = _declared(sources), sources.encoding
-        given = formats.read_distributions(
-            sources.probabilities, classes=declared, encoding=encoding
+
+def read_jobs(
+    sources: Sources, settings: Settings, fixed: Mapping[str, Vocabulary] | None = None
+) -> dict[str, Job]:
+    """A job for each question. Every source is read once."""
+    if sources.votes is None or sources.probabilities is not None:
+        raise InputError(Option("questions"), " takes votes, and no ", Option("probabilities"))
+    jobs = {}
+    for question, file in read_question_files(sources, fixed).items():
+        jobs[question] = _job_of_votes(file, settings, fixed[question] if fixed else None)
+    if fixed is None:
+        _check_workers(list(jobs.values()), settings.exclude_workers)
+    # All questions were fitted to one table of features, so any of their encoders will do.
+    any_fixed = next(iter(fixed.values())) if fixed else None
+    features = _read_features(sources, settings, _items_of(list(jobs.values())), any_fixed)
+    jobs = {question: _with_features(job, features) for question, job in jobs.items()}
+
+    items = _items_of(list(jobs.values()))
+    for name, add in (("gold", _with_gold), ("check_gold", _with_check_gold)):
+        source = getattr(sources, name)
+        if source is not None:
+            rules = {q: gold_rules(sources, items, job.classes) for q, job in jobs.items()}
+            files = gold_labels_by_question(source, rules, sources.encoding, name)
+            jobs = {question: add(job, files[question]) for question, job in jobs.items()}
+    if settings.ordered and fixed is None and sources.classes is None:
+        for job in jobs.values():
+            _check_order(job.classes)
+    return jobs
+
+
+def read_vote_file(sources: Sources, fixed: Vocabulary | None = None) -> VoteFile:
+    """A batch is read with its model's classes, so that it cannot decide what is a class."""
+    if not is_path(sources.votes):  # OLD
+        notes = list[str]()
+        reader = VoteReader(
+            replace(sources, classes=fixed.classes) if fixed else sources, notes, fitting=not fixed
         )
-    elif sources.probabilities is not None:
-        given = tables.probabilities(items, classes)
-    if given is not None:
-        notes += given.notes
-        items, classes = items or given.items, classes or given.classes
-        classes = fixed.classes if fixed else _with_new(classes, given.classes)
+        votes = reader.votes()
+        return VoteFile(
+            votes,
+            "long",
+            len(votes),
+            {},
+            tuple(notes),
+            reader.originals,
+            reader.id_column,
+            reader.rows,
+        )
+    if fixed is None:
+        return read_votes(sources.votes, classes=sources.classes, **_reading(sources))
+    classes = fixed.classes if sources.classes is None else sources.classes
+    file = read_votes(sources.votes, classes=classes, batch=True, **_reading(sources))
+    votes = file.votes
+    codes = Classes(fixed.classes).codes(votes.classes).astype(np.int32)[votes.label]
+    if codes.min() < 0:
+        raise InputError(
+            f"the votes have the class {show(votes.classes[votes.label[codes.argmin()]])}, but "
+            f"the model knows only {listing(fixed.classes)}; fit a new model, or list it in ",
+            Option("missing"),
+        )
+    return replace(file, votes=replace(votes, label=codes, classes=fixed.classes))
 
-    has_features = np.zeros(len(items), bool)
-    if sources.features is not None and not (fixed and is_empty(sources.features)):
-        if is_path(sources.features):
-            columns = encoder.names if encoder else None
-            file = formats.read_features(
-                sources.features, items, encoding=sources.encoding, columns=columns
-            )
-        else:
-            file = tables.features(items, encoder)
-        table = file.table
-        notes += file.notes
-        if votes is not None:
-            votes = with_items(votes, file.items)
-            items = votes.items
-        elif extra := sorted(set(file.items).difference(items)):
-            notes.append(f"left out, having features but no probabilities: {listing(extra)}")
-        X, has_features = _joined(_encoded(table, settings, fixed, notes), file.items, items, 0)
-        if encoder:
-            has_features &= _joined(encoder.describes(table), file.items, items, 0)[0]
 
-    def gold_labels(argument: str) -> dict[str, str]:
-        if (source := getattr(sources, argument)) is None:
-            return {}
-        if isinstance(source, list | tuple) or not is_path(source):
-            file = tables.gold(argument, items, classes)
-        else:
-            file = read_gold_file(sources, source, items, classes)
-        notes.extend(file.notes)
-        return file.labels
+def read_question_files(
+    sources: Sources, fixed: Mapping[str, Vocabulary] | None = None
+) -> dict[str, VoteFile]:
+    if fixed is None:
+        questions = sources.questions or "all"
+        return read_questions(
+            sources.votes, questions, classes=sources.classes, **_reading(sources)
+        )
+    classes = {question: vocabulary.classes for question, vocabulary in fixed.items()}
+    asked = sources.questions if sources.questions not in (None, "all") else list(fixed)
+    return read_questions(sources.votes, asked, classes=classes, batch=True, **_reading(sources))
 
-    known = gold_labels("gold")
-    if votes is not None:
-        votes = with_classes(votes, [*classes, *known.values()])
-    classes = _with_new(classes, sorted({*known.values()})) if votes is None else votes.classes
-    held_out = gold_labels("check_gold")
-    if learned := held_out.keys() & known.keys():
-        notes.append(f"{counted(len(learned), 'item')} in --gold too will not be scored")
-    if settings.ordered and fixed is None:
-        _check_order(classes, sources.classes)
-    return Job(
-        items=items,
-        classes=classes,
-        votes=votes,
-        P=None if given is None else _probabilities(given, items, classes, notes),
-        table=table,
-        X=X,
-        has_features=has_features,
-        gold=class_indices(known, items, classes),
-        check_gold=None if sources.check_gold is None else class_indices(held_out, items, classes),
-        originals=reader.originals,
-        vote_file=vote_file,
-        notes=tuple(notes),
-    )
+
+def gold_rules(sources: Sources, items: Items, classes: Sequence[str]) -> GoldRules:
+    known = replace(Classes.declared(None, sources.missing), names=tuple(classes))
+    return GoldRules(items, known, sources.classes is not None, sources.gold_column)
+
+
+def gold_labels(
+    source: Any, rules: GoldRules, encoding: str | None, name: str = "gold"
+) -> GoldFile:
+    if isinstance(source, GoldFile):
+        source = source.labels
+    if _is_empty(source):
+        return GoldFile({}, ())
+    return gold_of(as_table(source, name=name, encoding=encoding, items=rules.items.names), rules)
+
+
+def gold_labels_by_question(
+    source: Any, rules: Mapping[str, GoldRules], encoding: str | None, name: str = "gold"
+) -> dict[str, GoldFile]:
+    if _is_empty(source):
+        return dict.fromkeys(rules, GoldFile({}, ()))
+    return gold_by_question(as_table(source, name=name, encoding=encoding), rules)
 
 
 def class_indices(labels: Mapping[str, str], items: Sequence[str], classes: Sequence[str]) -> Ints:
@@ -173,104 +196,198 @@ def class_indices(labels: Mapping[str, str], items: Sequence[str], classes: Sequ
     return np.array([index.get(labels[i], len(classes)) if i in labels else -1 for i in items])
 
 
-def worker_indices(votes: Votes, names: Sequence[str], flag: str) -> list[int]:
-    if unknown := [name for name in names if name not in votes.workers]:
+def worker_indices(votes: Votes, names: Sequence[str], flag: str) -> list[int]:  # OLD
+    unknown = [name for name in names if name not in votes.workers]
+    if unknown:
         raise ValueError(
             f"{flag} names {listing(unknown)}, but the workers are {listing(votes.workers)}"
         )
     return [votes.workers.index(name) for name in names]
 
 
-def _declared(sources: Sources) -> list[str] | None:
-    return None if sources.classes is None else list(map(as_text, sources.classes))
+def read_gold_file(  # OLD
+    sources: Sources, path: str, items: Sequence[str], classes: Sequence[str]
+) -> GoldFile:
+    return gold_labels(path, gold_rules(sources, Items(items), classes), sources.encoding)
 
 
-def _read_batch(sources: Sources, fixed: Vocabulary) -> formats.VoteFile:
-    """With the model's classes, so that the batch cannot decide what is a class."""
-    try:
-        return read_vote_file(replace(sources, classes=sources.classes or fixed.classes))
-    except ValueError as error:
-        advice = "add it to --missing, or fit a new model"
-        raise ValueError(str(error).replace("add it to --classes or --missing", advice)) from None
+def _reading(sources: Sources) -> dict[str, Any]:
+    names = ("format", "item", "worker", "label", "missing", "skip_others", "encoding", "sheet")
+    return {name: getattr(sources, name, False) for name in names}
 
 
-def _without_excluded(votes: Votes, names: Sequence[str], check: bool, notes: list[str]) -> Votes:
-    if not names:
-        return votes
-    if check:
-        worker_indices(votes, names, "--exclude-workers")
-    kept = without_workers(votes, np.isin(votes.workers, names))
-    if not len(kept):
-        raise ValueError("--exclude-workers leaves no vote")
-    notes.append(f"{counted(len(votes) - len(kept), 'vote')} of excluded workers left out")
-    return kept
+def _is_empty(source: Any) -> bool:
+    """Whether an object in memory has no rows."""
+    parts = source.values() if isinstance(source, Mapping) else [source]
+    parts = [np.empty(p.shape[0]) if hasattr(p, "toarray") else p for p in parts]  # has no len
+    return all(isinstance(p, Sized) and not isinstance(p, str) and len(p) == 0 for p in parts)
 
 
-def _in_classes(votes: Votes, classes: tuple[str, ...]) -> Votes:
-    used = np.bincount(votes.label, minlength=votes.n_classes) > 0
-    codes = np.zeros(votes.n_classes, np.int32)
-    codes[used] = _positions("votes", [votes.classes[q] for q in np.flatnonzero(used)], classes)
-    return replace(votes, label=codes[votes.label], classes=classes)
+def _items_of(jobs: Sequence[Job]) -> Items:
+    """All that the jobs' other tables are joined on."""
+    names = jobs[0].items
+    if any(job.items != names for job in jobs[1:]):
+        everything = list({item for job in jobs for item in job.items})
+        names = tuple(everything[position] for position in natural_order(everything))
+    file = jobs[0].vote_file
+    return Items(names) if file is None else Items(names, file.item_column, file.row_items)
 
 
-def _positions(argument: str, names: Sequence[str], classes: Sequence[str]) -> list[int]:
-    position = {name: index for index, name in enumerate(classes)}
-    class_of = {} if position.keys() >= set(names) else matched_spellings(names, classes)
-    if new := [name for name in names if class_of.get(name, name) not in position]:
-        raise ValueError(
-            f"{argument} has the class {listing(new)}, but the model knows only "
-            f"{listing(classes)}; fit a new model, or list such labels in --missing"
-        )
-    return [position[class_of.get(name, name)] for name in names]
+def _job_of_votes(file: VoteFile, settings: Settings, fixed: Vocabulary | None) -> Job:
+    votes, notes = file.votes, file.notes
+    if settings.exclude_workers:
+        votes = without_workers(votes, np.isin(votes.workers, settings.exclude_workers))
+        if not len(votes):
+            raise InputError(Option("exclude_workers"), " leaves no vote")
+        notes += (f"{counted(len(file.votes) - len(votes), 'vote')} of excluded workers left out",)
+    return Job(
+        items=votes.items,
+        classes=votes.classes,
+        votes=votes,
+        has_features=np.zeros(votes.n_items, bool),
+        gold=np.full(votes.n_items, -1),
+        originals=file.originals,
+        vote_file=file,
+        notes=notes,
+    )
 
 
-def _with_new(classes: tuple[str, ...], names: Sequence[str]) -> tuple[str, ...]:
-    known = matched_spellings(names, classes)
-    return classes + tuple(name for name in names if name not in known)
+def _check_workers(jobs: Sequence[Job], excluded: Sequence[str]) -> None:
+    workers = {name: None for job in jobs if job.votes is not None for name in job.votes.workers}
+    unknown = [name for name in excluded if name not in workers]
+    if unknown:
+        cause = f" names {listing(unknown)}, but the workers are {listing(workers)}"
+        raise InputError(Option("exclude_workers"), cause)
 
 
-def _probabilities(
-    given: formats.DistributionFile,
-    items: tuple[str, ...],
-    classes: Sequence[str],
-    notes: list[str],
-) -> Floats:
-    if given.items == items and given.classes == classes:
-        return given.P
-    positions = _positions("--probabilities", given.classes, classes)
-    if 2 * len(set(positions)) <= len(classes) or len(set(positions)) < len(positions):
-        raise ValueError(
-            f"--probabilities has the classes {listing(given.classes)}, which are not the job's "
-            f"({listing(classes)}); name its columns like the labels"
-        )
-    P: Floats = np.zeros((len(given.items), len(classes)))
-    P[:, positions] = given.P
-    item_of = formats.match_ids(given.items, items)
-    if not item_of:
-        raise ValueError(f"--probabilities has none of the job's items ({listing(items, 3)})")
-    if extra := [name for name in given.items if name not in item_of]:
+def _job_of_probabilities(sources: Sources, fixed: Vocabulary | None) -> Job:
+    table = as_table(sources.probabilities, name="probabilities", encoding=sources.encoding)
+    voted = fixed.classes if fixed else ()
+    given = distributions_of(table, sources.classes, column=sources.item, voted=voted)
+    classes = voted or given.classes
+    declared = () if sources.classes is None else sources.classes
+    typed_classes = dict(zip(given.classes, declared, strict=False))
+    return Job(
+        items=given.items,
+        classes=classes,
+        votes=None,
+        P=_in_classes(given.P, given.classes, classes),
+        has_features=np.zeros(len(given.items), bool),
+        gold=np.full(len(given.items), -1),
+        originals=Originals(items=dict(given.typed_items), classes=typed_classes),
+        vote_file=None,
+        notes=given.notes,
+    )
+
+
+def _with_probabilities(job: Job, sources: Sources, items: Items, fixed: Vocabulary | None) -> Job:
+    """Beside the votes. A class that only the probabilities name joins the job."""
+    table = as_table(
+        sources.probabilities, name="probabilities", encoding=sources.encoding, items=job.items
+    )
+    given = distributions_of(table, sources.classes, items=items, voted=job.classes)
+    if fixed is None:
+        known = Classes(job.classes)
+        job = _with_new_classes(job, [name for name in given.classes if known.code(name) < 0])
+    P, found = _joined(
+        _in_classes(given.P, given.classes, job.classes), given.items, job.items, np.nan
+    )
+    notes = [*job.notes, *given.notes]
+    extra = sorted(set(given.items).difference(job.items))
+    if extra:
         notes.append(f"left out, having probabilities but no votes: {listing(extra)}")
-    P, found = _joined(P, tuple(item_of.get(name, name) for name in given.items), items, np.nan)
     if not found.all():
         notes.append(f"no probabilities for {counted(int(np.sum(~found)), 'item')}")
-    return P
+    return replace(job, P=P, notes=tuple(notes))
 
 
-def _encoded(
-    table: FeatureTable, settings: Settings, fixed: Vocabulary | None, notes: list[str]
-) -> Floats:
+def _in_classes(P: Floats, names: tuple[str, ...], classes: tuple[str, ...]) -> Floats:
+    """The columns of P, which are called `names`, in the order of `classes`."""
+    if names == classes:
+        return P
+    positions = Classes(classes).codes(names)
+    are_distinct_classes = positions.min() >= 0 and len(set(positions)) == len(names)
+    if not are_distinct_classes or 2 * len(names) <= len(classes):
+        raise InputError(
+            Option("probabilities"),
+            f" has the classes {listing(names)}, which are not the job's ({listing(classes)}); "
+            "name its columns like the labels",
+        )
+    ordered = np.zeros((len(P), len(classes)))
+    ordered[:, positions] = P
+    return ordered
+
+
+def _with_new_classes(job: Job, names: Sequence[str]) -> Job:
+    """They come last, and have no probability."""
+    new = list(set(names).difference(job.classes))
+    if not new:
+        return job
+    classes = job.classes + tuple(new[position] for position in natural_order(new))
+    votes = None if job.votes is None else with_classes(job.votes, new)
+    P = job.P
+    if P is not None:
+        P = np.pad(P, ((0, 0), (0, len(new))))
+        P[np.isnan(P[:, 0])] = np.nan
+    return replace(job, classes=classes, votes=votes, P=P)
+
+
+def _read_features(
+    sources: Sources, settings: Settings, items: Items, fixed: Vocabulary | None
+) -> _Features | None:
+    if sources.features is None or (fixed is not None and _is_empty(sources.features)):
+        return None
     if fixed is None:
-        return encode_features(table, nominal=settings.nominal)
-    if fixed.encoder is None:
-        raise ValueError("the model was fitted without features; leave out --features")
-    if absent := sorted(set(fixed.encoder.names).difference(table.names)):
-        notes.append(f"feature columns that are absent, and count as missing: {listing(absent)}")
-    fitted = {fixed.encoder.names[i]: kinds for i, kinds in fixed.encoder.categories.items()}
-    categories = dict(table.categories)
-    for index, kinds in table.categories.items():  # a batch's commonest spelling may be another
-        usual = matched_spellings(kinds, fitted.get(table.names[index], ()))
-        categories[index] = tuple(usual.get(kind, kind) for kind in kinds)
-    return fixed.encoder.encode(replace(table, categories=categories))
+        file = features_of(sources.features, items, sources.encoding, None)
+        return _Features(file, encode(file.table, settings.nominal), np.ones(len(file.items), bool))
+    encoder = fixed.encoder
+    if encoder is None:
+        raise InputError("the model was fitted without features; leave out ", Option("features"))
+    file = features_of(sources.features, items, sources.encoding, Wanted.by(encoder))
+    absent = sorted(set(encoder.names).difference(file.table.names))
+    if absent:
+        note = f"feature columns that are absent, and count as missing: {listing(absent)}"
+        file = replace(file, notes=(note, *file.notes))
+    return _Features(file, encoder.encode(file.table), encoder.describes(file.table))
+
+
+def _with_features(job: Job, features: _Features | None) -> Job:
+    """An item that has features and no votes joins the job."""
+    if features is None:
+        return job
+    file = features.file
+    notes = [*job.notes, *file.notes]
+    if job.votes is not None:
+        votes, originals = with_items(job.votes, file.items), job.originals
+        if originals.items:  # or the ids would come back in two types
+            originals = replace(originals, items={**file.typed_items, **originals.items})
+        no_gold = np.full(votes.n_items, -1)
+        job = replace(job, items=votes.items, votes=votes, gold=no_gold, originals=originals)
+    extra = sorted(set(file.items).difference(job.items))
+    if extra:
+        notes.append(f"left out, having features but no probabilities: {listing(extra)}")
+    X, _ = _joined(features.X, file.items, job.items, 0)
+    described, _ = _joined(features.described, file.items, job.items, False)
+    return replace(job, table=file.table, X=X, has_features=described, notes=tuple(notes))
+
+
+def _with_gold(job: Job, file: GoldFile) -> Job:
+    job = _with_new_classes(job, [file.labels[item] for item in job.items if item in file.labels])
+    originals = job.originals
+    if originals.classes:
+        originals = replace(originals, classes={**file.typed_classes, **originals.classes})
+    gold = class_indices(file.labels, job.items, job.classes)
+    return replace(job, gold=gold, originals=originals, notes=job.notes + file.notes)
+
+
+def _with_check_gold(job: Job, file: GoldFile) -> Job:
+    held_out = class_indices(file.labels, job.items, job.classes)
+    notes = job.notes + file.notes
+    n_learned = int(np.sum((held_out >= 0) & (job.gold >= 0)))
+    if n_learned:
+        items = counted(n_learned, "item")
+        notes += (Message(f"{items} in ", Option("gold"), " too will not be scored"),)
+    return replace(job, check_gold=held_out, notes=notes)
 
 
 def _joined(
@@ -286,10 +403,10 @@ def _joined(
     return joined, rows >= 0
 
 
-def _check_order(classes: Sequence[str], declared: Sequence[object] | None) -> None:
-    if declared is not None:
-        return
+def _check_order(classes: Sequence[str]) -> None:
     if not all(map(NUMBER.fullmatch, classes)) or list(classes) != sorted(classes, key=float):
-        raise ValueError(
-            f"--ordered needs the order of the grades ({listing(classes)}); give it with --classes"
+        raise InputError(
+            Option("ordered", True),
+            f" needs the order of the grades ({listing(classes)}); give it with ",
+            Option("classes"),
         )

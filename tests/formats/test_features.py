@@ -68,6 +68,7 @@ def test_labels_ids_and_free_text_never_become_features(save):
         (("1.234,5", "2.000.000,25", "3"), [1234.5, 2000000.25, 3]),
         (("１２", " 3 ", "n/a"), [12, 3, np.nan]),
         (("?", "NaN", "1"), [np.nan, np.nan, 1]),
+        (("5", "5", "#DIV/0!"), [5, 5, np.nan]),
     ],
 )
 def test_numbers_as_people_write_them(save, cells, values):
@@ -87,7 +88,6 @@ def test_categories_that_hold_digits(save, cells):
     ("content", "message"),
     [
         (column("1", "about 2", "3"), "line 3: 'about 2' in column 'x' is not a plain number"),
-        (column("5", "5", "#DIV/0!"), "line 4: '#DIV/0!'"),
         (column("1,234", "12", "5,678"), "line 2: '1,234'.*thousands"),
         (column("1,5", "1.234", "2"), "line 3: '1.234'.*thousands"),
         (column("1,234.5", "2,000", "3"), "line 3: '2,000'.*thousands"),
@@ -104,14 +104,14 @@ def test_categories_that_hold_digits(save, cells):
         ("item,x\np,1\nq,2\n", "none of its items"),
         ("x,y\n1,2\n3,4\n5,6\n", "no item column"),
         ("item,label\na,oak\n", "no features"),
-        ('{"item": "a", "vector": [0.5, 1]}', "no features.*lists.*npy"),
+        ('{"item": "a", "tags": ["x", "y"]}', "no features.*lists"),
         ('item,x,y\na,"1,2","1,234"\n', "'1,234' in column 'y' may have a thousands"),
         ("item,x\n", "nothing under its header"),
         (npy(np.ones((2, 2))), "2 rows and no ids, but the job has 3 items"),
-        (npy(np.ones((3, 2, 2))), "save a matrix"),
+        (npy(np.ones((3, 2, 2))), "give a matrix"),
         (npy(np.array([None] * 3)), "Object arrays"),
-        (npy(np.array(["oak"] * 3)), "save a matrix"),
-        (npy(np.array([1, np.nan, -np.inf])), "item 'c', is infinite"),
+        (npy(np.array(["oak"] * 3)), "no numbers; save a matrix"),
+        (npy(np.array([1, np.nan, -np.inf])), r"\[2, 0\] is infinite"),
         (npy(np.ones((3, 2)))[:-8], "cut short"),
         (ARFF.replace("?,smooth", "?,wavy"), "line 9: 'wavy' is not declared"),
         (ARFF.replace("?,smooth", "smooth"), "line 9 does not have one value for each"),
@@ -133,7 +133,8 @@ def test_arff_leaves_out_the_class_and_keeps_the_declared_order(save):
     assert file.table.names == ("blade length", "edge")
     assert file.table.categories == {1: ("smooth", "saw, fine")}
     np.testing.assert_array_equal(file.table.values, [[1.5, 1], [np.nan, 0], [3, 0]])
-    assert "natural order" in file.notes[0] and "'class' is the gold label" in file.notes[1]
+    notes = " ".join(file.notes)
+    assert "natural order" in notes and "feature): 'class'" in notes
 
 
 def test_arffx_joins_on_its_id_map(save):

@@ -1,6 +1,7 @@
 import pytest
 
-from ldlcc_ref.formats import read_classes, read_gold
+from ldlcc_ref.errors import InputError
+from ldlcc_ref.formats import read_classes, read_gold, read_votes
 
 ITEMS, CLASSES = ("a", "b", "c"), ("oak", "elm")
 
@@ -87,7 +88,7 @@ RESULT += "a,elm,1,1,3,ok,oak\nb,oak,1,1,3,ok,\n"
     ],
 )
 def test_an_added_column_has_to_be_named(save, content, message):
-    with pytest.raises(ValueError, match=f"{message}.*--gold-column"):
+    with pytest.raises(ValueError, match=f"{message}.*gold_column="):
         read_gold(save(content), ITEMS, CLASSES)
     assert read_gold(save(content), ITEMS, CLASSES, column="expert").labels == {"a": "oak"}
 
@@ -100,14 +101,14 @@ def test_our_own_labels_are_never_gold(save):
 @pytest.mark.parametrize("word", ["unsure", "Don't know", "oka", "elms"])
 def test_a_slip_is_no_class(save, word):
     path = save(f"item,label\na,oak\nb,{word}\nc,yew\n")
-    with pytest.raises(ValueError, match="line 3: .*--missing.*--classes"):
-        read_gold(path, ITEMS, CLASSES, strict=True)
-    gold = read_gold(path, ITEMS, CLASSES, strict=True, missing=[word.upper()])
+    with pytest.raises(ValueError, match="line 3: .*missing=.*classes="):
+        read_gold(path, ITEMS, CLASSES)
+    gold = read_gold(path, ITEMS, CLASSES, missing=[word.upper()])
     assert gold.labels == {"a": "oak", "c": "yew"}
     classes = [*CLASSES, word, "yew"]
-    assert read_gold(path, ITEMS, classes, strict=True, declared=True).labels["b"] == word
+    assert read_gold(path, ITEMS, classes, declared=True).labels["b"] == word
     with pytest.raises(ValueError, match="line 4: 'yew'"):
-        read_gold(path, ITEMS, classes[:3], strict=True, declared=True)
+        read_gold(path, ITEMS, classes[:3], declared=True)
 
 
 def test_the_encoding_reaches_a_list_of_classes(save):
@@ -119,8 +120,8 @@ def test_a_flag_for_test_questions_is_not_the_gold(save):
     report = "_unit_id,_golden,_worker_id,tree,tree_gold\na,false,w,oak,\nb,false,w,oak,elm\n"
     assert read_gold(save(report), ITEMS, CLASSES).labels == {"b": "elm"}
     flags = save("item,golden\n" + "".join(f"{item},false\n" for item in "abcd"))
-    with pytest.raises(ValueError, match="'false' is not one of the classes"):
-        read_gold(flags, list("abcd"), CLASSES, strict=True)
+    with pytest.raises(ValueError, match=r"none of its labels \('false'\)"):
+        read_gold(flags, list("abcd"), CLASSES)
 
 
 @pytest.mark.parametrize(
@@ -137,4 +138,41 @@ def test_no_column_of_ours_is_gold(save, header, column):
 @pytest.mark.parametrize("label", ["<b>oak</b>&nbsp;", "oak I think but ask again"])
 def test_a_class_inside_other_text_is_no_new_class(save, label):
     with pytest.raises(ValueError, match="is not one of the classes"):
-        read_gold(save(f"item,label\na,elm\nb,{label}\n"), ITEMS, CLASSES, strict=True)
+        read_gold(save(f"item,label\na,elm\nb,{label}\n"), ITEMS, CLASSES)
+
+
+@pytest.mark.parametrize("mark", ["-1", "99", "-100"])
+def test_a_mark_for_no_gold_is_no_class(mark):
+    gold = {"a": 1, "b": int(mark)}
+    with pytest.raises(InputError) as caught:
+        read_gold(gold, ITEMS, [0, 1])
+    missing, classes = (option.value for option in caught.value.options)
+    assert read_gold(gold, ITEMS, [0, 1], missing=missing).labels == {"a": "1"}
+    assert read_gold(gold, ITEMS, classes, declared=True).labels == {"a": "1", "b": mark}
+
+
+def test_gold_that_counts_from_one_is_not_read_against_votes_that_count_from_zero():
+    with pytest.raises(ValueError, match="'2' is not one of the classes"):
+        read_gold({"a": 1, "b": 2, "c": 1, "d": 2}, [*"abcd"], [0, 1])
+
+
+def test_none_is_gold_where_it_is_a_class():
+    gold = {"a": "none", "b": "mild"}
+    assert read_gold(gold, ITEMS, ["none", "mild"]).labels == gold
+    assert read_gold(gold, ITEMS, ["severe", "mild"]).labels == {"b": "mild"}
+
+
+@pytest.mark.parametrize(
+    ("votes", "gold", "missing", "n_gold"),
+    [
+        ("reports/gold_minus_one.csv", "reports/gold_minus_one.gold.csv", ["-1"], 30),
+        ("outside/range_index.parquet", "outside/range_index.gold.csv", [], 12),
+    ],
+)
+def test_samples_whose_majority_is_right(samples_folder, votes, gold, missing, n_gold):
+    votes = read_votes(samples_folder / "faults" / votes).votes
+    path = samples_folder / "faults" / gold
+    labels = read_gold(path, votes.items, votes.classes, missing=missing).labels
+    majority = dict(zip(votes.items, votes.counts().argmax(axis=1), strict=True))
+    assert len(labels) == n_gold
+    assert labels == {item: votes.classes[majority[item]] for item in labels}

@@ -61,31 +61,3 @@ def test_any_result_reads_back_exactly(tmp_path_factory, table, suffix):
 def test_damaged_results(save, content, message):
     with pytest.raises(ValueError, match=message):
         read_result(save(content))
-
-
-def test_distributions_are_ordered_and_renormalised(save):
-    path = save("oak;id;elm;ash;source\n0,33;i10;0,33;0,33;oak\n0,5;i2;0,25;0,25;oak\n")
-    file = read_distributions(path)
-    assert (file.items, file.classes) == (("i2", "i10"), ("ash", "elm", "oak"))
-    np.testing.assert_allclose(file.P, [[0.25, 0.25, 0.5], [1 / 3] * 3], rtol=1e-15)
-    file = read_distributions(path, classes=["Oak", "yew", "elm", "ash"])
-    assert file.P[0].tolist() == [0.5, 0, 0.25, 0.25]
-    with pytest.raises(ValueError, match="such as 'ash'"):
-        read_distributions(path, classes=["oak", "elm"])
-
-
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [
-        ("b,0.5,0.4", "line 3 sums to 0.9"),
-        ("b,0.5012,0.4912", "line 3 sums to 0.9924"),
-        ("b,60,40", "line 3 has a value outside"),
-        ("b,1.1,-0.1", "line 3 has a value outside"),
-        ("b,1,", "line 3 lacks a probability"),
-        ("b,half,0.5", "line 3: 'half'"),
-        ("a,0.5,0.5", "lines 2 and 3"),
-    ],
-)
-def test_rows_that_are_not_distributions(save, row, message):
-    with pytest.raises(ValueError, match=message):
-        read_distributions(save(f"item,oak,elm\na,1,0\n{row}\n"))

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from ldlcc_ref import expected_calibration_error
+from ldlcc_ref.formats import read_distributions, read_gold
+
+
+def test_distributions_are_ordered_and_renormalised(save):
+    path = save("oak;id;elm;ash;source\n0,33;i10;0,33;0,33;oak\n0,5;i2;0,25;0,25;oak\n")
+    file = read_distributions(path)
+    assert (file.items, file.classes) == (("i2", "i10"), ("ash", "elm", "oak"))
+    np.testing.assert_allclose(file.P, [[0.25, 0.25, 0.5], [1 / 3] * 3], rtol=1e-15)
+    file = read_distributions(path, classes=["Oak", "yew", "elm", "ash"])
+    assert file.P[0].tolist() == [0.5, 0, 0.25, 0.25]
+    with pytest.raises(ValueError, match="such as 'ash'"):
+        read_distributions(path, classes=["oak", "elm"])
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("b,0.5,0.4", "line 3 sums to 0.9"),
+        ("b,0.5012,0.4912", "line 3 sums to 0.9924"),
+        ("b,60,40", "line 3 has a value outside"),
+        ("b,1.1,-0.1", "line 3 has a value outside"),
+        ("b,1,", "line 3 lacks a probability"),
+        ("b,half,0.5", "line 3: 'half'"),
+        ("a,0.5,0.5", "lines 2 and 3"),
+    ],
+)
+def test_rows_that_are_not_distributions(save, row, message):
+    with pytest.raises(ValueError, match=message):
+        read_distributions(save(f"item,oak,elm\na,1,0\n{row}\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "classes", "expected"),
+    [
+        ("p_1", None, {"0": 0.75, "1": 0.25}),
+        ("p_no", None, {"no": 0.25, "yes": 0.75}),
+        ("probability", None, {"0": 0.75, "1": 0.25}),
+        ("probability", ["yes", "no"], {"yes": 0.25, "no": 0.75}),
+        ("prob_spam", ["spam", "ham"], {"spam": 0.25, "ham": 0.75}),
+    ],
+)
+def test_one_column_is_two_classes(save, header, classes, expected):
+    file = read_distributions(save(f"item,{header}\na,0.25\n"), classes=classes)
+    assert dict(zip(file.classes, file.P[0], strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "classes", "message"),
+    [
+        ("p_spam", None, "name both classes with classes="),
+        ("probability", ["spam", "ham"], "call it 'p_ham' if"),
+        ("p_oak", ["oak", "elm", "ash"], "a column for each"),
+    ],
+)
+def test_one_column_whose_classes_are_open(save, header, classes, message):
+    with pytest.raises(ValueError, match=message):
+        read_distributions(save(f"item,{header}\na,0.25\n"), classes=classes)
+
+
+def test_the_sample_with_one_probability(samples_folder):
+    file = read_distributions(samples_folder / "faults/jobs/one_probability.csv")
+    path = samples_folder / "faults/jobs/one_probability.gold.csv"
+    gold = read_gold(path, file.items, file.classes).labels
+    right = [file.classes[q] == gold[i] for i, q in zip(file.items, file.P.argmax(1), strict=True)]
+    assert expected_calibration_error(file.P.max(1), right) == pytest.approx(0.0438, abs=5e-5)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_rounding_is_allowed_for_in_every_type(dtype):
+    ten_tenths = np.full(10, 0.1, np.float32).cumsum()[-1]  # just over 1
+    P = np.array([[ten_tenths, 1 - ten_tenths], [1 / 3, 2 / 3]], dtype)
+    found = read_distributions(P).P
+    assert found[0].tolist() == [1, 0]
+    np.testing.assert_allclose(found[1], [1 / 3, 2 / 3], atol=1e-3)
+
+
+def test_two_printed_digits_show_in_float32():
+    P = read_distributions(np.array([[0.33, 0.66]], np.float32)).P
+    np.testing.assert_allclose(P, [[1 / 3, 2 / 3]], rtol=1e-6)
