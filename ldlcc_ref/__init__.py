@@ -6,17 +6,18 @@ The names below load on first use, so that the command line can set up its proce
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+__version__ = "0.2.0"
+
 _NAMES_BY_MODULE = {
     "aggregators.majority": ["majority_vote"],
     "paper.algorithm": ["Calibration", "calibrate", "confidence_from_outputs"],
     "paper.neighbors": ["nearest_neighbors"],
     "paper.refine": ["Refinement", "refine"],
     "crossvote.algorithm": ["CrossVote", "cross_vote"],
-    "features": ["encode_features"],
+    "formats.features": ["encode_features"],
     "paper.scaling": ["standardize"],
-    "job.api": ["label_items"],
-    "job.model": ["Model", "load_model"],
-    "job.result": ["LabelResult"],
+    "job.api": ["label_items", "label_questions"],
+    "job.result": ["LabelResult", "Model", "QuestionsResult", "load_model"],
     "paper.metrics": ["auroc", "brier_score", "calibration_bins", "expected_calibration_error"],
     "votes": ["Votes"],
 }
@@ -25,11 +26,13 @@ if TYPE_CHECKING:
     from ldlcc_ref.aggregators.majority import majority_vote as majority_vote
     from ldlcc_ref.crossvote.algorithm import CrossVote as CrossVote
     from ldlcc_ref.crossvote.algorithm import cross_vote as cross_vote
-    from ldlcc_ref.features import encode_features as encode_features
+    from ldlcc_ref.formats.features import encode_features as encode_features
     from ldlcc_ref.job.api import label_items as label_items
-    from ldlcc_ref.job.model import Model as Model
-    from ldlcc_ref.job.model import load_model as load_model
+    from ldlcc_ref.job.api import label_questions as label_questions
     from ldlcc_ref.job.result import LabelResult as LabelResult
+    from ldlcc_ref.job.result import Model as Model
+    from ldlcc_ref.job.result import QuestionsResult as QuestionsResult
+    from ldlcc_ref.job.result import load_model as load_model
     from ldlcc_ref.paper.algorithm import Calibration as Calibration
     from ldlcc_ref.paper.algorithm import calibrate as calibrate
     from ldlcc_ref.paper.algorithm import confidence_from_outputs as confidence_from_outputs

@@ -1,6 +1,6 @@
 """The one type for a result, whether it is fresh, stored, or anyone's table of labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -27,11 +27,13 @@ STATUS_WORDS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Guesses:
-    """A label and a confidence for each of N items."""
+class Majority:
+    """What plain counting says of N items."""
 
-    codes: Ints  # positions in the classes; -1 for no label
-    confidence: Floats  # NaN for none
+    codes: Ints  # the first of the classes with most votes; -1 without votes
+    share: Floats  # of the item's votes; NaN without votes
+    tie: Ints  # each item's position in `ties`
+    ties: Sequence[tuple[str, ...]]  # classes that share the lead; empty where one leads alone
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -50,7 +52,7 @@ class Labels:
     marks: Mapping[str, Mask]  # the items that each status word applies to
     columns: Mapping[str, Any]  # the whole table; ids and labels have the caller's types
     class_values: tuple[Any, ...]  # the caller's value for each of `classes`
-    majority: Guesses | None = None  # its label and share, if the labels were not its own
+    majority: Majority | None = None  # if the labels set out to improve on it
     withdrawn_by: str = ""  # the evidence that contradicted these confidences, if any did
     inputs: tuple[Path, ...] = ()  # files that must never be overwritten
     notes: tuple[str, ...] = ()
@@ -80,11 +82,6 @@ class Labels:
     @property
     def doubted(self) -> Mask:
         return doubted(self.marks)
-
-    @property
-    def before(self) -> Guesses:
-        """What there was without us: the majority and its share, or the uncalibrated labels."""
-        return self.majority or Guesses(self.codes, self.raw_confidence)
 
 
 def doubted(marks: Mapping[str, Mask]) -> Mask:

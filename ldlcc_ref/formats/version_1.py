@@ -17,8 +17,9 @@ _COUNT = re.compile(r": ([0-9]{1,15})(?:, |\Z)")
 
 @dataclass(frozen=True, eq=False)
 class Tallies:
-    majority: Column  # "" for an item without votes
-    share: Floats
+    kind: Ints  # (N,) each item's position in `leaders`
+    leaders: list[tuple[str, ...]]  # the classes with most votes
+    share: Floats  # (N,) theirs
     classes: list[str]
 
 
@@ -33,12 +34,13 @@ def migrate_tallies(tally: Column, votes: Ints, known: Collection[str]) -> Talli
     totals = np.array([sum(counts.values()) for counts in entries])
     if (totals[tally.codes] != votes).any():  # a spreadsheet makes a time of "1: 3"
         return None
-    leader_of = {
-        text: next(iter(counts), "") for text, counts in zip(tally.names, entries, strict=True)
-    }
-    most = np.array([max(counts.values(), default=np.nan) for counts in entries])
+    leaders = []
+    most = np.full(len(entries), np.nan)
+    for position, counts in enumerate(entries):
+        most[position] = max(counts.values(), default=np.nan)
+        leaders.append(tuple(name for name, count in counts.items() if count == most[position]))
     classes = list({name: None for counts in entries for name in counts})
-    return Tallies(tally.replaced(leader_of), most[tally.codes] / np.maximum(votes, 1), classes)
+    return Tallies(tally.codes, leaders, most[tally.codes] / np.maximum(votes, 1), classes)
 
 
 def _entries(text: str, awkward: list[str]) -> dict[str, int]:

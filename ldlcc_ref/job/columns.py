@@ -1,95 +1,122 @@
 """A result as tables."""
 
-import re
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ldlcc_ref.crossvote.algorithm import within_one
 from ldlcc_ref.downstream.review import ReviewQueue
-from ldlcc_ref.downstream.workers import WorkerTable
-from ldlcc_ref.formats import RESULT_COLUMNS
-from ldlcc_ref.job.inputs import Job
-from ldlcc_ref.paper.algorithm import Calibration
-from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.formats.labels import RESULT_COLUMNS, status_column
+from ldlcc_ref.job.finished import Finished
+from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.paper.fast.threads import row_blocks
 from ldlcc_ref.paper.labels import winning_labels
-from ldlcc_ref.votes import Tally
 
 Columns = dict[str, Any]
 _BLOCK_CELLS = 1 << 20
 
 
-def typed(names: Sequence[str], originals: Mapping[str, Any], indices: Ints | None = None) -> Any:
-    """A list of the caller's values for `names`, or for those at `indices`, where -1 is None."""
+def typed(
+    names: Sequence[str], originals: Mapping[str, Any], indices: Ints | None = None
+) -> list[Any]:
+    """The caller's values for `names`, or for those at `indices`, where -1 is None."""
     values = [originals.get(name, name) for name in names] if originals else list(names)
-    return values if indices is None else np.array([*values, None], object)[indices].tolist()
+    if indices is None:
+        return values
+    return np.array([*values, None], object)[indices].tolist()
 
 
-def status_column(marks: Mapping[str, Mask]) -> list[str]:
-    """Each item's words joined by "+", or "ok"."""
-    patterns = sum(marked.astype(np.int32) << bit for bit, marked in enumerate(marks.values()))
-    distinct, inverse = np.unique(patterns, return_inverse=True)
-    words = ["+".join(w for bit, w in enumerate(marks) if p >> bit & 1) or "ok" for p in distinct]
-    return typed(words, {}, inverse)
+def result_columns(result: Finished) -> Columns:
+    job = result.job
+    settings = result.settings
+    labels = result.outcome.labels
+    table: Columns = {
+        "item": typed(job.items, job.originals.items),
+        "label": typed(job.classes, job.originals.classes, labels),
+        "confidence": result.confidence,
+        "raw_confidence": result.raw_confidence,
+        "votes": job.n_votes,
+        "status": status_column(result.marks),
+    }
+    named = [labels]  # the classes that some column names
+    if settings.distribution:
+        for q, name in enumerate(job.classes):
+            table[f"p_{name}"] = result.distribution[:, q]
+        named.append(np.arange(len(job.classes)))
+    if job.tally is not None and settings.aggregator == "crossvote":
+        other, chance = runner_up(result.distribution, labels)
+        table["tally"] = typed(result.tallies.texts(), {}, result.tallies.kind)
+        table["runner_up"] = typed(job.classes, job.originals.classes, other)
+        table["runner_up_confidence"] = chance
+        named.append(other)
+    if settings.ordered and settings.method == "crossvote":
+        table["within_one"] = np.where(labels >= 0, within_one(result.distribution, labels), np.nan)
+    if result.relabels:
+        table["majority"] = typed(job.classes, job.originals.classes, result.majority.codes)
+        table["majority_share"] = result.majority.share
+        table["majority_tie"] = _listings(result.majority.ties, result.majority.tie)
+        named.append(result.majority.codes)
+    if result.cut.withdrawn_by:
+        table["withdrawn_by"] = [result.cut.withdrawn_by] * len(labels)
+    if result.applied is None:  # a model's batches all have the same columns
+        table |= _other_classes(job.classes, named)
+    return table
 
 
-def tally_column(tally: Tally, classes: Sequence[str]) -> list[str]:
-    """Each item's votes, such as "cat: 2, dog: 1"."""
-    texts, lengths = [""], np.diff(tally.starts)
-    text_of, base = np.zeros(len(lengths), np.int64), int(tally.count.max()) + 1
-    # Items share their text, and so its memory, for as long as their tallies agree.
-    for rank in range(lengths.max()):
-        items = np.flatnonzero(lengths > rank)
-        cells = tally.starts[items] + rank
-        keys = (text_of[items] * len(classes) + tally.label[cells]) * base + tally.count[cells]
-        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        parts = text_of[items[first]], tally.label[cells[first]], tally.count[cells[first]]
-        text_of[items] = len(texts) + inverse
-        texts += [
-            f"{texts[before]}{', ' * bool(rank)}{classes[label]}: {count}"
-            for before, label, count in zip(*(part.tolist() for part in parts), strict=True)
-        ]
-    return typed(texts, {}, text_of)
+def _other_classes(classes: Sequence[str], named: list[Ints]) -> Columns:
+    """A stored result must name every class, or the expert's sheet could not offer them all."""
+    is_named = np.zeros(len(classes) + 1, bool)
+    for codes in named:
+        is_named[codes] = True
+    others = [name for q, name in enumerate(classes) if not is_named[q]]
+    if not others:
+        return {}
+    only_the_first = np.minimum(np.arange(len(named[0])), 1)
+    return {"other_classes": _listings([tuple(others), ()], only_the_first)}
 
 
-def tally_entries(tally_text: str) -> list[tuple[str, str]]:
-    """Each class and its count in one cell of `tally_column`."""
-    return re.findall(r"(.+?): (\d+)(?:, |$)", tally_text, re.DOTALL)
-
-
-def leaders_in(tally_text: str) -> list[str]:
-    entries = tally_entries(tally_text)
-    return [name for name, count in entries if count == entries[0][1]]
+def _listings(lists: Sequence[tuple[str, ...]], indices: Ints) -> list[str | None]:
+    """The lists of classes at `indices` as JSON, which any name survives; None for an empty one."""
+    text_of = {names: json.dumps(names, ensure_ascii=False) for names in set(lists) if names}
+    return np.array([text_of.get(names) for names in lists], object)[indices].tolist()
 
 
 def runner_up(distribution: Floats, labels: Ints) -> tuple[Ints, Floats]:
     """The likeliest class (N,) beside each label, and its chance; -1 and NaN for none."""
-    classes, chances = np.empty(len(labels), np.intp), np.empty(len(labels))
+    classes = np.empty(len(labels), np.intp)
+    chances = np.empty(len(labels))
     for rows in row_blocks(len(labels), 1 + _BLOCK_CELLS // distribution.shape[1]):
         block = distribution[rows].copy()
         block[np.arange(len(block)), labels[rows]] = 0
-        classes[rows], chances[rows] = winning_labels(block), block.max(axis=1)
+        classes[rows] = winning_labels(block)
+        chances[rows] = block.max(axis=1)
     exists = (chances > 0) & (labels >= 0) & (classes != labels)
     return np.where(exists, classes, -1), np.where(exists, chances, np.nan)
 
 
 def queue_columns(result: Mapping[str, Any], queue: ReviewQueue) -> Columns:
-    """A result's columns in the queue's order, with the decision after the first six."""
-    columns = [(name, column) for name, column in result.items() if name != "decision"]
-    decisions = np.array(["accept", "review"], object)[queue.review.astype(int)].tolist()
-    columns.insert(len(RESULT_COLUMNS), ("decision", decisions))
+    """A result's columns in the queue's order, with the decision after the usual ones."""
+    table = {name: result[name] for name in RESULT_COLUMNS if name in result}
+    table["decision"] = typed(["accept", "review"], {}, queue.review.astype(int))
+    table |= {name: column for name, column in result.items() if name not in table}
     order = queue.order.tolist()
-    return {
-        name: column[queue.order] if isinstance(column, np.ndarray) else [column[i] for i in order]
-        for name, column in columns
-    }
+    for name, column in table.items():
+        if isinstance(column, np.ndarray):
+            table[name] = column[queue.order]
+        else:
+            table[name] = [column[row] for row in order]
+    return table
 
 
-def trace_columns(job: Job, calibration: Calibration, rows: Mask) -> Columns:
-    """The trace of the items in `rows` (N,), with names in place of indices."""
-    items = [job.items[i] for i in np.flatnonzero(rows)]
-    trace: Columns = {"item": typed(items, job.originals.items), **calibration.trace(job.classes)}
+def trace_columns(result: Finished) -> Columns:
+    """The trace of the items that LDLCC judged, with names in place of indices."""
+    assert result.calibration is not None and result.network_rows is not None
+    job = result.job
+    items = [job.items[i] for i in np.flatnonzero(result.network_rows)]
+    trace: Columns = {"item": typed(items, job.originals.items)}
+    trace |= result.calibration.trace(job.classes)
     trace["label"] = typed(job.classes, job.originals.classes, trace["label"])
     for name in trace:
         if name.startswith("neighbor_"):
@@ -99,16 +126,50 @@ def trace_columns(job: Job, calibration: Calibration, rows: Mask) -> Columns:
     return trace
 
 
-def worker_columns(job: Job, table: WorkerTable) -> Columns:
+def worker_columns(result: Finished) -> Columns:
+    table = result.worker_table
+    job = result.job
     assert job.votes is not None
-    order, classes = table.order, job.originals.classes
+    order = table.order
     return {
         "worker": typed(job.votes.workers, job.originals.workers, order),
         "votes": table.votes[order],
         "accuracy": table.accuracy[order],
         "accuracy_low": table.low[order],
         "accuracy_high": table.high[order],
-        "mistook": typed(job.classes, classes, table.mistook[order]),
-        "mistook_for": typed(job.classes, classes, table.mistook_for[order]),
+        "mistook": typed(job.classes, job.originals.classes, table.mistook[order]),
+        "mistook_for": typed(job.classes, job.originals.classes, table.mistook_for[order]),
         "mistook_count": table.mistook_count[order],
     }
+
+
+def long_table(by_question: Mapping[str, Mapping[str, Any]]) -> Columns:
+    """One table under another, with a first column `question`. The question "" needs none."""
+    if list(by_question) == [""]:
+        return dict(by_question[""])
+    table: Columns = {"question": []}
+    lengths = {}
+    for question, part in by_question.items():
+        lengths[question] = len(next(iter(part.values())))
+        table["question"] += [question] * lengths[question]
+    for name in dict.fromkeys(name for part in by_question.values() for name in part):
+        pieces = [part.get(name) for part in by_question.values()]
+        table[name] = _stacked(pieces, list(lengths.values()))
+    return table
+
+
+def _stacked(pieces: list[Any], lengths: list[int]) -> Any:
+    """A question that lacks the column gets empty cells."""
+    pairs = list(zip(pieces, lengths, strict=True))
+    if all(piece is None or isinstance(piece, np.ndarray) for piece in pieces):
+        return np.concatenate([np.full(n, np.nan) if p is None else p for p, n in pairs])
+    cells: list[Any] = []
+    for piece, length in pairs:
+        cells.extend([None] * length if piece is None else piece)
+    return cells
+
+
+def tally_entries(tally_text):  # OLD
+    import re
+
+    return re.findall(r"(.+?): (\d+)(?:, |$)", tally_text, re.DOTALL)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ldlcc_ref.crossvote.ballots import softmax
+from ldlcc_ref.errors import InputError
 from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.votes import Votes
 
@@ -39,9 +40,10 @@ class History:
 
 
 def tally_history(votes: Votes, P: Floats) -> History:
-    R, Q = votes.n_workers, votes.n_classes
+    R = votes.n_workers
+    Q = votes.n_classes
     if R * Q * Q > MAX_CELLS:
-        raise ValueError(
+        raise InputError(
             f"a model of this aggregator needs workers x classes² numbers, and the limit is "
             f"{MAX_CELLS:,}; use the aggregator crossvote or mv"
         )

@@ -1,36 +1,49 @@
-"""A finished job. Whatever follows from the labels is worked out when it is first asked for."""
+"""What a caller gets: a result, a result for several questions, and a model.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+They share a file because a result gives a model, and a model gives results.
+"""
 
-import numpy as np
+import os
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from ldlcc_ref.crossvote.algorithm import CrossVote, within_one
-from ldlcc_ref.downstream.agreement import Agreement, agreement
-from ldlcc_ref.downstream.evaluation import Evaluation, evaluate
-from ldlcc_ref.downstream.review import DOUBTED, ReviewQueue
-from ldlcc_ref.downstream.scoring import held_out_outcomes
-from ldlcc_ref.downstream.workers import WorkerTable, worker_table
-from ldlcc_ref.formats import RESULT_COLUMNS
-from ldlcc_ref.job import columns, steps, summary
-from ldlcc_ref.job.columns import Columns, typed
-from ldlcc_ref.job.decision import Decision, Range, decide
-from ldlcc_ref.job.inputs import Job
-from ldlcc_ref.job.settings import Settings
-from ldlcc_ref.paper.algorithm import Calibration
-from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.downstream.evaluation import Evaluation
+from ldlcc_ref.downstream.review import ReviewQueue
+from ldlcc_ref.errors import InputError, Option
+from ldlcc_ref.formats.labels import Labels
+from ldlcc_ref.formats.messages import counted, listing
+from ldlcc_ref.formats.tables.sources import PathLike
+from ldlcc_ref.formats.writing import write_files
+from ldlcc_ref.job import summary
+from ldlcc_ref.job.columns import (
+    Columns,
+    long_table,
+    queue_columns,
+    result_columns,
+    trace_columns,
+    typed,
+    worker_columns,
+)
+from ldlcc_ref.job.cut import Range
+from ldlcc_ref.job.finished import Finished
+from ldlcc_ref.job.inputs import Job, read_job, read_jobs
+from ldlcc_ref.job.known import only_gold
+from ldlcc_ref.job.learn import learn
+from ldlcc_ref.job.learned import Learned
+from ldlcc_ref.job.model_file import model_bytes, read_model
+from ldlcc_ref.job.scores import Scores, score
+from ldlcc_ref.job.settings import Sources
+from ldlcc_ref.job.warnings import score_warnings, warnings_of
 
-if TYPE_CHECKING:
-    from ldlcc_ref.job.model import Model
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class LabelResult:
+class LabelResult(Finished):
     """What `label_items` found. Each table is a dict of columns, ready for any data frame.
 
-    The attributes that have a docstring are public. Arrays (N,) follow `columns["item"]`.
+    docs/python.md lists the public attributes. Arrays (N,) follow `columns["item"]`.
 
     >>> from ldlcc_ref import label_items
     >>> result = label_items(([7, 7, 8, 8], ["w1", "w2"] * 2, ["cat", "cat", "dog", "dog"]))
@@ -38,44 +51,15 @@ class LabelResult:
     ([7, 8], ['cat', 'dog'])
     """
 
-    job: Job
-    settings: Settings
-    outcome: steps.Outcome
-    crossvote: CrossVote | None = None
-    calibration: Calibration | None = None
-    network_rows: Mask | None = None  # the items of `calibration`
-    applied: "Model | None" = None  # the model that gave the labels, if nothing was fitted
-
     def __repr__(self) -> str:
         lines = [summary.job_line(self.job, self.agreement), summary.method_line(self)]
-        lines += summary.verdict_lines(self) + [f"warning: {text}" for text in self.warnings]
-        return "\n".join(lines + [f"note: {text}" for text in self.notes])
+        lines += summary.verdict_lines(self)
+        return _with_remarks(lines, self.warnings, self.notes)
 
     @cached_property
     def columns(self) -> Columns:
         """The result file's columns. Ids and labels have the types that they came with."""
-        job, outcome, classes = self.job, self.outcome, self.job.originals.classes
-        items, labels = typed(job.items, job.originals.items), self.outcome.labels
-        first = items, typed(job.classes, classes, labels), outcome.confidence, self.raw_confidence
-        table = dict(zip(RESULT_COLUMNS, (*first, job.n_votes, self.status), strict=True))
-        if self.settings.distribution:
-            table |= {f"p_{name}": self.distribution[:, q] for q, name in enumerate(job.classes)}
-        if job.tally is not None and self.settings.aggregator == "crossvote":
-            table["tally"] = columns.tally_column(job.tally, job.classes)
-            other, chance = columns.runner_up(self.distribution, labels)
-            table |= {
-                "runner_up": typed(job.classes, classes, other),
-                "runner_up_confidence": chance,
-            }
-        if self.settings.ordered and self.settings.method == "crossvote":
-            chance = within_one(self.distribution, labels)
-            table["within_one"] = np.where(labels >= 0, chance, np.nan)
-        return table
-
-    @property
-    def confidence(self) -> Floats:
-        """The estimated chance (N,) that each label is right; NaN for an item without a label."""
-        return self.outcome.confidence
+        return result_columns(self)
 
     @property
     def classes(self) -> list[Any]:
@@ -83,54 +67,34 @@ class LabelResult:
         return typed(self.job.classes, self.job.originals.classes)
 
     @property
-    def distribution(self) -> Floats:
-        """Soft labels (N, Q): cross-vote's if that is the method, and else the aggregator's."""
-        return self.outcome.distribution
-
-    @property
     def decision(self) -> ReviewQueue:
         """Which labels to accept and which to review, with the errors expected of each part."""
-        return self.verdict.queue
+        return self.cut.queue
 
     @cached_property
     def queue(self) -> Columns:
         """`columns` with the least trustworthy label first, and a `decision` column."""
-        return columns.queue_columns(self.columns, self.decision)
-
-    @cached_property
-    def accuracy_range(self) -> Range | None:
-        """A 90% range for the share of right labels. It needs a fit of cross-vote."""
-        labelled = self.outcome.labels >= 0
-        return self.crossvote.range_of(self._some_labels, labelled) if self.crossvote else None
+        return queue_columns(self.columns, self.decision)
 
     @property
     def accepted_range(self) -> Range | None:
-        """The same for the accepted labels, if there are any."""
-        return self.verdict.accepted_range if self.decision.accepted.count else None
+        """As `accuracy_range`, for the accepted labels if there are any."""
+        return self.cut.accepted_range if self.decision.accepted.count else None
 
     @cached_property
     def workers(self) -> Columns:
         """Each worker's estimated accuracy and commonest confusion, best first."""
-        return columns.worker_columns(self.job, self.worker_table)
+        return worker_columns(self)
 
-    @cached_property
-    def agreement(self) -> Agreement | None:
-        """Krippendorff's `alpha`, `raw` agreement, and agreement `by_class`; None without votes."""
-        votes = self.job.votes
-        return None if votes is None else agreement(votes, ordered=self.settings.ordered)
-
-    @cached_property
+    @property
     def scores(self) -> dict[str, Evaluation]:
-        """Scores against `check_gold`, "before" and "after" calibration; empty without any."""
-        scored = ~np.isnan(self.correct)
-        stages = {"before": self.raw_confidence, "after": self.confidence} if scored.any() else {}
-        right, seed = self.correct[scored], self.settings.seed
-        return {name: evaluate(c[scored], right, seed=seed) for name, c in stages.items()}
+        """Scores against `check_gold`, "before" and "after"; empty without any."""
+        return {} if self.held_out is None else self.held_out.evaluations
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         """Reasons to doubt the confidences. Read them: the library prints nothing."""
-        return tuple(summary.warnings(self))
+        return (*warnings_of(self), *score_warnings(self.held_out))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -140,48 +104,297 @@ class LabelResult:
     @cached_property
     def trace(self) -> Columns:
         """Each item's way through the paper's Algorithm 1. It needs a fit of LDLCC."""
-        if self.calibration is None or self.network_rows is None:
-            raise ValueError('a trace needs a fit of LDLCC; pass method="ldlcc" and features')
-        return columns.trace_columns(self.job, self.calibration, self.network_rows)
+        if self.calibration is None:
+            raise InputError(
+                "a trace needs a fit of LDLCC; pass features and ", Option("method", "ldlcc")
+            )
+        return trace_columns(self)
 
     @cached_property
     def model(self) -> "Model":
         """What was learned, to be saved or applied to other items."""
-        from ldlcc_ref.job.model import model_of
-
-        return self.applied or model_of(self)
+        return Model({"": learn(self)}, self.inputs)
 
     @cached_property
-    def raw_confidence(self) -> Floats:
-        return steps.raw_confidence(self.job, self.settings, self.outcome)
-
-    @cached_property
-    def marks(self) -> dict[str, Mask]:
-        return steps.marks(self.job, self.outcome)
-
-    @cached_property
-    def status(self) -> Sequence[str]:
-        return columns.status_column(self.marks)
-
-    @cached_property
-    def correct(self) -> Floats:
-        job = self.job
-        gold = np.full(len(job.items), -1) if job.check_gold is None else job.check_gold
-        return held_out_outcomes(self.outcome.labels, self.confidence, gold, job.gold >= 0)
-
-    @cached_property
-    def verdict(self) -> Decision:
-        doubted = np.any([self.marks[word] for word in DOUBTED], axis=0)
-        range_of = partial(self.crossvote.range_of, self._some_labels) if self.crossvote else None
-        goal = self.settings.target_accuracy, self.settings.budget
-        return decide(self.confidence, doubted, *goal, self.correct, range_of)
-
-    @cached_property
-    def worker_table(self) -> WorkerTable:
-        if self.job.votes is None:
-            raise ValueError("a worker table needs votes")
-        return worker_table(self.job.votes, gold=self.job.gold)
+    def labels(self) -> Labels:
+        return Labels(
+            items=self.job.items,
+            classes=self.job.classes,
+            class_values=tuple(self.classes),
+            codes=self.outcome.labels,
+            confidence=self.confidence,
+            raw_confidence=self.raw_confidence,
+            votes=self.job.n_votes,
+            marks=self.marks,
+            columns=self.columns,
+            majority=self.majority if self.relabels else None,
+            withdrawn_by=self.cut.withdrawn_by,
+            inputs=self.inputs,
+        )
 
     @property
-    def _some_labels(self) -> Ints:
-        return np.maximum(self.outcome.labels, 0)
+    def verdict(self) -> Any:  # OLD
+        return self.cut
+
+    @property
+    def status(self) -> Any:  # OLD
+        return self.columns["status"]
+
+    @cached_property
+    def held_out(self) -> Scores | None:
+        if self.job.check_gold is None:
+            return None
+        is_rival = self.relabels or self.settings.aggregator not in (None, "mv")
+        majority = self.majority if is_rival else None
+        return score(self.labels, majority, self.job.check_gold, self.settings.seed)
+
+
+class QuestionsResult(Mapping[str, LabelResult]):
+    """What `label_questions` found: a `LabelResult` for each question, by its name.
+
+    Its tables are those of the questions, one under another, with a first column `question`.
+
+    >>> from ldlcc_ref import label_questions
+    >>> votes = {"item": [7, 7], "worker": ["w1", "w2"], "kind": ["cat", "cat"], "age": [1, 1]}
+    >>> result = label_questions(votes, questions=["kind", "age"])
+    >>> result["kind"].columns["label"], result.columns["label"]
+    (['cat'], ['cat', 1])
+    """
+
+    def __init__(self, results: Mapping[str, LabelResult]) -> None:
+        self._results = dict(results)
+
+    def __getitem__(self, question: str) -> LabelResult:
+        return self._results[question]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __repr__(self) -> str:
+        lines = [summary.question_line(question, result) for question, result in self.items()]
+        return _with_remarks(lines, self.warnings, self.notes)
+
+    @cached_property
+    def columns(self) -> Columns:
+        """The result file's columns, with a row for each question and item."""
+        return self._long("columns")
+
+    @cached_property
+    def queue(self) -> Columns:
+        """Each question's own queue."""
+        return self._long("queue")
+
+    @cached_property
+    def workers(self) -> Columns:
+        """Each worker's estimated accuracy on each question."""
+        return self._long("workers")
+
+    @cached_property
+    def trace(self) -> Columns:
+        """Each question's trace. It needs a fit of LDLCC."""
+        return self._long("trace")
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Those of all questions. One that is not true of them all starts with its question."""
+        return summary.merged({question: result.warnings for question, result in self.items()})
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The same for the notes."""
+        return summary.merged({question: result.notes for question, result in self.items()})
+
+    @cached_property
+    def model(self) -> "Model":
+        """What was learned for every question, to be saved or applied to other items."""
+        learned = {question: learn(result) for question, result in self.items()}
+        return Model(learned, next(iter(self.values())).inputs)
+
+    def _long(self, table: str) -> Columns:
+        return long_table({question: getattr(result, table) for question, result in self.items()})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A fitted job. Get one from a result's `model`, or from `load_model`.
+
+    `classes`, `questions`, `label_items`, `label_questions` and `save` are public.
+
+    >>> from ldlcc_ref import label_items, load_model
+    >>> old = [1, 1, 2, 2], ["w1", "w2"] * 2, ["cat", "cat", "dog", "dog"]
+    >>> label_items(old).model.save("job.npz")
+    >>> load_model("job.npz").label_items(([3, 3], ["w1", "w9"], ["dog", "dog"])).columns["label"]
+    ['dog']
+    """
+
+    by_question: Mapping[str, Learned]  # an ordinary job is the one question ""
+    inputs: tuple[Path, ...] = ()  # of the fit
+
+    def __repr__(self) -> str:
+        first = next(iter(self.by_question.values()))
+        size = counted(len(self.questions), "question")
+        if not self.questions:
+            size = f"{len(first.classes)} classes"
+        return f"Model({size}, {first.settings.aggregator}, {first.settings.method})"
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        """The questions that it answers; none for an ordinary job."""
+        return tuple(filter(None, self.by_question))
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """The classes of an ordinary job."""
+        self._require_ordinary()
+        return self.by_question[""].classes
+
+    def label_items(
+        self,
+        votes: Any,
+        features: Any = None,
+        *,
+        probabilities: Any = None,
+        item: str | None = None,
+        worker: str | None = None,
+        label: str | None = None,
+        missing: Sequence[Any] = (),
+        skip_others: bool = False,
+        format: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        target_accuracy: float | None = None,
+        budget: int | None = None,
+        distribution: bool = False,
+    ) -> LabelResult:
+        """As `ldlcc_ref.label_items`, but nothing is learned: no item's answer depends on another.
+
+        votes, probabilities: those of the new items.
+        features: needed if the fit had any. An item that they lack is judged by its votes.
+        item, worker, label, missing, format, encoding, sheet: how to read them, as in a fit.
+        skip_others: whether an answer that is none of the model's classes is no vote.
+        target_accuracy, budget, distribution: as in a fit.
+        """
+        self._require_ordinary()
+        sources = Sources(
+            votes=votes,
+            features=features,
+            probabilities=probabilities,
+            item=item,
+            worker=worker,
+            label=label,
+            missing=missing,
+            skip_others=skip_others,
+            format=format,
+            encoding=encoding,
+            sheet=sheet,
+        )
+        goal = {"target_accuracy": target_accuracy, "budget": budget, "distribution": distribution}
+        return self.apply(self.read(sources), sources, goal)[""]
+
+    def label_questions(
+        self,
+        votes: Any,
+        features: Any = None,
+        *,
+        questions: str | Sequence[str] = "all",
+        target_accuracy: float | None = None,
+        budget: int | None = None,
+        distribution: bool = False,
+        **reading: Any,
+    ) -> QuestionsResult:
+        """As `label_items`, for a model of several questions.
+
+        votes, features: those of the new items.
+        questions: "all" of the model's, or a list of some.
+        target_accuracy, budget, distribution: for each question, as in a fit.
+        reading: the arguments of `label_items` that say how to read the votes, such as `item`.
+        """
+        sources = Sources(votes=votes, features=features, questions=questions, **reading)
+        goal = {"target_accuracy": target_accuracy, "budget": budget, "distribution": distribution}
+        return self.apply(self.read(sources), sources, goal)
+
+    def save(self, path: PathLike) -> None:
+        """Write an .npz file without pickles, whole or not at all.
+
+        path: where. An input of the fit, or an expert's sheet, is never replaced.
+        """
+        check_model_path(path)
+        write_files([(path, model_bytes(self.by_question))], inputs=self.inputs)
+
+    def read(self, sources: Sources) -> dict[str, Job]:
+        first = next(iter(self.by_question.values()))
+        first.check(sources)
+        if self.questions:
+            fixed = {name: self.by_question[name].vocabulary for name in self._asked(sources)}
+            return read_jobs(replace(sources, questions=list(fixed)), first.settings, fixed)
+        if sources.questions is not None:
+            raise InputError("the model was fitted to one question; drop ", Option("questions"))
+        return {"": read_job(sources, first.settings, first.vocabulary)}
+
+    def apply(
+        self, jobs: Mapping[str, Job], sources: Sources, goal: Mapping[str, Any]
+    ) -> QuestionsResult:
+        """`goal` holds the settings that a fit does not fix."""
+        results = {}
+        for question, job in jobs.items():
+            learned = self.by_question[question]
+            classes = dict(zip(job.classes, learned.classes, strict=True))
+            results[question] = LabelResult(
+                job=replace(job, originals=replace(job.originals, classes=classes)),
+                settings=replace(learned.settings, **goal),
+                outcome=learned.judge(job),
+                known=only_gold(job),
+                applied=learned,
+                inputs=self.inputs + sources.paths,
+            )
+        return QuestionsResult(results)
+
+    def _asked(self, sources: Sources) -> list[str]:
+        """The questions that `sources` names. A group's name stands for all of its boxes."""
+        if sources.questions is None or sources.questions == "all":
+            return list(self.questions)
+        names = [sources.questions] if isinstance(sources.questions, str) else sources.questions
+        asked = []
+        for name in names:
+            found = [q for q in self.questions if q == name or q.startswith(f"{name}/")]
+            if not found:
+                raise InputError(
+                    f"the model has no question {name!r}, only {listing(self.questions)}; change ",
+                    Option("questions"),
+                )
+            asked += found
+        return asked
+
+    def _require_ordinary(self) -> None:
+        if self.questions:
+            raise InputError(
+                f"the model has the questions {listing(self.questions)}; call its label_questions"
+            )
+
+
+def load_model(path: PathLike) -> Model:
+    """Open what `Model.save` or `--save-model` wrote, in this release or an earlier one.
+
+    path: the .npz file.
+
+    >>> from ldlcc_ref import label_items
+    >>> label_items(([1, 1, 2], ["w1", "w2", "w1"], ["cat", "cat", "dog"])).model.save("job.npz")
+    >>> load_model("job.npz").classes
+    ('cat', 'dog')
+    """
+    return Model(read_model(path))
+
+
+def check_model_path(path: PathLike) -> None:
+    """A model may replace a model. Any other file may be the source of a caller's frame."""
+    holds_something = os.path.isfile(path) and os.path.getsize(path) > 0
+    if holds_something and Path(path).suffix != ".npz" and not zipfile.is_zipfile(path):
+        raise InputError(f"{path} exists and is not a model; save to a new .npz file")
+
+
+def _with_remarks(lines: list[str], warnings: Sequence[str], notes: Sequence[str]) -> str:
+    remarks = [f"warning: {text}" for text in warnings] + [f"note: {text}" for text in notes]
+    return "\n".join(lines + remarks)

@@ -1,35 +1,49 @@
-"""What a job reads, and how it is run. Messages name options as flags."""
+"""What a job reads, and how it is run."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, get_args
 
+from ldlcc_ref.aggregators.custom import AggregatorFunction
 from ldlcc_ref.aggregators.registry import AGGREGATORS, AggregatorName
 from ldlcc_ref.downstream.review import checked_goal
-from ldlcc_ref.errors import InputError
+from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.features import NOMINAL_ENCODINGS, Nominal
-from ldlcc_ref.formats import VOTE_FORMATS
+from ldlcc_ref.formats.answers import open_sheets
+from ldlcc_ref.formats.writing import input_paths
 from ldlcc_ref.names import as_text
 from ldlcc_ref.paper import checks
 
 Method = Literal["ldlcc", "crossvote", "none"]
-Labeller = AggregatorName | Literal["crossvote"]
+Labeller = AggregatorName | Literal["crossvote"] | AggregatorFunction
 METHODS = get_args(Method)
-LDLCC_OPTIONS = ("k", "epochs", "batch_size", "reading", "refinement", "learning")
+LDLCC_OPTIONS = (
+    "k",
+    "epochs",
+    "batch_size",
+    "reading",
+    "refinement",
+    "learning",
+    "dtype",
+    "hidden",
+    "loss",
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sources:
-    """Each of the first five is a path or an object in memory. The rest say how to read them."""
+    """Each of the first six is a path or an object in memory. The rest say how to read them."""
 
     votes: Any = None
     features: Any = None
     gold: Any = None
     check_gold: Any = None
     probabilities: Any = None
+    answers: Any = None
+    questions: str | Sequence[str] | None = None
     format: str | None = None
     item: str | None = None
     worker: str | None = None
@@ -37,12 +51,25 @@ class Sources:
     gold_column: str | None = None
     classes: Sequence[Any] | None = None
     missing: Sequence[Any] = ()
+    skip_others: bool = False
     encoding: str | None = None
     sheet: str | None = None
 
     def __post_init__(self) -> None:
         names_of("missing", self.missing)
-        names_of("classes", () if self.classes is None else self.classes)
+        if self.classes is not None:
+            names_of("classes", self.classes)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The files among the sources, which no output may replace."""
+        labels = self.gold, self.check_gold, self.answers
+        return input_paths(self.votes, self.features, self.probabilities, *labels)
+
+    @cached_property
+    def sheets(self) -> Any:
+        """The answers, opened once for all questions."""
+        return open_sheets(self.answers, self.encoding)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +80,7 @@ class Settings:
     correct: bool = False
     nominal: Nominal = "one-hot"
     ordered: bool = False
+    random_gold: bool = False
     group_workers: Sequence[Sequence[str]] = ()
     exclude_workers: Sequence[str] = ()
     target_accuracy: float | None = None
@@ -64,13 +92,11 @@ class Settings:
     def __post_init__(self) -> None:
         checks.one_of("method", self.method, METHODS)
         checks.one_of("nominal", self.nominal, NOMINAL_ENCODINGS)
-        if self.aggregator is not None:
-            checks.one_of("aggregator", self.aggregator, [*AGGREGATORS, "crossvote"])
         checked_goal(self.target_accuracy, self.budget)
         if self.method != "ldlcc" and self.ldlcc:
-            raise ValueError(
-                f"an LDLCC option was given, but the method is {self.method}; "
-                "drop it, or add --method ldlcc"
+            raise InputError(
+                f"an LDLCC option was given, but the method is {self.method}; drop it, or add ",
+                Option("method", "ldlcc"),
             )
 
     @property
@@ -78,30 +104,65 @@ class Settings:
         return "crossvote" in (self.aggregator, self.method)
 
     def check(self, sources: Sources) -> None:
-        """Refuse, before any work, what cannot be done with these sources."""
-        if sources.votes is None and sources.probabilities is None:
-            raise ValueError("give either VOTES or --probabilities, or both")
-        if sources.votes is None and self.method == "crossvote":
-            raise ValueError(
-                "--method crossvote needs votes, not --probabilities alone; "
-                "give the votes too, or pass --method ldlcc and features"
+        """Refuse, before any work, a fit that cannot be made from these sources."""
+        if self.aggregator is not None and not callable(self.aggregator):
+            checks.one_of("aggregator", self.aggregator, [*AGGREGATORS, "crossvote"])
+        if sources.votes is None:
+            self._check_without_votes(sources)
+        if sources.features is None:
+            self._check_without_features()
+        if not self.uses_crossvote:
+            self._check_without_crossvote(sources)
+        if self.random_gold and sources.gold is None:
+            raise InputError(
+                Option("random_gold"), " vouches for gold labels; give them with ", Option("gold")
             )
-        if sources.votes is None and (self.aggregator or self.exclude_workers):
-            flag = "--aggregator" if self.aggregator else "--exclude-workers"
-            raise ValueError(f"{flag} needs votes, not --probabilities alone")
-        aggregator = AGGREGATORS.get(self.aggregator or "")
-        needs_features = {
-            f"--aggregator {self.aggregator}": aggregator and aggregator.needs_features,
-            "--method ldlcc": self.method == "ldlcc",
-            "--correct": self.correct,
-        }
-        for flag, needs in needs_features.items():
-            if needs and sources.features is None:
-                raise ValueError(f"{flag} needs features; give them with --features")
-        both = sources.votes is not None and sources.probabilities is not None
-        if (both or self.group_workers) and not self.uses_crossvote:
-            what = "--probabilities beside votes" if both else "--group-workers"
-            raise ValueError(f"only cross-vote can use {what}; add --method crossvote")
+
+    def _check_without_votes(self, sources: Sources) -> None:
+        if sources.probabilities is None:
+            raise InputError("give either VOTES or ", Option("probabilities"), ", or both")
+        if self.method == "crossvote":
+            raise InputError(
+                needs_votes(Option("method", "crossvote")),
+                "; give the votes too, or pass features and ",
+                Option("method", "ldlcc"),
+            )
+        if self.aggregator is not None:
+            raise InputError(needs_votes(Option("aggregator")))
+        if self.exclude_workers:
+            raise InputError(needs_votes(Option("exclude_workers")))
+        if sources.questions is not None:
+            raise InputError(needs_votes(Option("questions")))
+
+    def _check_without_features(self) -> None:
+        if self.aggregator_needs_features:
+            option = Option("aggregator", self.aggregator)
+        elif self.method == "ldlcc":
+            option = Option("method", "ldlcc")
+        elif self.correct:
+            option = Option("correct", True)
+        else:
+            return
+        raise InputError(option, " needs features; give them with ", Option("features"))
+
+    def _check_without_crossvote(self, sources: Sources) -> None:
+        if sources.votes is not None and sources.probabilities is not None:
+            what = Message(Option("probabilities"), " beside votes")
+        elif self.group_workers:
+            what = Message(Option("group_workers"))
+        else:
+            return
+        raise InputError("only cross-vote can use ", what, "; add ", Option("method", "crossvote"))
+
+    @property
+    def aggregator_needs_features(self) -> bool:
+        if not isinstance(self.aggregator, str) or self.aggregator not in AGGREGATORS:
+            return False
+        return AGGREGATORS[self.aggregator].needs_features
+
+
+def needs_votes(option: Option) -> Message:
+    return Message(option, " needs votes, not ", Option("probabilities"), " alone")
 
 
 def is_path(source: Any) -> bool:
@@ -112,24 +173,5 @@ def is_path(source: Any) -> bool:
 
 def names_of(argument: str, values: Iterable[Any]) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
-        raise ValueError(f"{argument} has {values!r} where a list belongs; put it in brackets")
+        raise InputError(f"{argument} has {values!r} where a list belongs; put it in brackets")
     return list(map(as_text, values))
-
-
-@contextmanager
-def naming_arguments() -> Iterator[None]:
-    """Respell the flags in an error as the Python arguments that they stand for."""
-    arguments = {option.name for kind in (Sources, Settings) for option in fields(kind)}
-
-    def respelled(flag: re.Match[str]) -> str:
-        name, value = flag[1].replace("-", "_"), f'"{flag[2].strip()}"' if flag[2] else ""
-        return f"{name}={value}" if name in arguments else flag[0]
-
-    try:
-        yield
-    except InputError:
-        raise
-    except ValueError as error:
-        values = "|".join(map(re.escape, (*METHODS, *AGGREGATORS, *VOTE_FORMATS)))
-        error.args = (re.sub(rf"--([a-z-]+)( (?:{values})(?![\w-]))?", respelled, str(error)),)
-        raise

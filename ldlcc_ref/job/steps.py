@@ -1,4 +1,4 @@
-"""From distributions to each item's label, confidence and status. Nothing is learned here."""
+"""From distributions to each item's label and confidence. Nothing is learned here."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -39,7 +39,8 @@ def first_labels(
     """The aggregator's labels for the items (N,) that it `reached`, and a first confidence."""
     if P is None:
         assert job.tally is not None
-        labels, tie = job.tally.majority(), job.tally.leaders() > 1
+        labels = job.tally.majority()
+        tie = job.tally.leaders() > 1
     else:
         leading = leading_classes(P)
         labels = np.where(reached, leading.argmax(axis=1), -1)
@@ -47,13 +48,25 @@ def first_labels(
     if crossed is not None and crossed.used_features:
         from_features = ~reached & job.has_features
         labels[from_features] = winning_labels(crossed.distribution[from_features])
+
     nothing = np.zeros(len(labels), bool)
-    distribution, assumed = P, nothing
     if crossed is not None and settings.method == "crossvote":
-        distribution, assumed = crossed.distribution, crossed.assumed & (labels >= 0)
-    assert distribution is not None
-    confidence = entries(distribution, labels)
-    return Outcome(P, distribution, labels, confidence, tie, assumed, nothing, nothing)
+        distribution = crossed.distribution
+        assumed = crossed.assumed & (labels >= 0)
+    else:
+        assert P is not None
+        distribution = P
+        assumed = nothing
+    return Outcome(
+        P=P,
+        distribution=distribution,
+        labels=labels,
+        confidence=entries(distribution, labels),
+        tie=tie,
+        assumed=assumed,
+        network_disagrees=nothing,
+        corrected=nothing,
+    )
 
 
 def network_rows(job: Job, outcome: Outcome) -> Mask:
@@ -61,21 +74,21 @@ def network_rows(job: Job, outcome: Outcome) -> Mask:
     return job.has_features & (outcome.labels >= 0)
 
 
-def with_network(outcome: Outcome, rows: Mask, confidence: Floats, outputs: Floats) -> Outcome:
-    """LDLCC's confidence for the items in `rows` (N,), from its network's outputs for them."""
-    disagrees = ~leading_classes(outputs)[np.arange(len(outputs)), outcome.labels[rows]]
+def settled(outcome: Outcome, truth: Ints) -> Outcome:
+    """Each item with a true label in `truth` (N,) gets that label, with certainty."""
+    known = truth >= 0
+    if not known.any():
+        return outcome
+    distribution = outcome.distribution
+    certain = truth[known, None] == np.arange(distribution.shape[1])
+    if not np.array_equal(distribution[known], certain):  # a copy can take a gigabyte
+        distribution = with_rows(distribution, known, certain)
     return replace(
         outcome,
-        confidence=with_rows(outcome.confidence, rows, confidence),
-        network_disagrees=with_rows(outcome.network_disagrees, rows, disagrees),
+        labels=np.where(known, truth, outcome.labels),
+        confidence=with_rows(outcome.confidence, known, 1),
+        distribution=distribution,
     )
-
-
-def raw_confidence(job: Job, settings: Settings, outcome: Outcome) -> Floats:
-    """Each label's confidence before calibration (N,). Before cross-vote, it is the vote share."""
-    if outcome.P is not None and not settings.aggregator == settings.method == "crossvote":
-        return entries(outcome.P, outcome.labels)
-    return np.where(outcome.labels >= 0, vote_shares(job, outcome.labels), np.nan)
 
 
 def vote_shares(job: Job, labels: Ints) -> Floats:
@@ -83,26 +96,6 @@ def vote_shares(job: Job, labels: Ints) -> Floats:
     assert job.tally is not None
     shares = job.tally.of(labels) / np.maximum(job.n_votes, 1)
     return np.where(job.n_votes > 0, shares, 1 / len(job.classes))
-
-
-def marks(job: Job, outcome: Outcome) -> dict[str, Mask]:
-    """The items (N,) that each status word applies to, given the final labels."""
-    gold, nothing = job.gold >= 0, np.zeros(len(job.items), bool)
-    no_votes = outvoted = nothing
-    if job.tally is not None:
-        no_votes = job.n_votes == 0
-        outvoted = job.tally.of(outcome.labels) < job.tally.of(job.tally.majority())
-    return {
-        "gold": gold,
-        "no_votes": no_votes,
-        "tie": outcome.tie & ~gold,
-        "no_features": nothing if job.X is None else ~job.has_features,
-        "from_features": no_votes & (outcome.labels >= 0) & ~gold,
-        "overrules_majority": outvoted & ~gold,
-        "assumed": outcome.assumed & ~gold,
-        "network_disagrees": outcome.network_disagrees & ~gold,
-        "corrected": outcome.corrected & ~gold,
-    }
 
 
 def entries(table: Floats, labels: Ints) -> Floats:

@@ -1,75 +1,86 @@
-"""What can be done with a result file, without fitting again."""
+"""What can be done with any `Labels`, without fitting again."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from ldlcc_ref.downstream.evaluation import Evaluation, evaluate
-from ldlcc_ref.downstream.review import doubted_statuses
-from ldlcc_ref.downstream.scoring import held_out_outcomes
-from ldlcc_ref.formats import RESULT_COLUMNS, counted, matched_spellings, read_result
-from ldlcc_ref.job.columns import Columns, leaders_in, queue_columns
-from ldlcc_ref.job.decision import Decision, decide
-from ldlcc_ref.job.inputs import class_indices, read_gold_file
+from ldlcc_ref.downstream.next_votes import next_votes
+from ldlcc_ref.errors import InputError
+from ldlcc_ref.formats.joins import Items
+from ldlcc_ref.formats.labels import Labels
+from ldlcc_ref.job.columns import Columns, long_table
+from ldlcc_ref.job.cut import Cut, make_cut
+from ldlcc_ref.job.inputs import class_indices, gold_labels, gold_labels_by_question, gold_rules
+from ldlcc_ref.job.scores import Scores, score
 from ldlcc_ref.job.settings import Sources
 from ldlcc_ref.names import natural_order
 
 
-@dataclass(frozen=True, eq=False)
-class StoredScores:
-    scores: dict[str, Evaluation]  # "before" and "after"
-    majority: float | None  # its accuracy, if the result has each item's tally
-    left_out: dict[str, int]
-    notes: list[str]
+def cut_of(labels: Labels, target_accuracy: float | None, budget: int | None) -> Cut:
+    _require_column(labels, "confidence")
+    return make_cut(
+        labels.confidence,
+        labels.doubted,
+        target_accuracy,
+        budget,
+        withdrawn_by=labels.withdrawn_by,
+    )
 
 
-def review_stored(path: str, target: float | None, budget: int | None) -> tuple[Columns, Decision]:
-    """The queue of a result, with all of its columns."""
-    result = read_result(path)
-    labels = [label or None for label in result.labels]
-    confidence = np.where(list(map(bool, labels)), result.confidence, np.nan)
-    decision = decide(confidence, doubted_statuses(result.status), target, budget)
-    first = result.items, labels, confidence, result.raw_confidence, result.votes, result.status
-    columns = dict(zip(RESULT_COLUMNS, first, strict=True)) | dict(result.others)
-    return queue_columns(columns, decision.queue), decision
+def votes_to_buy(by_question: Mapping[str, Labels], budget: int) -> Columns:
+    """The items on which one more vote is worth most. All questions share the budget."""
+    tables = {}
+    trusted = []
+    for question, labels in by_question.items():
+        _require_column(labels, "confidence")
+        _require_column(labels, "votes")
+        tables[question] = {
+            "item": np.array(labels.items, object),
+            "votes": labels.votes,
+            "confidence": labels.confidence,
+        }
+        trusted.append(np.where(labels.doubted, np.nan, labels.confidence))
+    table = long_table(tables)
+    chosen = next_votes(np.concatenate(trusted), table["votes"], budget)
+    rows = chosen.items.tolist()
+    columns: Columns = {name: [column[row] for row in rows] for name, column in table.items()}
+    return columns | {"gain": chosen.gain.round(4)}
 
 
-def score_stored(path: str, sources: Sources, seed: int) -> StoredScores:
-    """Score a result against the file `sources.gold`."""
-    result = read_result(path)
-    items = [result.items[position] for position in natural_order(result.items)]
-    named = sorted(set(result.labels) - {""})
-    file = read_gold_file(sources, sources.gold, items, sources.classes or named)
-    # A spreadsheet may have respelled either file, so both go through one list of classes.
-    classes = sources.classes or sorted({*named, *file.labels.values()})
-    class_of = matched_spellings(named, classes)
-    ours = {i: class_of.get(c, c) for i, c in zip(result.items, result.labels, strict=True) if c}
-    labels, gold = (class_indices(given, result.items, classes) for given in (ours, file.labels))
-    learned = np.array(["gold" in status.split("+") for status in result.status])
-    correct = held_out_outcomes(labels, result.confidence + result.raw_confidence, gold, learned)
-    scored = ~np.isnan(correct)
-    if not scored.any():
-        raise ValueError(
+def score_stored(
+    by_question: Mapping[str, Labels], sources: Sources, seed: int
+) -> tuple[dict[str, Scores], list[str]]:
+    """The scores of each question that `sources.gold` can score, and notes on reading it."""
+    rules = {}
+    for question, labels in by_question.items():
+        items = tuple(labels.items[row] for row in natural_order(labels.items))
+        rules[question] = gold_rules(sources, Items(items), labels.classes)
+    if "" in rules:
+        files = {"": gold_labels(sources.gold, rules[""], sources.encoding)}
+    else:
+        files = gold_labels_by_question(sources.gold, rules, sources.encoding)
+
+    scores = {}
+    notes: list[str] = []
+    for question, file in files.items():
+        labels = by_question[question]
+        notes += file.notes
+        # A class that only the gold names has a recall too.
+        new = sorted(set(file.labels.values()).difference(labels.classes))
+        labels = replace(labels, classes=(*labels.classes, *new))
+        gold = class_indices(file.labels, labels.items, labels.classes)
+        found = score(labels, labels.majority, gold, seed)
+        if found is not None:
+            scores[question] = found
+    if not scores:
+        raise InputError(
             f"{sources.gold} leaves nothing to score: its items were learned from or have no "
             "label; give gold labels that the fit did not see"
         )
+    return scores, list(dict.fromkeys(notes))
 
-    unscored, notes = (gold >= 0) & ~scored, list(file.notes)
-    left_out = {"learned_from": int(np.sum(unscored & learned))}
-    left_out["no_label"] = int(np.sum(unscored & ~learned))
-    if count := left_out["learned_from"]:
-        notes.append(f"not scored, since their gold was learned from: {counted(count, 'item')}")
-    if count := left_out["no_label"]:
-        notes.append(f"not scored, for lack of a label or confidence: {counted(count, 'item')}")
-    majority = None
-    if tallies := result.others.get("tally"):
-        rows = np.flatnonzero(scored)
-        leaders = [leaders_in(tallies[i] or "") if result.votes[i] else classes for i in rows]
-        if all(leaders):  # a spreadsheet may have made a time of "1: 3"
-            class_of = matched_spellings({name for top in leaders for name in top}, classes)
-            pairs = zip(gold[rows], leaders, strict=True)
-            hits = [(classes[q] in map(class_of.get, top)) / len(top) for q, top in pairs]
-            majority = float(np.mean(hits))
-    stages = {"before": result.raw_confidence, "after": result.confidence}
-    scores = {name: evaluate(c[scored], correct[scored], seed=seed) for name, c in stages.items()}
-    return StoredScores(scores, majority, left_out, notes)
+
+def _require_column(labels: Labels, name: str) -> None:
+    if name not in labels.columns:
+        raise InputError(f"these labels have no column {name!r}; give a result of ldlcc label")

@@ -1,181 +1,234 @@
 """What a result has to say about itself, as lines of text."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ldlcc_ref.aggregators.registry import AGGREGATORS
-from ldlcc_ref.crossvote.warnings import vote_warnings
 from ldlcc_ref.downstream.agreement import Agreement
 from ldlcc_ref.downstream.evaluation import Estimate, Evaluation
-from ldlcc_ref.formats import VoteFile, counted, listing
-from ldlcc_ref.job.decision import span
+from ldlcc_ref.errors import Message
+from ldlcc_ref.formats.messages import counted
+from ldlcc_ref.formats.votes import VoteFile
+from ldlcc_ref.job.cut import span
+from ldlcc_ref.job.finished import Finished
 from ldlcc_ref.job.inputs import Job
-from ldlcc_ref.job.steps import vote_shares
-
-if TYPE_CHECKING:
-    from ldlcc_ref.job.result import LabelResult
+from ldlcc_ref.job.scores import Scores, class_shares
+from ldlcc_ref.paper.checks import Floats
 
 SCORES = {"accuracy": "accuracy", "ece": "ECE", "brier": "Brier score", "auroc": "AUROC"}
 _METHODS = {"ldlcc": "LDLCC", "crossvote": "cross-vote", "none": "not calibrated"}
-_FEW_ITEMS = 100
-_COLLAPSE = 0.15  # how far LDLCC's mean confidence may lie below the labels' share of the votes
+_MOST_CLASSES = 6
 
 
-def rows_line(file: VoteFile) -> str:
-    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in file.skipped.items())
-    return (
+def rows_lines(files: Mapping[str, VoteFile]) -> tuple[str, ...]:
+    """What became of the rows, for each question."""
+    return merged({question: [_rows_line(file)] for question, file in files.items()})
+
+
+def _rows_line(file: VoteFile) -> str:
+    line = (
         f"read ({file.format}): {counted(file.rows_read, 'row')} = "
         f"{counted(len(file.votes), 'vote')} + {sum(file.skipped.values()):,} skipped"
-        + (f" ({reasons})" if reasons else "")
     )
+    if not file.skipped:
+        return line
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in file.skipped.items())
+    return f"{line} ({reasons})"
 
 
 def job_line(job: Job, agreement: Agreement | None) -> str:
-    n_classes = len(job.classes)
-    sizes = [counted(len(job.items), "item"), f"{n_classes:,} class{'es' * (n_classes > 1)}"]
+    line = f"job: {_sizes(job)}"
+    return line if agreement is None else f"{line}; {agreement_text(agreement)}"
+
+
+def _sizes(job: Job) -> str:
+    sizes = [counted(len(job.items), "item")]
+    if job.votes is not None and job.votes.anonymous:
+        sizes.append("unnamed workers")
+    elif job.votes is not None:
+        sizes.append(counted(int(np.count_nonzero(np.bincount(job.votes.worker))), "worker"))
+    sizes.append("1 class" if len(job.classes) == 1 else f"{len(job.classes):,} classes")
     if job.X is not None:
         sizes.append(counted(job.X.shape[1], "feature"))
-    if job.votes is not None:
-        n_workers = int(np.count_nonzero(np.bincount(job.votes.worker)))
-        sizes.insert(1, "unnamed workers" if job.votes.anonymous else counted(n_workers, "worker"))
-    return f"job: {', '.join(sizes)}" + (f"; {agreement_text(agreement)}" if agreement else "")
+    return ", ".join(sizes)
 
 
 def agreement_text(agreement: Agreement) -> str:
-    alpha = "undefined" if np.isnan(agreement.alpha) else f"{agreement.alpha:.3f}"
-    raw = "" if np.isnan(agreement.raw) else f", and raw agreement is {agreement.raw:.1%}"
-    return f"agreement (Krippendorff's alpha) is {alpha}{raw}"
+    text = f"agreement (Krippendorff's alpha) is {_alpha(agreement)}"
+    if np.isnan(agreement.raw):
+        return text
+    return f"{text}, and raw agreement is {agreement.raw:.1%}"
+
+
+def _alpha(agreement: Agreement) -> str:
+    return "undefined" if np.isnan(agreement.alpha) else f"{agreement.alpha:.3f}"
 
 
 def class_agreement_line(job: Job, agreement: Agreement) -> str:
-    shown = [q for q in np.argsort(agreement.by_class) if not np.isnan(agreement.by_class[q])]
-    parts = [f"{job.classes[q]} {agreement.by_class[q]:.0%}" for q in shown[:6]]
-    rest = f" and {len(shown) - len(parts):,} more" if len(shown) > len(parts) else ""
-    return f"agreement by class, lowest first: {', '.join(parts)}{rest}" if parts else ""
+    by_class = agreement.by_class
+    parts = [
+        f"{job.classes[q]} {by_class[q]:.0%}"
+        for q in np.argsort(by_class)
+        if not np.isnan(by_class[q])
+    ]
+    return f"agreement by class, lowest first: {_first_few(parts)}" if parts else ""
 
 
-def method_line(result: "LabelResult") -> str:
+def _first_few(parts: list[str]) -> str:
+    text = ", ".join(parts[:_MOST_CLASSES])
+    if len(parts) > _MOST_CLASSES:
+        text += f" and {len(parts) - _MOST_CLASSES:,} more"
+    return text
+
+
+def question_line(question: str, result: Finished) -> str:
+    parts = [_sizes(result.job)]
+    if result.agreement is not None:
+        parts.append(f"alpha {_alpha(result.agreement)}")
+    if result.accuracy_range is not None and not result.cut.untested:
+        parts.append(f"an estimated {span(result.accuracy_range)} right (90% range)")
+    parts.append(result.cut.line)
+    return f"{question}: {'; '.join(parts)}"
+
+
+def merged(by_question: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """Remarks that all questions share stand once, and the others start with their question."""
+    first, *others = by_question.values()
+    shared = [text for text in first if all(text in texts for texts in others)]
+    own = [
+        Message(f"{question}: ", text)
+        for question, texts in by_question.items()
+        for text in texts
+        if text not in shared
+    ]
+    return (*shared, *own)
+
+
+def method_line(result: Finished) -> str:
     settings = result.settings
-    titles = {None: "the given probabilities", "crossvote": "cross-vote"}
-    source = titles.get(settings.aggregator) or AGGREGATORS[settings.aggregator or ""].title
+    source = _aggregator_title(settings.aggregator)
     if settings.correct:
         source += ", then CLNC-style correction (a reconstruction)"
-    reason = ""
+    method = _METHODS[settings.method]
     if result.applied is not None:
-        reason = ", from a fitted model; nothing was learned from these items"
         if result.applied.history is not None:
             source = f"each worker's record against {source}"
+        method += ", from a fitted model; nothing was learned from these items"
     elif settings.method == "crossvote" and result.job.X is None:
-        reason = " (there are no features)"
-    return f"labels: {source}; confidence: {_METHODS[settings.method]}{reason}"
+        method += " (there are no features)"
+    return f"labels: {source}; confidence: {method}"
 
 
-def fit_lines(result: "LabelResult") -> list[str]:
+def _aggregator_title(aggregator: object) -> str:
+    if aggregator is None:
+        return "the given probabilities"
+    if aggregator == "crossvote":
+        return "cross-vote"
+    if isinstance(aggregator, str) and aggregator in AGGREGATORS:
+        return AGGREGATORS[aggregator].title
+    return "your own aggregator"
+
+
+def fit_lines(result: Finished) -> list[str]:
     """What the labels and the confidence rest on."""
-    lines = [method_line(result)]
-    if result.calibration is not None and (step := result.calibration.refinement) is not None:
-        lines.append(
-            f"refinement: {step.high.sum():,} of {len(step.high):,} items are confident (Eq. 5), "
-            f"and {step.kept.sum():,} of those agree with their neighbours (Eq. 8)"
-        )
-    if result.calibration is not None and result.calibration.losses is not None:
-        first, last = result.calibration.losses[[0, -1]]
-        lines.append(f"training: the loss of Eq. 10 went from {first:.3g} to {last:.3g}")
-    if (fit := result.crossvote) is not None:
-        votes = "votes" if result.job.P is None else "votes, a model's probabilities"
-        features = "features" if fit.used_features else "no features"
-        gold = counted(fit.n_gold, "gold label") if fit.gold_is_random else "no gold"
-        ending = "converged" if fit.converged else "did not converge"
-        lines.append(f"cross-vote: rests on {votes}, {features} and {gold}; the fit {ending}")
-        lines.append(
-            f"hidden votes: predicted with log loss {fit.hidden_loss:.3f}, against "
-            f"{fit.baseline_loss:.3f} for plain vote shares (lower is better)"
-        )
-    if marked := [f"{word} {mask.sum():,}" for word, mask in result.marks.items() if mask.any()]:
+    lines = [method_line(result), *_ldlcc_lines(result), *_crossvote_lines(result)]
+    marked = [f"{word} {mask.sum():,}" for word, mask in result.marks.items() if mask.any()]
+    if marked:
         lines.append(f"status: {', '.join(marked)}")
     return lines
 
 
-def verdict_lines(result: "LabelResult") -> list[str]:
-    """How good the labels are thought to be, and which to accept."""
-    verdict, bounds = result.verdict, result.accuracy_range
-    lines = [
-        bounds and f"accuracy: an estimated {span(bounds)} of all labels are right (90% range)",
-        verdict.line,
-        verdict.range_line,
-        "" if verdict.objection else verdict.evidence,
-    ]
-    return [line for line in lines if isinstance(line, str) and line]
+def _ldlcc_lines(result: Finished) -> list[str]:
+    fit = result.calibration
+    lines = []
+    if fit is not None and fit.refinement is not None:
+        high = fit.refinement.high
+        lines.append(
+            f"refinement: {high.sum():,} of {len(high):,} items are confident (Eq. 5), "
+            f"and {fit.refinement.kept.sum():,} of those agree with their neighbours (Eq. 8)"
+        )
+    if fit is not None and fit.losses is not None:
+        loss = "your loss" if "loss" in result.settings.ldlcc else "the loss of Eq. 10"
+        lines.append(f"training: {loss} went from {fit.losses[0]:.3g} to {fit.losses[-1]:.3g}")
+    return lines
 
 
-def warnings(result: "LabelResult") -> list[str]:
-    job, method, n_gold = result.job, result.settings.method, int(result.marks["gold"].sum())
-    if result.applied is not None:
-        found = [f"when the model was fitted: {text}" for text in result.applied.warnings]
-        if method == "ldlcc":
-            found.append(
-                "LDLCC's network never saw the votes on a new item, so its confidence rests on "
-                "the features alone; a model of cross-vote uses both"
-            )
-    elif result.crossvote is not None:
-        found = list(result.crossvote.warnings)
-    else:
-        found = [] if job.votes is None else list(vote_warnings(job.votes))
-        if n_gold:
-            found.append("gold labels are kept, but only --method crossvote calibrates with them")
-    if method == "ldlcc" and not job.has_features.all():
-        lacking = [job.items[i] for i in np.flatnonzero(~job.has_features)]
-        found.append(f"no features, so the confidence is not calibrated: {listing(lacking)}")
-    is_small = len(job.items) < _FEW_ITEMS and result.applied is None
-    if is_small and not any("check calibration" in line for line in found):
-        size = counted(len(job.items), "item")
-        found.append(f"a job of {size} is too small to check calibration")
-    return found + _collapse_warning(result)
-
-
-def _collapse_warning(result: "LabelResult") -> list[str]:
-    """LDLCC's confidence comes from the features alone, so it can fall far below the votes."""
-    job, fit = result.job, result.calibration
+def _crossvote_lines(result: Finished) -> list[str]:
+    fit = result.crossvote
     if fit is None:
         return []
-    before, judged, source = fit.raw_confidence, np.ones(len(fit.labels), bool), "probability"
-    if job.tally is not None:
-        rows, source = result.network_rows, "share of the votes"
-        before = vote_shares(job, result.outcome.labels)[rows]
-        judged = job.n_votes[rows] > 1
-    if not judged.any() or (before - fit.confidence)[judged].mean() < _COLLAPSE:
-        return []
+    votes = "votes" if result.job.P is None else "votes, a model's probabilities"
+    features = "features" if fit.used_features else "no features"
+    gold = counted(fit.n_gold, "gold label") if fit.gold_is_random else "no gold"
+    ending = "converged" if fit.converged else "did not converge"
     return [
-        f"LDLCC's mean confidence is {fit.confidence[judged].mean():.0%}, far below its labels' "
-        f"{source} ({before[judged].mean():.0%}); it collapses with many classes or with features "
-        "that say little, and ldlcc label does not"
+        f"cross-vote: rests on {votes}, {features} and {gold}; the fit {ending}",
+        f"hidden votes: predicted with log loss {fit.hidden_loss:.3f}, against "
+        f"{fit.baseline_loss:.3f} for plain vote shares (lower is better)",
     ]
 
 
-def majority_accuracy(result: "LabelResult") -> float | None:
-    """The accuracy of majority vote on the scored items, with ties shared evenly."""
-    job, scored = result.job, ~np.isnan(result.correct)
-    if job.tally is None or job.check_gold is None or result.settings.aggregator == "mv":
-        return None
-    leads = job.tally.of(job.check_gold) == job.tally.of(job.tally.majority())
-    shared = np.where(job.n_votes > 0, job.tally.leaders(), len(job.classes))
-    return float((leads / shared)[scored].mean())
+def verdict_lines(result: Finished) -> list[str]:
+    """How good the labels are thought to be, and which to accept."""
+    cut = result.cut
+    lines = []
+    if result.accuracy_range is not None and not cut.untested:
+        bounds = span(result.accuracy_range)
+        lines.append(f"accuracy: an estimated {bounds} of all labels are right (90% range)")
+    lines.append(cut.line)
+    if cut.range_line:
+        lines.append(cut.range_line)
+    if cut.evidence and not cut.objection:
+        lines.append(cut.evidence)
+    return lines
 
 
-def score_table(scores: Mapping[str, Evaluation], majority: float | None = None) -> list[str]:
-    """One column for each way of giving confidence to the same labels."""
+def score_lines(scores: Scores) -> list[str]:
+    """The table of scores, and the recall of each class."""
+    lines = score_table(scores.evaluations)
+    if scores.before_is_majority:
+        lines.append("before is the majority's label, with its share of the votes")
+    if scores.majority_accuracy is not None:
+        accuracy = f"{scores.majority_accuracy:.4f}"
+        lines.append(f"majority vote's accuracy on the same items is {accuracy} (ties shared)")
+    lowest_first = sorted(scores.recall.items(), key=lambda pair: pair[1][0] / pair[1][1])
+    parts = [f"{name} {right:,} of {total:,}" for name, (right, total) in lowest_first]
+    if parts:
+        lines.append(f"recall by class, lowest first: {_first_few(parts)}")
+    return lines + _share_lines(scores.shares)
+
+
+def taught_share_lines(result: Finished) -> list[str]:
+    """The classes' true shares, by the random gold that the fit learned from."""
+    job = result.job
+    if job.tally is None or result.crossvote is None or not result.crossvote.gold_is_random:
+        return []
+    nothing = np.zeros(len(job.items), bool)
+    majority = job.tally.majority()
+    return _share_lines(class_shares(majority, job.classes, result.known.teaching, nothing))
+
+
+def _share_lines(shares: Mapping[str, Floats]) -> list[str]:
+    commonest_first = sorted(shares.items(), key=lambda pair: -pair[1][1])
+    parts = [f"{name} {span((low, high))}" for name, (low, _, high) in commonest_first]
+    if not parts:
+        return []
+    return [f"true shares, if the gold is a random sample (95% intervals): {_first_few(parts)}"]
+
+
+def score_table(scores: Mapping[str, Evaluation]) -> list[str]:
+    """One column for each way of giving labels and confidences."""
     columns = list(scores.values())
     rows = [["", *scores]]
-    rows += [[title, *(_cell(getattr(c, key)) for c in columns)] for key, title in SCORES.items()]
-    rows.append(["ECE by chance", *(f"{column.ece_floor:.4f}" for column in columns)])
-    lines = [
-        f"{counted(columns[0].count, 'label')} scored, with 95% bootstrap intervals",
-        *((f"{row[0]:15}" + "".join(f"{cell:25}" for cell in row[1:])).rstrip() for row in rows),
-    ]
-    if majority is not None:
-        lines.append(f"majority vote's accuracy on the same items is {majority:.4f} (ties shared)")
+    for key, title in SCORES.items():
+        rows.append([title, *(_cell(getattr(column, key)) for column in columns)])
+    if not np.isnan(columns[-1].ece_floor):
+        rows.append(["ECE by chance", *(f"{column.ece_floor:.4f}" for column in columns)])
+    lines = [f"{counted(columns[-1].count, 'label')} scored, with 95% bootstrap intervals"]
+    for title, *cells in rows:
+        line = title.ljust(15) + "".join(cell.ljust(25) for cell in cells)
+        lines.append(line.rstrip())
     return lines
 
 
@@ -183,3 +236,7 @@ def _cell(estimate: Estimate) -> str:
     if np.isnan(estimate.value):
         return "undefined"
     return f"{estimate.value:.4f} ({estimate.low:.3f}-{estimate.high:.3f})"
+
+
+def majority_accuracy(result):  # OLD
+    return result.held_out.majority_accuracy

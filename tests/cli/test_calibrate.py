@@ -107,7 +107,9 @@ def test_correction_marks_each_changed_label(ldlcc, method):
     corrected = ldlcc(*WITH_FEATURES, "--method", method, "--correct")
     changed = {i for i, row in corrected.rows.items() if row["label"] != plain.rows[i]["label"]}
     assert marked(corrected, "corrected") == changed != set()
-    assert all(corrected.rows[item] == plain.rows[item] for item in plain.rows.keys() - changed)
+    for item, row in plain.rows.items():
+        assert item in changed or row.items() <= corrected.rows[item].items()
+        assert corrected.rows[item]["majority"] == row["label"]
     assert "a reconstruction" in corrected.err
 
 

@@ -1,0 +1,55 @@
+"""Whatever holds labels, as `Labels`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ldlcc_ref.formats.label_tables import labels_in, only_question, with_declared_classes
+from ldlcc_ref.formats.labels import Labels
+from ldlcc_ref.formats.tables import as_table
+from ldlcc_ref.formats.writing import input_paths
+from ldlcc_ref.job.result import LabelResult, QuestionsResult
+
+
+def as_labels(
+    source: Any,
+    *,
+    classes: Iterable[Any] | None = None,
+    encoding: str | None = None,
+    item: str | None = None,
+) -> Labels:
+    """`labels_by_question`, for a source that must hold one question."""
+    by_question = labels_by_question(source, classes=classes, encoding=encoding, item=item)
+    return only_question(by_question, "the result")
+
+
+def labels_by_question(
+    source: Any,
+    *,
+    classes: Iterable[Any] | None = None,
+    encoding: str | None = None,
+    item: str | None = None,
+) -> dict[str, Labels]:
+    """The labels of each question. An ordinary job is the one question "".
+
+    source: a result, fresh or stored; or a path, frame or dict of columns that holds ids with
+        labels, and perhaps a confidence, or ids with probabilities.
+    classes: come first among the classes, and may add some.
+    encoding: of a text file.
+    item: the column of ids, if its name is not a usual one.
+    """
+    if isinstance(source, Labels):
+        by_question = {"": source}
+    elif isinstance(source, LabelResult):
+        by_question = {"": source.labels}
+    elif isinstance(source, QuestionsResult):
+        by_question = {question: result.labels for question, result in source.items()}
+    else:
+        table = as_table(source, name="result", encoding=encoding)
+        by_question = {
+            question: replace(labels, inputs=input_paths(source))
+            for question, labels in labels_in(table, item).items()
+        }
+    return {
+        question: with_declared_classes(labels, classes) for question, labels in by_question.items()
+    }
