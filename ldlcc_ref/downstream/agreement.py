@@ -39,7 +39,8 @@ def agreement(votes: Votes, *, ordered: bool = False) -> Agreement:
         observed = met.data @ (rank[met.row] - rank[met.col]) ** 2
         expected = 2 * total * (per_class @ rank**2)
     else:
-        observed, expected = met.data @ (met.row != met.col), total**2 - per_class @ per_class
+        observed = met.data @ (met.row != met.col)
+        expected = total**2 - per_class @ per_class
     return Agreement(
         alpha=float(1 - (total - 1) * observed / expected) if expected else float("nan"),
         raw=float(met.trace() / met.sum()) if total else float("nan"),
@@ -52,6 +53,10 @@ def krippendorff_alpha(votes: Votes, *, ordered: bool = False) -> float:
 
     1 is full agreement, and 0 is that of chance. It is NaN when no item has two votes, or when all
     of those items' votes name one class.
+
+    Args:
+        votes: The job's votes, which need no workers.
+        ordered: Whether `votes.classes` are grades in order.
 
     >>> votes = Votes.from_columns([*"112233"], [*"ababab"], [1, 1, 2, 3, 3, 3])
     >>> round(krippendorff_alpha(votes), 2), round(krippendorff_alpha(votes, ordered=True), 2)

@@ -43,12 +43,20 @@ def correct_labels(
     penalty: float = 1.0,
     progress: Progress = no_progress,
 ) -> Correction:
-    """A CLNC-style reconstruction: relabel items of `confidence` (N,) below their class mean.
+    """A CLNC-style reconstruction: relabel the items whose confidence is below their class mean.
 
-    Two classifiers learn from the other items, on X (N, M) standardised: the `k` nearest
-    neighbours, and logistic regression with an L2 `penalty`. With pi their mean prediction, a noisy
-    item takes the class with the highest P_iq (pi_iq + 1/Q), so never one that P (N, Q) rules out.
-    `labels` (N,) default to each row's most probable class.
+    Two classifiers learn from the other items: the nearest neighbours, and logistic regression.
+    With pi their mean prediction, a noisy item takes the class with the highest P_iq (pi_iq + 1/Q),
+    so never one that P rules out.
+
+    Args:
+        X: (N, M) features, which are standardised here.
+        P: (N, Q) label distributions.
+        confidence: (N,) of each label.
+        labels: (N,) class indices; by default each row's most probable class.
+        k: The number of neighbours.
+        penalty: The weight of the regression's L2 penalty.
+        progress: Called as progress(stage, done, total).
 
     >>> X, P = [[0], [1], [8], [9], [7]], [[1, 0], [1, 0], [0, 1], [0, 1], [0.5, 0.5]]
     >>> correct_labels(X, P, [1, 1, 1, 1, 0.5]).labels.tolist()
@@ -63,7 +71,8 @@ def correct_labels(
     claimed = checks.probabilities("confidence", confidence)
     if len(claimed) != N:
         raise ValueError(f"confidence has {len(claimed)} entries, but there are {N} items")
-    k, penalty = checks.whole_number("k", k, 1), checks.positive_number("penalty", penalty)
+    k = checks.whole_number("k", k, 1)
+    penalty = checks.positive_number("penalty", penalty)
 
     clean = high_confidence(claimed, y, class_means(claimed, y, Q))
     classes, code = np.unique(y[clean], return_inverse=True)
@@ -110,11 +119,13 @@ def fit_logistic(
     steps = iter(range(_MAX_STEPS))
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        weights, intercepts = flat.reshape(shape)[:-1], flat.reshape(shape)[-1]
+        weights = flat.reshape(shape)[:-1]
+        intercepts = flat.reshape(shape)[-1]
         log_p = scipy.special.log_softmax(X @ weights + intercepts, axis=1)
         error = np.exp(log_p) - targets
         value = penalty / 2 * np.sum(weights**2) - log_p[targets].sum()
-        return value, np.vstack([X.T @ error + penalty * weights, error.sum(axis=0)]).ravel()
+        gradient = np.vstack([X.T @ error + penalty * weights, error.sum(axis=0)])
+        return value, gradient.ravel()
 
     best = scipy.optimize.minimize(
         objective,

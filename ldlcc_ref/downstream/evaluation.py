@@ -40,11 +40,18 @@ def evaluate(
     resamples: int = 1000,
     seed: int = 0,
 ) -> Evaluation:
-    """Accuracy, ECE, Brier score and AUROC of confidences (N,), given which labels are right (N,).
+    """Accuracy, ECE, Brier score and AUROC, each with a 95% interval.
 
     Each interval spans two bootstraps: one of the sample as it is, and one of the sample padded
     with outcomes that it may happen to lack, so that a flawless sample does not pass for certainty.
     They assume that the gold items were drawn at random.
+
+    Args:
+        confidence: (N,) of each label.
+        correct: (N,) whether each label is right.
+        bins: Of the ECE.
+        resamples: Of each bootstrap; at least 100.
+        seed: Picks the resamples.
 
     >>> evaluate([0.9, 0.8, 0.7, 0.6], [True, True, False, True]).accuracy.value
     0.75
@@ -81,7 +88,8 @@ def recall_by_class(labels: Ints, gold: Ints, n_classes: int) -> tuple[Ints, Int
 def _means(claimed: Floats, right: Mask, bins: int) -> Floats:
     """Accuracy, Brier score, then each bin's signed term of ECE. (2 + T,)."""
     table = metrics.calibration_bins(claimed, right, bins)
-    gaps = np.where(table.accuracy < table.confidence, -1, 1) * table.total_error / len(claimed)
+    signs = np.where(table.accuracy < table.confidence, -1, 1)
+    gaps = signs * table.total_error / len(claimed)
     return np.concatenate([[right.mean(), metrics.brier_score(claimed, right)], gaps])
 
 
@@ -98,14 +106,18 @@ def _bootstrap(
 
     The padding is two right and two wrong labels, with confidences like the others.
     """
-    in_bin, sums = metrics.bin_indices(claimed, bins), np.empty((resamples, 2 + bins))
+    in_bin = metrics.bin_indices(claimed, bins)
+    sums = np.empty((resamples, 2 + bins))
     for row in sums:
-        rows, (dice, coins) = rng.integers(len(claimed), size=size), rng.random((2, size))
+        rows = rng.integers(len(claimed), size=size)
+        dice, coins = rng.random((2, size))
         outcome = right[rows]
         if padded:
-            np.less(coins, 0.5, out=outcome, where=dice < 4 / (size + 4))
+            is_padding = dice < 4 / (size + 4)
+            outcome[is_padding] = coins[is_padding] < 0.5
         gap = outcome - claimed[rows]
-        row[0], row[1] = np.count_nonzero(outcome), gap @ gap
+        row[0] = np.count_nonzero(outcome)
+        row[1] = gap @ gap
         row[2:] = np.bincount(in_bin[rows], gap, bins)
     return sums / size
 
@@ -145,18 +157,22 @@ def _resampled_aurocs(
 ) -> Floats:
     """AUROC (B,) by the rank sum: the mean of putting a right label after, and before, its equals.
 
-    Each label is twice its confidence's rank, with the last bit telling right from wrong.
+    Each label's key is twice its confidence's rank, with the last bit telling right from wrong.
     """
     of_right, of_wrong = sides
-    ranks = 2 * np.unique(np.append(of_right, of_wrong), return_inverse=True)[1].astype(np.int32)
-    pools, (n_right, n_wrong) = (ranks[: len(of_right)] + 1, ranks[len(of_right) :]), sizes
-    places, rank_sums = np.arange(n_right + n_wrong, dtype=np.int32), []
+    n_right, n_wrong = sizes
+    _, ranks = np.unique(np.append(of_right, of_wrong), return_inverse=True)
+    right_keys = 2 * ranks[: len(of_right)] + 1
+    wrong_keys = 2 * ranks[len(of_right) :]
+    places = np.arange(n_right + n_wrong, dtype=np.int32)
+    rank_sums = []
     for block in row_blocks(resamples, 32):
         keys = np.empty((block.stop - block.start, len(places)), np.int32)
         for row in keys:
-            row[:n_right] = pools[0][rng.integers(len(of_right), size=n_right)]
-            row[n_right:] = pools[1][rng.integers(len(of_wrong), size=n_wrong)]
-        after, before = np.sort(keys) & 1, ~np.sort(keys ^ 1) & 1
+            row[:n_right] = right_keys[rng.integers(len(of_right), size=n_right)]
+            row[n_right:] = wrong_keys[rng.integers(len(of_wrong), size=n_wrong)]
+        after = np.sort(keys) & 1  # 1 at the places of the right labels
+        before = 1 - (np.sort(keys ^ 1) & 1)
         rank_sums.append(np.einsum("bn,n->b", after + before, places) / 2)
     return (np.concatenate(rank_sums) - n_right * (n_right - 1) / 2) / (n_right * n_wrong)
 

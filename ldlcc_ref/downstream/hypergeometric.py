@@ -1,5 +1,6 @@
 """Exact chances and bounds for a sample that is drawn uniformly, without replacement."""
 
+import math
 from bisect import bisect_left
 from functools import lru_cache
 
@@ -12,7 +13,10 @@ from ldlcc_ref.paper.checks import Floats, Ints
 def chance_at_most(k: int, N: int, E: int, n: int) -> float:
     """The chance that n of N items hold at most k of E given ones."""
     E = min(E, N)
-    hits = np.arange(max(0, n + E - N), min(k, E, n) + 1)
+    mean = E * n / max(N, 1)
+    reach = 5 * math.sqrt(min(E, n))  # by Hoeffding's bound, what lies beyond is below exp(-50)
+    fewest = max(0, n + E - N, math.floor(mean - reach))
+    hits = np.arange(fewest, min(k, E, n, math.ceil(mean + reach)) + 1)
     log_ways = _log_choose(E, hits) + _log_choose(N - E, n - hits)
     return float(np.exp(log_ways - _log_choose(N, n)).sum())
 

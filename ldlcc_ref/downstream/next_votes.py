@@ -24,10 +24,15 @@ class NextVotes:
 
 
 def next_votes(confidence: ArrayLike, votes: ArrayLike, budget: int) -> NextVotes:
-    """Choose up to `budget` items by their confidence (N,) and their number of votes (N,).
+    """Choose the items that should each get one more vote.
 
     A vote is worth most where a label is doubtful and rests on few votes. An item is left out if
-    200 such votes should fix less than one label. A confidence of NaN counts as one half.
+    200 such votes should fix less than one label.
+
+    Args:
+        confidence: (N,) of each label. NaN counts as one half.
+        votes: (N,) how many votes each item has.
+        budget: The most items to list.
 
     >>> next_votes([0.6, 0.6, 0.99, 0.6], [5, 2, 2, 40], budget=3).items.tolist()
     [1, 0]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ldlcc_ref.downstream.draw import checked_target
+from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.paper.labels import TOLERANCE
@@ -50,15 +52,15 @@ def review_queue(
     budget: int | None = None,
     doubted: ArrayLike | None = None,
 ) -> ReviewQueue:
-    """Split items by their confidence (N,), in which NaN marks an item without a label.
+    """Split items into those to accept and those to review.
 
-    With `target_accuracy` (0.95 if neither option is given), accept as many labels as keep their
-    mean confidence at or above it. Equal confidences stay on one side of the cut, and a target
-    that no label reaches sends everything to review.
-
-    With `budget`, review that many items, taking equal confidences in row order. An item without a
-    label comes first and is never accepted, even when that exceeds the budget. So do the labels
-    in the mask `doubted` (N,), whatever their confidence.
+    Args:
+        confidence: (N,) of each label. NaN marks an item without a label, which comes first and is
+            never accepted, even when that exceeds the budget.
+        target_accuracy: Accept as many labels as keep their mean confidence at or above this.
+            Equal confidences stay on one side of the cut. It is 0.95 if neither option is given.
+        budget: Review this many items, taking equal confidences in row order.
+        doubted: (N,) marks labels that come next and are never accepted, whatever their confidence.
 
     >>> review_queue([0.99, 0.6, 0.97]).review.tolist()
     [False, True, False]
@@ -67,9 +69,12 @@ def review_queue(
     values = checks.real_array("confidence", confidence, 1)
     missing = np.isnan(values)
     claimed = checks.probabilities("confidence", np.where(missing, 0, values))
-    held = missing if doubted is None else missing | checks.mask("doubted", doubted, len(values))
+    held = missing
+    if doubted is not None:
+        held = missing | checks.mask("doubted", doubted, len(values))
     order = np.lexsort((np.where(missing, -1, claimed), ~held))
-    ranked, n_held = claimed[order], int(held.sum())
+    ranked = claimed[order]
+    n_held = int(held.sum())
 
     if target_accuracy is not None:
         cut = len(ranked) - _most_acceptable(ranked[n_held:][::-1], target_accuracy)
@@ -78,6 +83,9 @@ def review_queue(
 
     review = np.zeros(len(ranked), bool)
     review[order[:cut]] = True
+    tied = 0
+    if cut > n_held:
+        tied = int(np.sum(ranked[cut:] <= ranked[cut - 1] + TOLERANCE))
     return ReviewQueue(
         order=order,
         review=review,
@@ -85,7 +93,7 @@ def review_queue(
         reviewed=_part(ranked[:cut]),
         unlabelled=int(missing.sum()),
         threshold=float(ranked[cut]) if cut < len(ranked) else float("nan"),
-        tied=int(np.sum(ranked[cut:] <= ranked[cut - 1] + TOLERANCE)) if cut > n_held else 0,
+        tied=tied,
         target_accuracy=target_accuracy,
         budget=budget,
     )
@@ -122,11 +130,9 @@ def _part(confidence: Floats) -> Part:
 
 
 def checked_goal(target: float | None, budget: int | None) -> tuple[float | None, int | None]:
-    if budget is not None:
-        if target is not None:
-            raise ValueError("give target_accuracy or budget, not both")
-        return None, checks.whole_number("budget", budget, 0)
-    target = checks.positive_number("target_accuracy", DEFAULT_TARGET if target is None else target)
-    if target > 1:
-        raise ValueError(f"target_accuracy must be at most 1 (0.95 means 95%), not {target:g}")
-    return target, None
+    """A target accuracy or a budget, with None for the other."""
+    if budget is None:
+        return checked_target("target_accuracy", DEFAULT_TARGET if target is None else target), None
+    if target is not None:
+        raise InputError("give ", Option("target_accuracy"), " or ", Option("budget"), ", not both")
+    return None, checks.whole_number("budget", budget, 0)

@@ -45,11 +45,16 @@ class _Verdicts:
 def worker_table(
     votes: Votes, *, gold: ArrayLike | None = None, progress: Progress = no_progress
 ) -> WorkerTable:
-    """Estimate each worker's accuracy. `gold` (N,) holds class indices, and -1 where unknown.
+    """Estimate each worker's accuracy.
 
     A vote is scored against gold, or else against the Dawid-Skene label from the item's other
     votes. A worker with few votes stays near the job's mean. Accuracy is NaN for a worker without
     votes, and for all when there is no gold and either no shared item or only one class.
+
+    Args:
+        votes: The job's votes, with their workers.
+        gold: (N,) class indices, and -1 where unknown.
+        progress: Called as progress(stage, done, total).
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2, 2], list("xyzxyz"), list("AABBBA"))
     >>> votes.workers[worker_table(votes, gold=[0, 1]).order[-1]]
@@ -62,7 +67,8 @@ def worker_table(
     if not checkable.any():
         return _blank_table(cast)
 
-    votes, known = only_items(votes, checkable), known[checkable]
+    votes = only_items(votes, checkable)
+    known = known[checkable]
     verdicts = _judge(votes, known, progress)
     judged = np.bincount(votes.worker, minlength=votes.n_workers)
     by_crowd = np.bincount(votes.worker[known[votes.item] < 0], minlength=votes.n_workers)
@@ -82,16 +88,24 @@ def worker_table(
 def _checkable_items(votes: Votes, gold: Ints) -> Mask:
     """Items (N,) whose votes can be checked. Agreeing on the only class proves nothing."""
     n_votes = np.bincount(votes.item, minlength=votes.n_items)
-    shared = (n_votes > 1) & (votes.label.min() < votes.label.max())
-    return shared | ((gold >= 0) & (n_votes > 0))
+    several_classes = votes.label.min() < votes.label.max()
+    by_others = (n_votes > 1) & several_classes
+    by_gold = (gold >= 0) & (n_votes > 0)
+    return by_others | by_gold
 
 
 def _blank_table(cast: Ints) -> WorkerTable:
-    judged, count = np.zeros((2, len(cast)), np.intp)
-    accuracy, low, high = np.full((3, len(cast)), np.nan)
-    mistook, said = np.full((2, len(cast)), -1)
+    R = len(cast)
     return WorkerTable(
-        cast, judged, accuracy, low, high, mistook, said, count, np.arange(len(cast))
+        votes=cast,
+        judged=np.zeros(R, np.intp),
+        accuracy=np.full(R, np.nan),
+        low=np.full(R, np.nan),
+        high=np.full(R, np.nan),
+        mistook=np.full(R, -1),
+        mistook_for=np.full(R, -1),
+        mistook_count=np.zeros(R, np.intp),
+        order=np.arange(R),
     )
 
 
@@ -99,7 +113,8 @@ def _judge(votes: Votes, gold: Ints, progress: Progress) -> _Verdicts:
     """Run Dawid-Skene with gold held fixed, then divide each vote out of its item's posterior."""
     from ldlcc_ref.aggregators.dawid_skene_kernels import compare_class
 
-    fit, known = Posteriors(votes), np.flatnonzero(gold >= 0)
+    fit = Posteriors(votes)
+    known = np.flatnonzero(gold >= 0)
     best = np.full(len(votes), -np.inf)
     ties, favourite, leads = np.zeros((3, len(votes)), np.int32)
 
@@ -120,7 +135,8 @@ def _judge(votes: Votes, gold: Ints, progress: Progress) -> _Verdicts:
     truth = gold[votes.item]
     right = np.where(truth < 0, leads / ties, votes.label == truth)
     at_best = np.where(truth < 0, fit.by_class[votes.label, votes.item], right)
-    return _Verdicts(right, at_best, np.where(right > 0, -1, np.where(truth < 0, favourite, truth)))
+    judged_label = np.where(truth < 0, favourite, truth)
+    return _Verdicts(right, at_best, instead=np.where(right > 0, -1, judged_label))
 
 
 def _interval(
@@ -137,13 +153,15 @@ def _interval(
     def quantile(mean: Floats, level: float) -> Floats:
         return scipy.special.betaincinv(mean * size + 0.5, (1 - mean) * size + 0.5, level)
 
-    low, high = quantile(accuracy, 0.025), quantile(np.maximum(accuracy, at_best), 0.975)
+    low = quantile(accuracy, 0.025)
+    high = quantile(np.maximum(accuracy, at_best), 0.975)
     return np.minimum(low, accuracy), np.maximum(high, accuracy)
 
 
 def _commonest_confusions(votes: Votes, instead: Ints) -> tuple[Ints, Ints, Ints]:
     """For each worker, the (class, label given, count) that occurs most among outvoted votes."""
-    outvoted, shape = instead >= 0, (votes.n_workers, votes.n_classes, votes.n_classes)
+    outvoted = instead >= 0
+    shape = votes.n_workers, votes.n_classes, votes.n_classes
     triples = votes.worker[outvoted], votes.label[outvoted], instead[outvoted]
     cells, times = np.unique(np.ravel_multi_index(triples, shape), return_counts=True)
     ranked = np.argsort(-times, kind="stable")
@@ -152,5 +170,7 @@ def _commonest_confusions(votes: Votes, instead: Ints) -> tuple[Ints, Ints, Ints
 
     mistook, said = np.full((2, votes.n_workers), -1)
     count = np.zeros(votes.n_workers, np.intp)
-    mistook[workers], said[workers], count[workers] = favoured[top], label[top], times[ranked[top]]
+    mistook[workers] = favoured[top]
+    said[workers] = label[top]
+    count[workers] = times[ranked[top]]
     return mistook, said, count

@@ -1,9 +1,12 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
 
 import naive_crossvote
-from ldlcc_ref.downstream.agreement import agreement, krippendorff_alpha
+from ldlcc_ref.downstream.agreement import agreement, cohen_kappa, krippendorff_alpha
+from ldlcc_ref.downstream.workers import worker_table
 from ldlcc_ref.votes import Votes, with_items
 from strategies import vote_rows
 
@@ -54,3 +57,33 @@ def test_votes_need_no_workers():
 @pytest.mark.parametrize("grid", [("ab..", "..ab"), ("aaa", "aa."), ("aab", "aa.")])
 def test_it_is_undefined_without_overlap_or_a_second_class(grid):
     assert np.isnan(krippendorff_alpha(from_grid(*grid)))
+
+
+@given(vote_rows())
+def test_kappa_equals_its_definition_on_each_pairs_shared_items(rows):
+    votes = Votes.from_columns(*zip(*rows, strict=True))
+    grid = np.full((votes.n_workers, votes.n_items), -1)
+    grid[votes.worker, votes.item] = votes.label
+    kappa, shared = cohen_kappa(votes)
+    for pair in np.ndindex(kappa.shape):
+        both = (grid[list(pair)] >= 0).all(axis=0)
+        first, second = grid[list(pair)][:, both]
+        assert shared[pair] == both.sum()
+        if len({*first, *second}) < 2:
+            assert np.isnan(kappa[pair])
+            continue
+        by_chance = np.mean(first[:, None] == second)
+        expected = (np.mean(first == second) - by_chance) / (1 - by_chance)
+        assert kappa[pair] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("statistic", [krippendorff_alpha, worker_table])
+def test_memory_follows_the_votes_when_one_item_has_50_000(statistic):
+    labels = np.random.default_rng(0).integers(3, size=50_000)
+    votes = Votes.from_columns([0] * 50_000, range(50_000), labels)
+    statistic(from_grid("ab", "ab"))  # imports and compiles
+    tracemalloc.start()
+    statistic(votes)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 400 * len(votes)

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 from ldlcc_ref.downstream import check_audit, draw_audit
-from ldlcc_ref.downstream.accuracy import Plan, allowed_errors
-from ldlcc_ref.downstream.audit import Audit
+from ldlcc_ref.downstream.accuracy import Plan, allowed_errors, plan_accuracy
+from ldlcc_ref.downstream.audit import Audit, expected_answers, judge
 from ldlcc_ref.downstream.cut import audit_size
+from ldlcc_ref.downstream.teaching import teaching_sheet
 
 RIGHT, WRONG, UNSURE = 0, 1, -1  # the expert's answer to an item whose label is 0
 
@@ -155,3 +156,27 @@ def test_items_without_a_label_are_reviewed():
 def test_bad_options_are_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         draw_audit([0.9] * 50, **options)
+
+
+def test_settled_items_are_never_asked_for_and_count_as_right(lineup_of, sheets):
+    confidence, truth = simulated()
+    settled = confidence < 0.8
+    lineup = lineup_of(np.where(settled, truth, 0), 1 - confidence, settled)
+    plan = plan_accuracy(lineup, 0.95, 0.05)
+    verdict, answers = sheets(plan, lineup, np.arange(2000), truth)[-1]
+    assert (verdict.shown, verdict.most_wrong) == (True, 100)
+    assert not np.any(settled & (answers >= 0))
+    assert expected_answers(plan, lineup) < draw_audit(confidence).expected_answers - 400
+
+
+def test_a_target_that_the_settled_items_meet_needs_no_answer(lineup_of):
+    lineup = lineup_of([0] * 100, settled=np.arange(100) >= 5)
+    plan = plan_accuracy(lineup, 0.95, 0.05)
+    assert judge(plan, lineup, np.arange(100)).shown
+    assert expected_answers(plan, lineup) == 0
+
+
+def test_teaching_is_advised_once_and_only_before_a_large_audit(lineup_of):
+    fresh, taught = lineup_of([0, 0]), lineup_of([0, 0], settled=[True, False])
+    assert teaching_sheet(fresh, 2000) == 50
+    assert teaching_sheet(fresh, 200) == teaching_sheet(taught, 2000) == 0

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from ldlcc_ref.downstream.audit import judge
+from ldlcc_ref.downstream.budget import BudgetPlan
+from ldlcc_ref.downstream.judges import score_judges
+from ldlcc_ref.votes import Votes, tally
+
+
+def panel(said):
+    """Votes from an array (workers, items), in which -1 is no vote."""
+    worker, item = np.nonzero(np.array(said) >= 0)
+    return Votes.from_columns(item, worker, np.array(said)[worker, item], classes=[0, 1])
+
+
+@pytest.fixture
+def scored(lineup_of):
+    def score(votes, plan, labels=None, shuffle=None, blank=(), settled=False):
+        """The true class is always 1, so a vote of 1 is right."""
+        labels = tally(votes).majority() if labels is None else labels
+        lineup = lineup_of(labels, settled=settled)
+        shuffle = np.arange(len(labels)) if shuffle is None else shuffle
+        draw = judge(plan, lineup, shuffle).draw
+        answers = np.where(draw.sampled, 1, -1)
+        answers[list(blank)] = -1
+        return score_judges(votes, lineup, draw, answers)
+
+    return score
+
+
+def outvoted(wins):
+    """Worker 0 is always right, and two others are wrong together on the first `wins` items."""
+    return panel([[1] * 200] + [[0] * wins + [1] * (200 - wins)] * 2)
+
+
+def test_a_judge_is_named_once_the_sign_test_passes_at_a_third_of_the_risk(scored):
+    # 1/32 is below 0.05, but only 1/64 is below 0.05 / 3.
+    plan = BudgetPlan(0.05, 0, 100)
+    labels = np.append(np.ones(199, int), 0)  # so that both rivals differ beyond the sample too
+    votes = panel([[1] * 200] + [[0] * 6 + [1] * 193 + [0]] * 2)
+    assert scored(votes, plan).beats_panel.tolist() == [True, False, False]
+    votes = panel([[1] * 200] + [[0] * 5 + [1] * 194 + [0]] * 2)
+    assert not scored(votes, plan).beats_panel.any()
+    assert not scored(outvoted(50), plan, labels).beats_panel.any()
+
+
+def test_a_blank_counts_against_the_judge(scored):
+    votes, plan = outvoted(150), BudgetPlan(0.05, 0, 10)
+    assert scored(votes, plan).beats_panel[0]
+    assert not scored(votes, plan, blank=[0, 1]).beats_panel[0]
+
+
+def test_the_best_of_many_equal_judges_is_seldom_named(scored):
+    random = np.random.default_rng(0)
+    right = np.arange(400) % 2
+    votes = panel([random.permutation(right) for _ in range(12)] + [right] * 13)
+    plan = BudgetPlan(0.05, 0, 40)
+    named = [scored(votes, plan, shuffle=random.permutation(400)).beats_panel for _ in range(60)]
+    assert np.any(named, axis=1).mean() <= 0.05
+
+
+def test_doubtful_items_do_not_stand_for_the_job(scored):
+    # Worker 0 wins on the 40 doubtful items, and loses on 100 of the 1,000 others.
+    first = ([0] + [1] * 9) * 100 + [1] * 40
+    votes = panel([first] + [[1] * 1000 + [0] * 40] * 2)
+    found = scored(votes, BudgetPlan(0.05, 40, 100))
+    assert not found.beats_panel.any()
+    assert found.accuracy[0, 1] == pytest.approx(940 / 1040)
+    assert found.accuracy[0, 0] < 940 / 1040 < found.accuracy[0, 2]
+    assert found.majority[1] == found.labels[1] == pytest.approx(1000 / 1040)
+
+
+def test_a_worker_whom_no_answer_checks_has_no_score(scored):
+    found = scored(panel([[1, 1, 1, 1], [-1, -1, 0, 0]]), BudgetPlan(0.05, 0, 2))
+    assert found.answered.tolist() == [2, 0]
+    assert np.isnan(found.accuracy[1]).all()
+
+
+def test_settled_labels_do_not_flatter_ours(scored):
+    labels = np.array([1] * 100 + [0] * 100)
+    found = scored(outvoted(200), BudgetPlan(0.05, 0, 100), labels, settled=labels == 1)
+    assert found.labels.tolist() == [0, 0, 0]
