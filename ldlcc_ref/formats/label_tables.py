@@ -1,20 +1,20 @@
 """From a table to `Labels`: a stored result, anyone's ids and labels, or probabilities."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.errors import InputError, Message, Option
-from ldlcc_ref.formats.classes import Classes
+from ldlcc_ref.errors import InputError, Message
+from ldlcc_ref.formats.classes import Classes, found_classes
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.distributions import distributions_of, has_probabilities
 from ldlcc_ref.formats.joins import id_column
 from ldlcc_ref.formats.labels import RESULT_COLUMNS, Labels, Majority, status_marks
 from ldlcc_ref.formats.messages import MAX_CLASSES, listing, show
-from ldlcc_ref.formats.spellings import id_key, label_key
+from ldlcc_ref.formats.spellings import id_key, label_key, spelling_note
 from ldlcc_ref.formats.tables import as_table
 from ldlcc_ref.formats.tables.headers import ROLES, candidates, header_key
 from ldlcc_ref.formats.tables.numbers import number_columns, require_numbers
@@ -51,19 +51,22 @@ def read_result(path: PathLike, *, encoding: str | None = None) -> Labels:
     return replace(only_question(labels_in(table), table.name), inputs=input_paths(path))
 
 
-def labels_in(table: Table, item: str | None = None) -> dict[str, Labels]:
+def labels_in(
+    table: Table, item: str | None = None, classes: Sequence[Any] | None = None
+) -> dict[str, Labels]:
     """The labels of each question in a table; the one question of a plain table is called ""."""
     if not table.n_rows:
         raise InputError(f"{table.name} has nothing under its header; export it again")
-    table = table.with_spaces()
+    if _is_result(table):
+        table = table.with_spaces()
     question = _find(table, "question")
     ids = id_column(table, column=item, repeats=True)
     if question is None or question == ids or not _names_questions(table, ids, question):
-        return {"": _labels_of(table, ids)}
+        return {"": _labels_of(table, ids, classes)}
     names = table[question].compact()
     table.refuse(~names.where(bool), "has no question; add it or delete the row")
     return {
-        name: _labels_of(table.take(names.codes == code), ids, question)
+        name: _labels_of(table.take(names.codes == code), ids, classes, question)
         for code, name in enumerate(names.names)
     }
 
@@ -76,12 +79,10 @@ def only_question(by_question: dict[str, Labels], name: str) -> Labels:
     return next(iter(by_question.values()))
 
 
-def with_declared_classes(labels: Labels, declared: Iterable[Any] | None) -> Labels:
+def with_declared_classes(labels: Labels, declared: Sequence[Any] | None) -> Labels:
     """The same labels, with the `declared` classes first, whether or not the table names them."""
     if declared is None:
         return labels
-    if isinstance(declared, str):
-        raise InputError(Option("classes"), f" must be a sequence of names, not {declared!r}")
     given = {as_text(value): value for value in declared}
     known_as = Classes(labels.classes).spellings(given)
     values = {known_as.get(name, name): value for name, value in given.items()}
@@ -117,7 +118,9 @@ def _names_questions(table: Table, ids: int, question: int) -> bool:
     return repeats_items or (question == 0 and _is_result(table))
 
 
-def _labels_of(table: Table, item: int, question: int | None = None) -> Labels:
+def _labels_of(
+    table: Table, item: int, declared: Sequence[Any] | None, question: int | None = None
+) -> Labels:
     ids = table[item]
     table.refuse(~ids.where(bool), "has no item id; add it or delete the row")
     table.refuse(
@@ -126,22 +129,29 @@ def _labels_of(table: Table, item: int, question: int | None = None) -> Labels:
     )
     found = [index for index in candidates(table.header, _LABEL_NAMES) if index != item]
     if not found and has_probabilities(table):
-        return _from_probabilities(table, item)
+        return _from_probabilities(table, item, declared)
     label = table.only("label", found, Message("call the right one 'label'"))
 
-    columns = {"item": _typed_cells(table, item), "label": _typed_cells(table, label)}
+    given = table[label].compact()
+    if not _is_result(table):
+        given = _as_classes(table, given, ids, declared)
+
+    columns = {
+        "item": _typed_cells(ids, table.typed(item)),
+        "label": _typed_cells(given, table.typed(label)),
+    }
     columns |= _measures(table)
     columns |= _further_columns(table, {item, label, question}, columns)
     missing = np.full(table.n_rows, np.nan)
     votes = columns.get("votes", np.zeros(table.n_rows, np.int64))
 
-    values = _named_classes(table, label, columns)
+    values = _named_classes(table, columns, given, table.typed(label))
     tallies = _old_tallies(table, votes, values)
     if tallies is not None:
         values = {name: name for name in tallies.classes} | values
-    values = _without_respelled(values, table[label])
+    values = _without_respelled(values, given)
     classes = tuple(values)
-    codes = _class_codes(table[label], classes)
+    codes = _class_codes(given, classes)
     for name in ("confidence", "raw_confidence"):
         if name in columns:
             columns[name] = np.where(codes >= 0, columns[name], np.nan)
@@ -162,9 +172,27 @@ def _labels_of(table: Table, item: int, question: int | None = None) -> Labels:
     )
 
 
-def _from_probabilities(table: Table, item: int) -> Labels:
+def _as_classes(
+    table: Table, labels: Column, ids: Column, declared: Sequence[Any] | None
+) -> Column:
+    """Anyone else's labels are respelled as votes are, and a word for no answer becomes ""."""
+    if len(labels.names) > MAX_CLASSES:
+        return labels  # to be refused
+    classes = Classes.declared(declared)
+    class_of = classes.spellings(labels.names)
+    class_of |= dict.fromkeys(classes.no_votes(labels.names), "")
+    others = labels.where(lambda name: name not in class_of)
+    if others.any():
+        class_of |= found_classes(table.name, labels.take(others).compact(), ids.take(others))
+    note = spelling_note(class_of)
+    if note:
+        table.note(note)
+    return labels.replaced(class_of)
+
+
+def _from_probabilities(table: Table, item: int, declared: Sequence[Any] | None) -> Labels:
     """Each item's likeliest class, with its probability as the confidence."""
-    given = distributions_of(table, None, column=table.header[item])
+    given = distributions_of(table, declared, column=table.header[item])
     codes = winning_labels(given.P)
     confidence = label_entries(given.P, codes)
     own_ids = table.typed(item)
@@ -248,27 +276,28 @@ def _further_columns(table: Table, taken: set[int | None], known: dict[str, Any]
             column = column.compact()
             columns[name] = np.array([cell or "nan" for cell in column.names], float)[column.codes]
         else:
-            columns[name] = _typed_cells(table, index)
+            columns[name] = _typed_cells(column, table.typed(index))
     return columns
 
 
-def _typed_cells(table: Table, index: int) -> list[Any]:
-    column = table[index]
-    own = table.typed(index)
+def _typed_cells(column: Column, own: Mapping[str, Any]) -> list[Any]:
     values = [own.get(name, name) if name else None for name in column.names]
     return list(map(values.__getitem__, column.codes.tolist()))
 
 
-def _named_classes(table: Table, label: int, columns: dict[str, Any]) -> dict[str, Any]:
+def _named_classes(
+    table: Table, columns: dict[str, Any], labels: Column, typed: Mapping[str, Any]
+) -> dict[str, Any]:
     """The caller's value for each class that any column names."""
     names = [name[2:] for name in columns if name.startswith("p_") and _is_result(table)]
     for cell in set(columns.get("other_classes", ())):
         names += _listed(table, cell)
     values = {name: name for name in names}
-    for index in (_find(table, "runner_up"), _find(table, "majority"), label):
+    for index in (_find(table, "runner_up"), _find(table, "majority")):
         if index is not None:
             own = table.typed(index)
             values |= {name: own.get(name, name) for name in table[index].compact().names if name}
+    values |= {name: typed.get(name, name) for name in labels.compact().names if name}
     if len(values) > MAX_CLASSES:
         raise InputError(
             f"{table.name} has more labels than the limit of {MAX_CLASSES:,} classes, so they "

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.label_tables import labels_in, only_question, with_declared_classes
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.tables import as_table
@@ -38,6 +39,10 @@ def labels_by_question(
     encoding: of a text file.
     item: the column of ids, if its name is not a usual one.
     """
+    if isinstance(classes, str):
+        raise InputError(Option("classes"), f" must be a sequence of names, not {classes!r}")
+    if classes is not None:
+        classes = list(classes)
     if isinstance(source, Labels):
         by_question = {"": source}
     elif isinstance(source, LabelResult):
@@ -48,7 +53,7 @@ def labels_by_question(
         table = as_table(source, name="result", encoding=encoding)
         by_question = {
             question: replace(labels, inputs=input_paths(source))
-            for question, labels in labels_in(table, item).items()
+            for question, labels in labels_in(table, item, classes).items()
         }
     return {
         question: with_declared_classes(labels, classes) for question, labels in by_question.items()

@@ -84,7 +84,7 @@ def class_shares(
     `gold` (N,) is a random sample of the items that are not `settled`, and `codes` (N,) are labels
     that did not learn from it. Counting the labels alone would repeat the workers' bias.
     """
-    if len(classes) > _MOST_SHARES:
+    if len(classes) > _MOST_SHARES or (settled | (gold >= 0)).all():
         return {}
     n_items = len(codes)
     lineup = Lineup(codes, np.arange(n_items), np.zeros(n_items), settled)

@@ -8,7 +8,7 @@ from ldlcc_ref.aggregators.registry import AGGREGATORS
 from ldlcc_ref.downstream.agreement import Agreement
 from ldlcc_ref.downstream.evaluation import Estimate, Evaluation
 from ldlcc_ref.errors import Message
-from ldlcc_ref.formats.messages import counted
+from ldlcc_ref.formats.messages import counted, show
 from ldlcc_ref.formats.votes import VoteFile
 from ldlcc_ref.job.cut import span
 from ldlcc_ref.job.finished import Finished
@@ -193,7 +193,7 @@ def score_lines(scores: Scores) -> list[str]:
         accuracy = f"{scores.majority_accuracy:.4f}"
         lines.append(f"majority vote's accuracy on the same items is {accuracy} (ties shared)")
     lowest_first = sorted(scores.recall.items(), key=lambda pair: pair[1][0] / pair[1][1])
-    parts = [f"{name} {right:,} of {total:,}" for name, (right, total) in lowest_first]
+    parts = [f"{show(name)} {right:,} of {total:,}" for name, (right, total) in lowest_first]
     if parts:
         lines.append(f"recall by class, lowest first: {_first_few(parts)}")
     return lines + _share_lines(scores.shares)
@@ -211,7 +211,7 @@ def taught_share_lines(result: Finished) -> list[str]:
 
 def _share_lines(shares: Mapping[str, Floats]) -> list[str]:
     commonest_first = sorted(shares.items(), key=lambda pair: -pair[1][1])
-    parts = [f"{name} {span((low, high))}" for name, (low, _, high) in commonest_first]
+    parts = [f"{show(name)} {span((low, high))}" for name, (low, _, high) in commonest_first]
     if not parts:
         return []
     return [f"true shares, if the gold is a random sample (95% intervals): {_first_few(parts)}"]

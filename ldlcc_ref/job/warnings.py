@@ -12,7 +12,9 @@ from ldlcc_ref.job.steps import vote_shares
 _FEW_ITEMS = 100
 _COLLAPSE = 0.15  # how far LDLCC's mean confidence may lie below the labels' share of the votes
 _STRAY_SHARE = 0.05  # of the votes
-_STRAY_AGREEMENT = 0.1  # the chance that another vote on the item is the same
+# Of the chance that another vote on the item is the same. A hard class can be as low as 0.1.
+_NO_AGREEMENT = 0.05
+_STRAY_AGREEMENT = 0.2
 _SOUND_AGREEMENT = 0.5
 _MOST_ADVISED = 12  # classes that a message spells out
 
@@ -70,7 +72,8 @@ def _stray_classes(result: Finished) -> list[str]:
     repeated = np.nan_to_num(result.agreement.by_class, nan=1)
     strays = (uses < _STRAY_SHARE * len(votes)) & (repeated < _STRAY_AGREEMENT)
     sound = repeated > _SOUND_AGREEMENT
-    if not strays.any() or np.count_nonzero(sound & (uses > 0)) < 2:
+    plainly_stray = strays & (repeated < _NO_AGREEMENT)
+    if not plainly_stray.any() or np.count_nonzero(sound & (uses > 0)) < 2:
         return []
     commonest_first = np.argsort(-uses, kind="stable")
     names = [votes.classes[q] for q in commonest_first if strays[q]]
