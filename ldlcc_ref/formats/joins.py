@@ -13,7 +13,7 @@ import numpy as np
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.spellings import STRUCTURE, id_key, is_whole, spelling_note
+from ldlcc_ref.formats.spellings import STRUCTURE, id_key, spelling_note
 from ldlcc_ref.formats.tables.headers import (
     GOLD_NAMES,
     ITEM_NAMES,
@@ -285,7 +285,8 @@ def _is_worth_reading(table: Table, index: int, items: Items, repeats: bool) -> 
         return not any(map(STRUCTURE.match, cells))
     if 2 * len(set(cells)) <= len(cells):
         return False
-    return items.count(cell for cell in cells if cell in items.position or is_whole(cell)) > 0
+    whole_numbers = [cell for cell in cells if cell.removesuffix(".0").isdigit()]
+    return not items.position.keys().isdisjoint(cells) or items.count(whole_numbers) > 0
 
 
 def _fits(name: str, cells: Column, count: int, items: Items) -> bool:
