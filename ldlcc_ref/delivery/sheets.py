@@ -1,67 +1,70 @@
 """What the expert should answer next."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.delivery.answers import (
-    UNSURE,
-    Answers,
-    Table,
-    answer_codes,
-    as_table,
-    holds_classes,
-    keep_answers,
-    read_answers,
-)
-from ldlcc_ref.delivery.final import percent, what_is_missing
-from ldlcc_ref.delivery.frozen import Frozen, Ticket, freeze, texts
+from ldlcc_ref.delivery import wording
+from ldlcc_ref.delivery.audits import Audit, Case
+from ldlcc_ref.delivery.plans import Goal, keep_to, new_ticket
+from ldlcc_ref.delivery.rows import Rows
+from ldlcc_ref.delivery.shown import Showing, shown_columns
 from ldlcc_ref.delivery.workbook import workbook
-from ldlcc_ref.downstream.audit import DEFAULT_RISK, Audit, check_audit, make_plan
-from ldlcc_ref.formats import (
-    PathLike,
-    counted,
-    find_columns,
-    header_key,
-    id_key,
-    listing,
-    match_ids,
-    write_files,
-    write_table,
-)
+from ldlcc_ref.downstream.accuracy import Plan
+from ldlcc_ref.downstream.audit import expected_answers
+from ldlcc_ref.downstream.budget import BudgetPlan
+from ldlcc_ref.downstream.teaching import teaching_sheet
+from ldlcc_ref.errors import InputError, Message, Option
+from ldlcc_ref.formats.answers import UNSURE_CHOICE, choices
+from ldlcc_ref.formats.classes import Classes
+from ldlcc_ref.formats.messages import counted, listing
+from ldlcc_ref.formats.sheet_rows import NOT_ASKED, question_column
+from ldlcc_ref.formats.tables import as_table
+from ldlcc_ref.formats.tables.sources import PathLike
+from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files, writing
+from ldlcc_ref.names import as_text, is_missing
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Ints
 
-_TELLING = re.compile(r"tally|votes|status|p_.+")  # of a result
-_FIGURE = re.compile(r"[-+0-9.,e%]+|true|false|x", re.IGNORECASE)
-_ROWS_JUDGED = 1000
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sheet:
     """Rows for the expert. Fill in `columns["answer"]`, or `save` the sheet and send it."""
 
     columns: dict[str, list[Any]]  # without rows if nothing is left to answer
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # of all questions
+    choices: dict[str, tuple[str, ...]]  # what may be written in each column of answers
     blind: bool  # whether our labels and the votes are withheld
-    target_accuracy: float
+    target_accuracy: float | None  # None for a budget, or for the targets of one class
     expected_answers: int  # in all, with those already given; an estimate until the audit is back
+    is_last: bool  # whether the target will be shown once this sheet is answered
     message: str
     notes: tuple[str, ...]
+    inputs: tuple[Path, ...]
+
+    def __repr__(self) -> str:
+        return f"Sheet({counted(len(self.columns['item']), 'row')} of {listing(self.columns, 8)})"
 
     def save(self, path: PathLike) -> None:
-        """Write a workbook (.xlsx) or a plain table. A file with answers is never overwritten."""
-        keep_answers(path, self.columns)
+        """Write the sheet. An input, or a file that may hold answers, is never overwritten.
+
+        path: a workbook (.xlsx), which has a drop-down of the classes, or a plain table.
+        """
+        texts = {name: _texts(cells) for name, cells in self.columns.items()}
         if Path(path).suffix.lower() == ".xlsx":
-            choices = list(dict.fromkeys([*self.classes, UNSURE]))
-            write_files([(path, workbook(self.columns, choices))])
-        else:
-            write_table(path, self.columns)
+            check_outputs([path], self.inputs, allow=[".xlsx"])
+            answers = {cell for name in self.choices for cell in texts.get(name, ())}
+            with writing(path):
+                content = workbook(texts, self.choices, is_blank=answers <= {"", NOT_ASKED})
+            write_files([(path, content)], inputs=self.inputs)
+        elif not _is_written(path, texts):
+            check_outputs([path], self.inputs)
+            write_files([(path, self.columns)], inputs=self.inputs)
 
 
 def next_sheet(
@@ -70,181 +73,191 @@ def next_sheet(
     *,
     target_accuracy: float | None = None,
     budget: int | None = None,
+    positive: Any = None,
+    target_recall: float | None = None,
+    target_precision: float | None = None,
     risk: float | None = None,
     seed: int | None = None,
     items: Any = None,
+    item: str | None = None,
+    show: str | Iterable[str] | None = None,
     classes: Iterable[Any] | None = None,
+    encoding: str | None = None,
 ) -> Sheet:
-    """The blind audit of `result`, or, given the `answers` so far, the items still to review.
+    """The blind audit of `result`, or, given the `answers` so far, what is still to be answered.
 
-    `result` is a path, a `ResultFile`, or what `label_items` returns. `answers` lists returned
-    sheets, and `items` is a table with each item's text; a table is a path, a data frame or a
-    mapping of columns. `classes` adds classes that the result does not name.
+    A table is a path, a data frame or a mapping of columns. The first sheet fixes the goal, the
+    risk and the seed.
 
-    The first sheet fixes the target (0.95, or the highest that `budget` answers should show), the
-    risk (0.05) and the seed (0). Later, `budget` limits the answers in all.
+    Args:
+        result: What `label_items` or `label_questions` returns, a stored result, or any table of
+            ids with labels or probabilities.
+        answers: The returned sheets, each a table.
+        target_accuracy: The accuracy to show. Without another goal it is 0.95.
+        budget: In place of a target, the rows of one blind sheet. Given with the `answers` of an
+            audit that has a target, it limits the answers in all.
+        positive: In place of the accuracy, the class whose recall and precision are to be shown.
+        target_recall: The share of that class's members that must have its label.
+        target_precision: The share of its labels that must be right. Without either, both are 0.9.
+        risk: The chance of a false statement, 0.05 by default.
+        seed: Picks the draw, 0 by default.
+        items: A table with the item ids and what the expert needs to judge them.
+        item: Its column of ids, if that is in doubt.
+        show: Its columns that the expert sees. It is needed unless there is only one.
+        classes: Adds classes that the result does not name.
+        encoding: Of the text files, if they are not in Unicode or Windows-1252.
 
     >>> result = {"item": range(500), "label": ["cat"] * 500, "confidence": [0.999] * 500}
-    >>> sheet = next_sheet(result)
-    >>> list(sheet.columns), len(sheet.columns["item"])
-    (['item', 'answer', 'ticket'], 54)
+    >>> next_sheet(result)
+    Sheet(54 rows of 'item', 'answer', 'ticket')
     """
-    frozen = freeze(result, classes)
-    if (returned := read_answers(frozen, answers)) is None:
-        risk = DEFAULT_RISK if risk is None else risk
-        plan = make_plan(frozen.doubt, target_accuracy, budget, risk)
-        ticket = Ticket(plan, checks.whole_number("seed", seed or 0, 0), frozen.fingerprint)
-        audit, notes = ticket.draw(frozen), []
-        rows, total, message = audit.sample, audit.expected_answers, _forecast(audit, budget)
+    case = Case(result, answers, classes, encoding)
+    goal = Goal(target_accuracy, budget, positive, target_recall, target_precision, risk, seed)
+    ticket, frozen = case.drawn or new_ticket(case.by_question, goal)
+    if case.drawn:
+        keep_to(ticket, goal)
+    audits = case.audits(ticket, frozen)
+    notes = case.notes(audits)
+    if case.drawn:
+        asked, total, message = _next_round(audits, budget)
     else:
-        ticket, notes = returned.ticket, list(returned.notes)
-        _keep_to("target accuracy", ticket.plan.target_accuracy, target_accuracy)
-        _keep_to("risk", ticket.plan.risk, risk)
-        _keep_to("seed", ticket.seed, seed)
-        audit = ticket.draw(frozen)
-        rows, total, message = _next_rows(frozen, audit, returned, budget)
-    blind = bool(np.isin(rows, audit.sample).any())
-    columns = _columns(frozen, ticket, rows.tolist(), blind, items, notes)
-    target = ticket.plan.target_accuracy
-    return Sheet(columns, tuple(frozen.classes), blind, target, total, message, tuple(notes))
+        asked, total, message = _first_round(audits)
+        notes += _advice(audits, total)
 
-
-def _forecast(audit: Audit, budget: int | None) -> str:
-    plan = audit.plan
-    goal = f"{percent(plan.target_accuracy)} accuracy with {percent(1 - plan.risk)} confidence"
-    opening = f"A budget of {budget:,} should show" if budget else "The target is"
-    return (
-        f"{opening} {goal}. The audit has {counted(plan.size, 'item')}, to be answered blind. "
-        f"With the review that follows, expect about {counted(audit.expected_answers, 'answer')} "
-        "in all; that is an estimate, only as good as the confidences."
+    rows = Rows(audits, asked, ticket)
+    all_classes = tuple({name: None for audit in audits for name in audit.labels.classes})
+    showing = Showing(items, item, show, encoding)
+    details = shown_columns(showing, rows.all_items, rows.positions, Classes(all_classes), notes)
+    plan = audits[0].plan
+    return Sheet(
+        columns=rows.columns(details),
+        classes=all_classes,
+        choices=_choices(audits, notes),
+        blind=rows.blind,
+        target_accuracy=plan.target_accuracy if isinstance(plan, Plan) else None,
+        expected_answers=total,
+        is_last=isinstance(plan, BudgetPlan) or not rows.blind,
+        message=message,
+        notes=tuple(notes),
+        inputs=case.inputs + input_paths(items),
     )
 
 
-def _next_rows(
-    frozen: Frozen, audit: Audit, answers: Answers, budget: int | None
-) -> tuple[Ints, int, str]:
-    """The items to ask for, the answers to expect in all, and why."""
-    verdict = check_audit(audit, frozen.labels, answers.given, unsure=answers.unsure)
-    rows, done = verdict.to_answer, int(np.sum((answers.given >= 0) | answers.unsure))
-    if verdict.shown:
-        return rows, done, "The target is shown, so this sheet is empty."
-    total, message = done + len(rows), what_is_missing(audit, verdict, answers)
-    if budget is not None and total > checks.whole_number("budget", budget, 1):
-        rows = rows[: max(budget - done, 0)]
-        room = f"The budget leaves room for {len(rows):,}, so expect to show less than the target."
-        return rows, done + len(rows), f"{message} {room}"
-    if np.isin(rows, audit.sample).any():
-        return rows, max(total, audit.expected_answers), message
-    return rows, total, f"{message} That makes {total:,} in all."
+def _first_round(audits: Sequence[Audit]) -> tuple[list[Ints], int, str]:
+    """The items to ask for under each question, the answers to expect in all, and a forecast."""
+    asked = [audit.verdict.to_answer for audit in audits]
+    total = sum(expected_answers(audit.plan, audit.lineup) for audit in audits)
+    plan = audits[0].plan
+    items = {audit.labels.items[i] for audit in audits for i in audit.verdict.to_answer.tolist()}
+    if not items:
+        return asked, 0, "The expert's earlier answers are enough, so this sheet is empty."
 
+    size = counted(len(items), "item")
+    each = ""
+    if len(audits) > 1:
+        size += f" and {counted(sum(map(len, asked)), 'answer')}"
+        each = f" for each of {len(audits)} questions"
+    if isinstance(plan, BudgetPlan):
+        message = f"The sheet has {size}, to be answered blind"
+        if plan.doubtful:
+            message += f": the {plan.doubtful:,} most doubtful, and a random sample of the others"
+        confidence = wording.confidence_of(plan)
+        return asked, total, f"{message}. It will show an accuracy{each}, with {confidence}."
 
-def _keep_to(name: str, drawn: float, given: float | None) -> None:
-    if given is not None and abs(given - drawn) > 1e-12:
-        raise ValueError(
-            f"the audit was drawn with a {name} of {drawn}, and to choose {given} after seeing "
-            "answers would void the guarantee; leave it out"
+    message = (
+        f"The target is {wording.target_of(audits[0])}{each}, with {wording.confidence_of(plan)}. "
+        f"The audit has {size}, to be answered blind. "
+    )
+    if audits[0].labels.has_confidence:
+        message += (
+            f"With the review that follows, expect about {counted(total, 'answer')} in all; "
+            "that is an estimate, only as good as the confidences."
         )
+    else:
+        message += "Without confidences, nothing says how long the review that follows will be."
+    return asked, total, message
 
 
-def _columns(
-    frozen: Frozen, ticket: Ticket, rows: list[int], blind: bool, items: Any, notes: list[str]
-) -> dict[str, list[Any]]:
-    ids = [frozen.items[row] for row in rows]
-    ours = [] if blind else ["label", "tally" if "tally" in frozen.columns else "votes"]
-    return {
-        "item": [frozen.columns["item"][row] for row in rows],
-        **({} if items is None else _item_details(items, frozen, ids, notes)),
-        **{n: [frozen.columns[n][row] for row in rows] for n in ours if n in frozen.columns},
-        "answer": [None] * len(rows),
-        "ticket": [f"{ticket}/row={code}" for code in ticket.row_codes(ids)],
-    }
+def _next_round(audits: Sequence[Audit], budget: int | None) -> tuple[list[Ints], int, str]:
+    """As `_first_round`, once answers have come back."""
+    asked = [audit.verdict.to_answer for audit in audits]
+    done = sum(audit.n_seen for audit in audits)
+    total = done + sum(map(len, asked))
+    is_budget_audit = isinstance(audits[0].plan, BudgetPlan)
+    if all(audit.verdict.shown for audit in audits):
+        why = "Every row has come back" if is_budget_audit else "The target is shown"
+        return asked, done, f"{why}, so this sheet is empty."
+
+    message = wording.what_is_missing(audits)
+    if budget is not None and not is_budget_audit:
+        if len(audits) > 1:
+            raise InputError(Option("budget"), " cannot cut a review of several questions short")
+        if total > checks.whole_number("budget", budget, 1):
+            room = max(budget - done, 0)
+            message += (
+                f" The budget leaves room for {room:,}, so expect to show less than the target."
+            )
+            return [asked[0][:room]], done + room, message
+    if any(audit.verdict.draw.sampled[audit.verdict.to_answer].any() for audit in audits):
+        forecast = sum(expected_answers(audit.plan, audit.lineup) for audit in audits)
+        return asked, max(total, forecast), message
+    return asked, total, f"{message} That makes {total:,} in all."
 
 
-def _item_details(
-    source: Any, frozen: Frozen, ids: list[str], notes: list[str]
-) -> dict[str, list[Any]]:
-    """The columns of `source` for `ids`. An export will do: what is about a vote is left out."""
-    table = as_table("items", source)
-    flat = [
-        pair for whole in zip(table.header, table.columns, strict=True) for pair in _opened(*whole)
-    ]
-    table = replace(table, header=[name for name, _ in flat], columns=[cells for _, cells in flat])
-    key = _id_column(table, frozen.items)
-    matches = match_ids(table.columns[key], frozen.items)
-    owners = [matches.get(cell) for cell in table.columns[key]]
-    if absent := sorted(set(ids) - set(owners)):
-        notes.append(f"{table.name} lacks {counted(len(absent), 'item')}: {listing(absent)}")
-    details: dict[str, list[Any]] = {}
-    varying, telling = [], []
-    for index, (name, column) in enumerate(zip(table.header, table.columns, strict=True)):
-        pairs = {(item, cell) for item, cell in zip(owners, column, strict=True) if item and cell}
-        if index == key or not pairs:
-            continue
-        if len(values := dict(pairs)) < len(pairs):
-            varying.append(name)
-        elif _tells(name, column, list(frozen.classes)):
-            telling.append(name)
-        else:
-            taken = ("", "item", "label", "votes", "answer", "ticket")
-            while header_key(name) in taken or name in details:
-                name = f"item_{name or index + 1}"
-            details[name] = [values.get(item) for item in ids]
-    for names, why in (varying, "differ within an item"), (telling, "could give a label away"):
-        if names:
-            notes.append(f"{table.name}: left out columns that {why}: {listing(names)}")
-    return details
-
-
-def _opened(name: str, column: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """A column of JSON objects becomes one for each key, such as data.text."""
-    try:
-        records = [json.loads(cell or "{}", parse_float=str) for cell in column]
-        keys = {key: None for record in records for key in record.keys()}  # noqa: SIM118
-    except (ValueError, AttributeError, RecursionError):
-        keys = {}
-    if not keys or len(keys) > 2 * max(map(len, records)):  # then the keys are ids
-        yield name, column
-        return
-    for key in keys:
-        values = (record.get(key) for record in records)
-        cells = (
-            json.dumps(v, ensure_ascii=False) if isinstance(v, list | dict) else v for v in values
+def _advice(audits: Sequence[Audit], total: int) -> list[str]:
+    """What the user may want to change before the first sheet goes out."""
+    plan = audits[0].plan
+    advice: list[str] = []
+    if len(audits) > 1 and len(audits) * plan.risk > 0.05 + 1e-9:
+        shared_risk = float(np.floor(1e6 * 0.05 / len(audits)) / 1e6)
+        advice.append(
+            Message(
+                f"the risk is for each question on its own; for all {len(audits)} statements to "
+                "hold together with 95% confidence, draw with ",
+                Option("risk", shared_risk),
+            )
         )
-        yield from _opened(f"{name}.{key}", texts(cells))
+    is_cross_vote = all("runner_up" in a.labels.columns and a.labels.votes.any() for a in audits)
+    if isinstance(plan, Plan) and is_cross_vote:
+        size = max(teaching_sheet(audit.lineup, total // len(audits)) for audit in audits)
+        if size:
+            advice.append(
+                Message(
+                    "on a job this large, a small first sheet usually pays for itself: "
+                    "draw one with ",
+                    Option("budget", size),
+                    ", run ldlcc label again with that sheet in ",
+                    Option("answers"),
+                    ", and audit the new result instead",
+                )
+            )
+    return advice
 
 
-def _tells(name: str, column: list[str], classes: list[str]) -> bool:
-    """Whether a column holds classes, alone or within lists, or a figure for one of them."""
-    filled = [cell for cell in column if cell][:_ROWS_JUDGED]
-    if _TELLING.fullmatch(name) or holds_classes(column, classes):
-        return True
-    if all(map(_FIGURE.fullmatch, filled)):
-        return any(_words(word) in _words(name) for word in (*classes, "confidence", "agreement"))
-    parts = [{*map(str.strip, re.split(r"""[][{}"',;|:]""", cell))} - {""} for cell in filled]
-    known = {part for part, code in answer_codes(set().union(*parts), classes).items() if code >= 0}
-    pairs = zip(filled, parts, strict=True)
-    return 2 * sum(bool(p & known) if c[0] in "[{" else p <= known for c, p in pairs) > len(filled)
+def _choices(audits: Sequence[Audit], notes: list[str]) -> dict[str, tuple[str, ...]]:
+    columns = {}
+    for audit in audits:
+        spelled = choices(audit.labels.classes)
+        bracketed = [choice for choice in spelled if choice not in audit.labels.classes]
+        if bracketed:
+            notes.append(
+                "a spreadsheet would take some classes for one number, so the expert should "
+                f"write them in brackets, as the workbook's list does: {listing(bracketed)}"
+            )
+        name = question_column("answer", audit.question)
+        columns[name] = tuple(dict.fromkeys([*spelled, UNSURE_CHOICE]))
+    return columns
 
 
-def _words(text: str) -> str:
-    return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")
+def _texts(cells: Iterable[Any]) -> list[str]:
+    return ["" if is_missing(cell) else as_text(cell) for cell in cells]
 
 
-def _id_column(table: Table, items: list[str]) -> int:
-    """The column called item, or else the one that names the most items."""
-    known = set(map(id_key, items))
-    values = [set(column) for column in table.columns]
-    counts = [len(known.intersection(map(id_key, distinct))) for distinct in values]
-    best = [index for index, count in enumerate(counts) if count == max(counts)]
-    called = [index for index, name in enumerate(table.header) if header_key(name) == "item"]
-    fewest = min(len(values[index]) for index in best)  # an id for each vote can name all items too
-    usual = [
-        i for i in find_columns(table.header)["item"] if i in best and len(values[i]) == fewest
-    ]
-    found = called or usual or best
-    if not counts[found[0]] or any(table.columns[i] != table.columns[found[0]] for i in found):
-        raise ValueError(
-            f"{table.name} needs one column with the result's ids ({listing(items, 3)}); "
-            "add it if there is none, and call it 'item'"
-        )
-    return found[0]
+def _is_written(path: PathLike, texts: Mapping[str, list[str]]) -> bool:
+    """Whether the file is this very sheet, so that a command may be run twice."""
+    if os.path.isfile(path):
+        with suppress(ValueError):
+            table = as_table(path)
+            if table.header == list(texts):
+                return all(table[i].cells() == cells for i, cells in enumerate(texts.values()))
+    return False

@@ -164,9 +164,10 @@ class _AnswerSheet:
     def _is_unmarked_review(self) -> bool:
         """A ticket of version 1 need not list the columns that show our label and the votes."""
         for row, cell in enumerate(self.rows.tickets):
-            if cell is not None and cell.ticket.version == 1 and not cell.shown:
-                if self.tallies[row] or not self.finder.is_random(cell):
-                    return True
+            if cell is None or cell.ticket.version > 1 or cell.shown:
+                continue
+            if self.tallies[row] or not self.finder.is_random(cell):
+                return True
         return False
 
     @cached_property

@@ -1,80 +1,213 @@
 """The page that goes to a client with the delivered labels."""
 
-from ldlcc_ref.delivery import Delivery
-from ldlcc_ref.delivery.final import percent
-from ldlcc_ref.report.markup import Html, bullets, document, paragraph, section, table, tag
+from collections.abc import Mapping
+from typing import Any
+
+from ldlcc_ref.delivery.figures import (
+    CLASS_HEADER,
+    JUDGE_HEADER,
+    by_question,
+    class_rows,
+    judge_rows,
+    judges_verdict,
+)
+from ldlcc_ref.delivery.final import Delivery
+from ldlcc_ref.delivery.wording import percent
+from ldlcc_ref.report.markup import (
+    Html,
+    bullets,
+    document,
+    join,
+    name,
+    paragraph,
+    section,
+    table,
+    tag,
+)
 from ldlcc_ref.report.style import STYLE
 
+Figures = Mapping[str, Any]
+
+_MOST_WORKERS = 20
 _STYLE = """
-main { max-width: 820px }
+main { max-width: 860px }
 code { white-space: normal; overflow-wrap: anywhere }
 p.warnings { padding-left: 14px }
-.counts :is(th, td):not(:first-child) { text-align: right }
+.counts :is(th, td):not(:first-child) { text-align: right; white-space: nowrap }
+.counts :is(th, td):last-child { padding-right: 0 }
 """
 
 
-def render_certificate(delivery: Delivery, title: str = "Delivered labels") -> str:
-    """A self-contained HTML page, to be saved as UTF-8. It names no item and no worker.
+def render_certificate(
+    delivery: Delivery, title: str = "Delivered labels", *, name_workers: bool = False
+) -> str:
+    """A self-contained HTML page, to be saved as UTF-8. It names no item.
+
+    Args:
+        delivery: What `deliver` returned.
+        title: Shown above the statement, such as the name of the final file.
+        name_workers: Whether workers who were scored appear by name, and not by rank.
 
     >>> from ldlcc_ref.delivery import deliver, next_sheet
     >>> result = {"item": range(500), "label": ["cat"] * 500, "confidence": [0.999] * 500}
     >>> "not yet shown" in render_certificate(deliver(result, [next_sheet(result).columns]))
     True
     """
-    figures = delivery.figures
-    total, answered, corrected = figures["items"], figures["answered"], figures["corrected"]
-    audit = figures["audit_answered"], figures["audit_corrected"]
-    header = tag(
+    questions = by_question(delivery.figures)
+    parts = [_header(delivery, title)]
+    for question, figures in questions.items():
+        under = join(": ", name(question)) if question else ""
+        parts.append(section(join("Each class", under), _classes(figures)))
+        if "judges" in figures:
+            parts.append(section(join("Each worker", under), _judges(figures, name_workers)))
+    parts += [
+        section("How the labels were checked", _method(questions)),
+        section("What the statement means", _meaning(questions)),
+        paragraph("The audit's ticket:", tag("code", delivery.figures["ticket"]), kind="soft"),
+    ]
+    return document(title, STYLE + _STYLE, tag("main", *parts))
+
+
+def _header(delivery: Delivery, title: str) -> Html:
+    questions = by_question(delivery.figures)
+    total = _sum(questions, "items")
+    answered = _sum(questions, "answered")
+    statements = [figures["statement"] for figures in questions.values()]
+    if len(statements) == 1:
+        claim = tag("h1", statements[0])
+    else:
+        heading = tag("h1", f"What is guaranteed for each of {len(statements)} questions")
+        claim = join(heading, bullets(statements), paragraph(delivery.figures["risk_covers"]))
+    changed = f"who changed {_sum(questions, 'corrected'):,} of them"
+    if _sum(questions, "answered_earlier"):
+        changed += " in this audit"
+    return tag(
         "header",
         paragraph(title, kind="soft"),
-        tag("h1", delivery.statement),
+        claim,
         "" if delivery.shown else paragraph(delivery.next_step, kind="warnings"),
         tag("div", tag("span", style=f"width: {1 - answered / total:.1%}"), kind="split"),
         tag(
             "div",
             _part(f"{total - answered:,} kept", "as they were, without the expert's answer"),
-            _part(f"{answered:,} from the expert", f"who changed {corrected:,} of them"),
+            _part(f"{answered:,} from the expert", changed),
             kind="pair",
         ),
     )
-    counts = [
-        (f"Random audit of {figures['audit_size']:,} items", *audit),
-        ("Review of further items", answered - audit[0], corrected - audit[1]),
-    ]
-    method = section(
-        "How the labels were checked",
-        paragraph(
-            "The labels were first frozen, and put in order from the most trusted to the least.",
-            "The expert was given a random sample, without the labels or the votes.",
-            "The errors in that sample set how far down the order labels could be kept,",
-            "and the rest went to the expert for review. Every answer replaced the earlier label.",
-        ),
-        table(
-            ["Step", "Answered", "Changed"],
-            [(step, f"{asked:,}", f"{changed:,}") for step, asked, changed in counts],
-            "counts",
-        ),
-        paragraph(f"The expert was unsure of {figures['unsure']:,}; each counts as an error.")
-        if figures["unsure"]
-        else "",
-    )
-    meaning = [
-        f"No more than {figures['most_wrong']:,} of the {total:,} labels differ from what the "
-        f"expert would answer, unless the sample was unlucky. The chance of drawing a sample that "
-        f"misleads is at most {percent(figures['risk'])}, however good or bad the crowd is.",
-        "The labels are compared with the expert's answers, and the expert can be wrong too.",
-        "The figure is for the whole file. A single class or a subset may be less accurate.",
-        "It assumes that the audit was drawn once, and answered without seeing the labels.",
-    ]
-    body = tag(
-        "main",
-        header,
-        method,
-        section("What the statement means", bullets(meaning)),
-        paragraph("The audit's ticket:", tag("code", figures["ticket"]), kind="soft"),
-    )
-    return document(title, STYLE + _STYLE, body)
 
 
 def _part(heading: str, text: str) -> Html:
     return tag("div", tag("b", heading), text, kind="part")
+
+
+def _sum(questions: Mapping[str, Figures], key: str) -> int:
+    return sum(figures[key] for figures in questions.values())
+
+
+def _classes(figures: Figures) -> Html:
+    rows = [(name(first), *cells) for first, *cells in class_rows(figures)]
+    return join(
+        table([cell.capitalize() for cell in CLASS_HEADER], rows, "counts"),
+        paragraph(
+            "These are estimates with 95% intervals, and no part of the guarantee.",
+            "The count is of the items that the expert would put in the class.",
+            "Precision is the share of the class's labels that are right,",
+            "and recall the share of its items that have its label.",
+            kind="soft",
+        ),
+    )
+
+
+def _judges(figures: Figures, name_workers: bool) -> Html:
+    judges = figures["judges"]
+    workers = list(judges["workers"])
+    names = {
+        worker: worker if name_workers else f"Worker {rank}"
+        for rank, worker in enumerate(workers[:_MOST_WORKERS], 1)
+    }
+    rows = [(name(first), *cells) for first, *cells in judge_rows(judges, names)]
+    left_out = f"These are the first {len(names)} of {len(workers):,}."
+    return join(
+        paragraph(judges_verdict(judges, names)),
+        table([cell.capitalize() for cell in JUDGE_HEADER], rows, "counts"),
+        paragraph(
+            "Each accuracy is an estimate from the expert's random answers, with a 95% interval.",
+            "That of our labels is from before the expert corrected any.",
+            "Workers are in the order of their intervals' low ends.",
+            left_out if len(workers) > len(names) else "",
+            kind="soft",
+        ),
+    )
+
+
+def _method(questions: Mapping[str, Figures]) -> Html:
+    first = next(iter(questions.values()))
+    if first["budget"]:
+        steps = (
+            "The expert was given one sheet: a random sample, with the most doubtful items mixed "
+            "in where that pays, and without the labels or the votes. The errors in the sample "
+            "bound those in the rest."
+        )
+    elif first["positive"]:
+        steps = (
+            "The expert was given a random sample of the items with the class's label and another "
+            "of the rest, mixed, and without the labels or the votes. The errors in each sample "
+            "set how far down the order labels could be kept, and the rest went to the expert."
+        )
+    else:
+        steps = (
+            "The expert was given a random sample, without the labels or the votes. The errors in "
+            "that sample set how far down the order labels could be kept, and the rest went to the "
+            "expert for review."
+        )
+    unsure = _sum(questions, "unsure")
+    return join(
+        paragraph(
+            "The labels were first frozen, and put in order from the most trusted to the least.",
+            steps,
+            "Every answer replaced the earlier label.",
+        ),
+        table(["Step", "Answered", "Changed"], _step_rows(questions), "counts"),
+        paragraph(f"The expert was unsure of {unsure:,}; each counts as an error.")
+        if unsure
+        else "",
+    )
+
+
+def _step_rows(questions: Mapping[str, Figures]) -> list[tuple[str, str, str]]:
+    earlier = _sum(questions, "answered_earlier")
+    audited = _sum(questions, "audit_answered")
+    found = _sum(questions, "audit_corrected")
+    reviewed = _sum(questions, "answered") - audited - earlier
+    rows = []
+    if earlier:
+        rows.append(("Answers that the labels were fitted to", f"{earlier:,}", "-"))
+    rows.append((f"Blind audit of {_sum(questions, 'audit_size'):,}", f"{audited:,}", f"{found:,}"))
+    if reviewed:
+        changed = _sum(questions, "corrected") - found
+        rows.append(("Review of further items", f"{reviewed:,}", f"{changed:,}"))
+    return rows
+
+
+def _meaning(questions: Mapping[str, Figures]) -> Html:
+    first = next(iter(questions.values()))
+    claim = "The statement holds" if len(questions) == 1 else "Each statement holds"
+    if len(questions) == 1 and first["most_wrong"] is not None:
+        claim = (
+            f"No more than {first['most_wrong']:,} of the {first['items']:,} labels differ from "
+            "what the expert would answer,"
+        )
+    scope = (
+        "The figure is for all labels together. A single class or a subset may be less accurate."
+    )
+    if first["positive"]:
+        scope = "The figures are for one class. They say nothing of errors among the others."
+    return bullets(
+        [
+            f"{claim} unless the sample was unlucky. The chance of drawing a sample that misleads "
+            f"is at most {percent(first['risk'])}, however good or bad the labels are.",
+            "The labels are compared with the expert's answers, and the expert can be wrong too.",
+            scope,
+            "It assumes that the audit was drawn once, and answered without seeing the labels.",
+        ]
+    )

@@ -1,11 +1,13 @@
 import csv
+import json
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from ldlcc_ref.cli import main
-from ldlcc_ref.formats import write_table
+from ldlcc_ref.formats.writing import write_files
 
 
 class Desk:
@@ -28,15 +30,25 @@ class Desk:
             "votes": [3] * N,
             "status": ["ok"] * N,
         }
-        write_table("result.csv", self.result)
+        self.write("result.csv", self.result)
 
-    def run(self, command, status=0):
-        """What the command printed."""
-        name, *flags = command.split()
-        actual = main([name, "result.csv", *flags])
+    def write(self, path, columns):
+        write_files([(path, columns)], inputs=())
+
+    def run(self, command, status=0, on="result.csv"):
+        """What the command printed, standard output first."""
+        name, *flags = shlex.split(command)
+        actual = main([name, str(on), *flags])
         printed = self.capsys.readouterr()
         assert actual == status, printed.err
         return printed.out + printed.err
+
+    def figures(self, flags, status=0, on="result.csv"):
+        printed = self.run(f"deliver {flags} -o final.csv --json", status, on)
+        return json.JSONDecoder().raw_decode(printed)[0]
+
+    def take_truth(self, path):
+        self.truth = {row["item"]: row["gold"] for row in self.rows(path)}
 
     def rows(self, path):
         with open(path, newline="", encoding="utf-8") as file:
@@ -50,9 +62,25 @@ class Desk:
             writer.writerows(rows)
 
     def answer(self, path):
-        rows = [row | {"answer": self.truth[row["item"]]} for row in self.rows(path)]
+        """Fill in every blank. The truth of a question is under the key (item, question)."""
+        rows = self.rows(path)
+        for row in rows:
+            for name, cell in row.items():
+                role, _, question = name.partition(":")
+                if role == "answer" and not cell:
+                    row[name] = self.truth[(row["item"], question) if question else row["item"]]
         self.save(path, rows)
         return rows
+
+    def all_sheets(self, goal="", on="result.csv"):
+        """Answer sheets until one is empty. Returns the flag that lists them."""
+        self.run(f"sheet {goal} -o sheet_0.csv", on=on)
+        sheets = []
+        while self.rows(f"sheet_{len(sheets)}.csv"):
+            sheets.append(f"sheet_{len(sheets)}.csv")
+            self.answer(sheets[-1])
+            self.run(f"sheet --answers {' '.join(sheets)} -o sheet_{len(sheets)}.csv", on=on)
+        return f"--answers {' '.join(sheets)}"
 
     def both_sheets(self):
         self.run("sheet -o audit.csv")

@@ -2,18 +2,15 @@ from pathlib import Path
 
 import pytest
 
-from ldlcc_ref.formats import write_table
-
 HARMLESS = {
     "sorted": lambda rows: sorted(rows, key=lambda row: row["item"]),
     "upper case": lambda rows: [row | {"answer": row["answer"].upper() + " "} for row in rows],
     "zeros stripped": lambda rows: [row | {"item": int(row["item"])} for row in rows],
-    "a comment": lambda rows: [{"comment": "hard, this", **row} for row in rows],
+    "pandas' index": lambda rows: [{"": number, **row} for number, row in enumerate(rows)],
     "headers retyped": lambda rows: [{k.title(): v for k, v in row.items()} for row in rows],
     "rows repeated": lambda rows: rows + rows[:3],
     "ids cleared": lambda rows: [row | {"item": ""} for row in rows],
     "a ticket cleared": lambda rows: [rows[0] | {"ticket": ""}, *rows[1:]],
-    "a remark below": lambda rows: [*rows, {}, {"comment": "done on Friday"}],
 }
 
 
@@ -53,9 +50,14 @@ def test_the_ticket_tells_ids_apart_that_a_spreadsheet_merged(desk):
         ({"item": "0299"}, "the ticket is for"),
         ({"item": "9999", "ticket": ""}, "no item '9999'"),
         ({"ticket": "v1/target"}, "ticket was changed"),
-        ({"ticket": "v2/anything"}, "later release"),
+        ({"ticket": "v3/anything"}, "later release"),
         ({"answer": "", "mine": "true"}, "under 'mine'"),
         ({"answer": "false", "Answer 2": "true"}, "under 'Answer 2'"),
+        ({"answer": "false", "on second thoughts": "True"}, "under 'on second thoughts'"),
+        ({"answer": "false", "label": "true"}, "under 'label'"),
+        ({"answer": "false", "": "true"}, "under 'column 4'"),
+        ({"answer": "unsure", "guess": "true"}, "under 'guess'"),
+        ({"item": "", "ticket": ""}, "an answer but no item"),
     ],
 )
 def test_a_doubtful_row_is_refused_by_its_place(desk, change, cause):
@@ -65,6 +67,38 @@ def test_a_doubtful_row_is_refused_by_its_place(desk, change, cause):
     printed, _ = desk.deliver(status=2)
     assert "audit.csv, line 5" in printed and cause in printed
     assert not Path("final.csv").exists()
+
+
+def test_the_experts_own_columns_go_into_the_final_file(desk):
+    audit, review = desk.both_sheets()
+    audit[0] |= {"comment": "hard, this", "source": "a book"}
+    review[0] |= {"comment": "easy", "second look": review[0]["answer"]}
+    desk.save("audit.csv", [*audit, {}, {"comment": "done on Friday"}])
+    desk.save("review.csv", [*review, audit[0] | {"comment": "still hard"}])
+    assert "is about no item, and says 'done on Friday'" in desk.deliver()[0]
+    final = {row["item"]: row for row in desk.rows("final.csv")}
+    first, second = final[audit[0]["item"]], final[review[0]["item"]]
+    assert list(first)[6:] == ["comment", "expert_source", "second look"]
+    assert (first["comment"], first["expert_source"]) == ("hard, this | still hard", "a book")
+    assert (second["comment"], second["second look"]) == ("easy", review[0]["answer"])
+    assert sum(bool(row["comment"]) for row in final.values()) == 2
+
+
+def test_the_readers_notes_are_passed_on(desk):
+    desk.both_sheets()
+    for name in ("audit.csv", "result.csv"):
+        Path(name).write_text("Leaves, first batch\n\n" + Path(name).read_text())
+    for printed in desk.deliver()[0], desk.run("sheet --answers audit.csv -o again.csv"):
+        assert "audit.csv: 1 title row" in printed and "result.csv: 1 title row" in printed
+
+
+def test_a_sheet_in_another_code_page_is_read_once_it_is_named(desk):
+    desk.make(["берёза", "тополь"], [f"{i:04}" for i in range(300)])
+    desk.both_sheets()
+    clean = desk.deliver()[1]
+    Path("audit.csv").write_text(Path("audit.csv").read_text("utf-8"), "cp1251")
+    assert "--encoding cp1251" in desk.deliver(status=2)[0]
+    assert desk.deliver("audit.csv review.csv --encoding cp1251")[1] == clean
 
 
 def test_an_answer_typed_over_our_label_is_not_lost(desk):
@@ -129,11 +163,13 @@ def test_a_result_that_changed_after_the_draw_is_refused(desk, edit):
     desk.both_sheets()
     other = {"true": "false", "false": "true"}[desk.result["label"][0]]
     desk.result[edit][0] = {"label": other, "confidence": 0.1, "item": "new"}[edit]
-    write_table("result.csv", desk.result)
+    desk.write("result.csv", desk.result)
     assert "refitted or edited" in desk.deliver(status=2)[0]
 
 
-@pytest.mark.parametrize("flag", ["--seed 1", "--target-accuracy 0.9", "--risk 0.1"])
+@pytest.mark.parametrize(
+    "flag", ["--seed 1", "--target-accuracy 0.9", "--risk 0.1", "--positive true"]
+)
 def test_the_audit_cannot_be_changed_after_seeing_answers(desk, flag):
     desk.both_sheets()
     assert "void the guarantee" in desk.run(f"sheet --answers audit.csv {flag} -o new.csv", 2)
