@@ -54,9 +54,8 @@ def krippendorff_alpha(votes: Votes, *, ordered: bool = False) -> float:
     1 is full agreement, and 0 is that of chance. It is NaN when no item has two votes, or when all
     of those items' votes name one class.
 
-    Args:
-        votes: The job's votes, which need no workers.
-        ordered: Whether `votes.classes` are grades in order.
+    votes: the job's votes, which need no workers.
+    ordered: whether `votes.classes` are grades in order.
 
     >>> votes = Votes.from_columns([*"112233"], [*"ababab"], [1, 1, 2, 3, 3, 3])
     >>> round(krippendorff_alpha(votes), 2), round(krippendorff_alpha(votes, ordered=True), 2)

@@ -76,12 +76,11 @@ def draw_audit(
 ) -> Audit:
     """Plan and draw the audit of N labels.
 
-    Args:
-        confidence: (N,) of each label. NaN goes last in the order.
-        target_accuracy: The accuracy to show. It is 0.95 unless this or `budget` is given.
-        budget: In place of a target, the number of answers to ask for.
-        risk: The chance of a false statement.
-        seed: Picks the draw.
+    confidence: (N,) of each label. NaN goes last in the order.
+    target_accuracy: the accuracy to show. It is 0.95 unless this or `budget` is given.
+    budget: in place of a target, the number of answers to ask for.
+    risk: the chance of a false statement.
+    seed: picks the draw.
 
     >>> audit = draw_audit(np.linspace(1, 0.8, 1000))
     >>> len(audit.sample), audit.expected_answers
@@ -107,13 +106,12 @@ def check_audit(
 ) -> Verdict:
     """Judge labels by the expert's answers so far.
 
-    Args:
-        audit: What `draw_audit` returned.
-        labels: (N,) class indices; -1 means none.
-        answers: (N,) the expert's class indices; -1 means none. An audit item without an answer
-            counts as an error.
-        unsure: (N,) marks items that the expert saw and could not answer. They count as errors
-            that stay in the file.
+    audit: what `draw_audit` returned.
+    labels: (N,) class indices; -1 means none.
+    answers: (N,) the expert's class indices; -1 means none. An audit item without an answer
+        counts as an error.
+    unsure: (N,) marks items that the expert saw and could not answer. They count as errors
+        that stay in the file.
 
     >>> audit, labels = draw_audit(np.full(1000, 0.999)), np.zeros(1000, int)
     >>> answers = np.full(1000, -1)

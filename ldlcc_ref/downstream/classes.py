@@ -30,7 +30,7 @@ def class_figures(
     false: list[list[Floats]] = [[] for _ in range(n_classes)]
     missed: list[list[Floats]] = [[] for _ in range(n_classes)]
     for pool in draw.pools:
-        unreviewed, reviewed = _split_at_review(pool, waiting)
+        unreviewed, reviewed = _split_at_review(pool, waiting, draw.sampled)
         nothing = np.zeros(len(reviewed), bool)
         for items, sampled in ((unreviewed, draw.sampled[unreviewed]), (reviewed, nothing)):
             errors = _errors(lineup.labels[items], answers[items], sampled, n_classes)
@@ -52,10 +52,12 @@ def class_figures(
     )
 
 
-def _split_at_review(pool: Ints, waiting: Mask) -> tuple[Ints, Ints]:
+def _split_at_review(pool: Ints, waiting: Mask, sampled: Mask) -> tuple[Ints, Ints]:
     """Part off the doubtful end that the expert has seen in full: it is unlike the rest."""
     places = np.flatnonzero(waiting[pool])
     end = places[-1] + 1 if len(places) else 0
+    if sampled[pool[end:]].all():  # there was no review
+        end = len(pool)
     return pool[:end], pool[end:]
 
 

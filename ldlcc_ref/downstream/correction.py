@@ -49,14 +49,13 @@ def correct_labels(
     With pi their mean prediction, a noisy item takes the class with the highest P_iq (pi_iq + 1/Q),
     so never one that P rules out.
 
-    Args:
-        X: (N, M) features, which are standardised here.
-        P: (N, Q) label distributions.
-        confidence: (N,) of each label.
-        labels: (N,) class indices; by default each row's most probable class.
-        k: The number of neighbours.
-        penalty: The weight of the regression's L2 penalty.
-        progress: Called as progress(stage, done, total).
+    X: (N, M) features, which are standardised here.
+    P: (N, Q) label distributions.
+    confidence: (N,) of each label.
+    labels: (N,) class indices; by default each row's most probable class.
+    k: the number of neighbours.
+    penalty: the weight of the regression's L2 penalty.
+    progress: called as progress(stage, done, total).
 
     >>> X, P = [[0], [1], [8], [9], [7]], [[1, 0], [1, 0], [0, 1], [0, 1], [0.5, 0.5]]
     >>> correct_labels(X, P, [1, 1, 1, 1, 0.5]).labels.tolist()

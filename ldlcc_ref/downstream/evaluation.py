@@ -32,6 +32,14 @@ class Evaluation:
     ece_floor: float  # the mean ECE that perfect calibration would show on this many labels
 
 
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    claimed: Floats  # (N,)
+    right: Mask  # (N,)
+    in_bin: Ints  # (N,)
+    bins: int  # T
+
+
 def evaluate(
     confidence: ArrayLike,
     correct: ArrayLike,
@@ -46,12 +54,11 @@ def evaluate(
     with outcomes that it may happen to lack, so that a flawless sample does not pass for certainty.
     They assume that the gold items were drawn at random.
 
-    Args:
-        confidence: (N,) of each label.
-        correct: (N,) whether each label is right.
-        bins: Of the ECE.
-        resamples: Of each bootstrap; at least 100.
-        seed: Picks the resamples.
+    confidence: (N,) of each label.
+    correct: (N,) whether each label is right.
+    bins: of the ECE.
+    resamples: of each bootstrap; at least 100.
+    seed: picks the resamples.
 
     >>> evaluate([0.9, 0.8, 0.7, 0.6], [True, True, False, True]).accuracy.value
     0.75
@@ -59,10 +66,13 @@ def evaluate(
     claimed, right = checks.outcomes(confidence, correct)
     resamples = checks.whole_number("resamples", resamples, 100)
     rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
+    bins = checks.whole_number("bins", bins, 1)
+    in_bin = metrics.bin_indices(claimed, bins, checks.rounding(confidence))
+    sample = _Sample(claimed, right, in_bin, bins)
 
-    scores = _means(claimed, right, bins)
+    scores = _means(sample)
     size = min(len(claimed), _LARGEST_RESAMPLE)
-    draws = [_bootstrap(claimed, right, bins, size, resamples, pad, rng) for pad in (False, True)]
+    draws = [_bootstrap(sample, size, resamples, padded, rng) for padded in (False, True)]
     shifts = (np.array(draws) - scores) * np.sqrt(size / len(claimed))  # (2, B, 2 + T)
     return Evaluation(
         count=len(claimed),
@@ -70,7 +80,7 @@ def evaluate(
         brier=_percentiles(scores[1], shifts[..., 1]),
         ece=_ece(scores[2:], shifts[..., 2:]),
         auroc=_auroc(claimed, right, resamples, rng),
-        ece_floor=_ece_floor(claimed, bins, resamples, rng),
+        ece_floor=_ece_floor(sample, resamples, rng),
     )
 
 
@@ -85,40 +95,32 @@ def recall_by_class(labels: Ints, gold: Ints, n_classes: int) -> tuple[Ints, Int
     return right, np.bincount(gold[known], minlength=n_classes)
 
 
-def _means(claimed: Floats, right: Mask, bins: int) -> Floats:
+def _means(sample: _Sample) -> Floats:
     """Accuracy, Brier score, then each bin's signed term of ECE. (2 + T,)."""
-    table = metrics.calibration_bins(claimed, right, bins)
-    signs = np.where(table.accuracy < table.confidence, -1, 1)
-    gaps = signs * table.total_error / len(claimed)
-    return np.concatenate([[right.mean(), metrics.brier_score(claimed, right)], gaps])
+    gaps = np.bincount(sample.in_bin, sample.right - sample.claimed, sample.bins)
+    brier = metrics.brier_score(sample.claimed, sample.right)
+    return np.concatenate([[sample.right.mean(), brier], gaps / len(sample.right)])
 
 
 def _bootstrap(
-    claimed: Floats,
-    right: Mask,
-    bins: int,
-    size: int,
-    resamples: int,
-    padded: bool,
-    rng: np.random.Generator,
+    sample: _Sample, size: int, resamples: int, padded: bool, rng: np.random.Generator
 ) -> Floats:
     """`_means` of each resample of `size` labels. (B, 2 + T).
 
     The padding is two right and two wrong labels, with confidences like the others.
     """
-    in_bin = metrics.bin_indices(claimed, bins)
-    sums = np.empty((resamples, 2 + bins))
+    sums = np.empty((resamples, 2 + sample.bins))
     for row in sums:
-        rows = rng.integers(len(claimed), size=size)
+        rows = rng.integers(len(sample.right), size=size)
         dice, coins = rng.random((2, size))
-        outcome = right[rows]
+        outcome = sample.right[rows]
         if padded:
             is_padding = dice < 4 / (size + 4)
             outcome[is_padding] = coins[is_padding] < 0.5
-        gap = outcome - claimed[rows]
+        gap = outcome - sample.claimed[rows]
         row[0] = np.count_nonzero(outcome)
         row[1] = gap @ gap
-        row[2:] = np.bincount(in_bin[rows], gap, bins)
+        row[2:] = np.bincount(sample.in_bin[rows], gap, sample.bins)
     return sums / size
 
 
@@ -177,9 +179,10 @@ def _resampled_aurocs(
     return (np.concatenate(rank_sums) - n_right * (n_right - 1) / 2) / (n_right * n_wrong)
 
 
-def _ece_floor(claimed: Floats, bins: int, resamples: int, rng: np.random.Generator) -> float:
+def _ece_floor(sample: _Sample, resamples: int, rng: np.random.Generator) -> float:
     """Simulate each bin's right labels at exactly the bin's mean confidence."""
-    table = metrics.calibration_bins(claimed, np.ones(len(claimed)), bins)
-    rates = np.clip(np.nan_to_num(table.confidence), 0, 1)
-    right = rng.binomial(table.counts, rates, (resamples, bins))
-    return float(np.abs(right - table.counts * rates).sum(axis=1).mean() / len(claimed))
+    counts = np.bincount(sample.in_bin, minlength=sample.bins)
+    expected = np.bincount(sample.in_bin, sample.claimed, sample.bins)
+    rates = np.clip(expected / np.maximum(counts, 1), 0, 1)
+    right = rng.binomial(counts, rates, (resamples, sample.bins))
+    return float(np.abs(right - expected).sum(axis=1).mean() / counts.sum())

@@ -29,10 +29,9 @@ def next_votes(confidence: ArrayLike, votes: ArrayLike, budget: int) -> NextVote
     A vote is worth most where a label is doubtful and rests on few votes. An item is left out if
     200 such votes should fix less than one label.
 
-    Args:
-        confidence: (N,) of each label. NaN counts as one half.
-        votes: (N,) how many votes each item has.
-        budget: The most items to list.
+    confidence: (N,) of each label. NaN counts as one half.
+    votes: (N,) how many votes each item has.
+    budget: the most items to list.
 
     >>> next_votes([0.6, 0.6, 0.99, 0.6], [5, 2, 2, 40], budget=3).items.tolist()
     [1, 0]

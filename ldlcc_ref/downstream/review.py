@@ -54,13 +54,12 @@ def review_queue(
 ) -> ReviewQueue:
     """Split items into those to accept and those to review.
 
-    Args:
-        confidence: (N,) of each label. NaN marks an item without a label, which comes first and is
-            never accepted, even when that exceeds the budget.
-        target_accuracy: Accept as many labels as keep their mean confidence at or above this.
-            Equal confidences stay on one side of the cut. It is 0.95 if neither option is given.
-        budget: Review this many items, taking equal confidences in row order.
-        doubted: (N,) marks labels that come next and are never accepted, whatever their confidence.
+    confidence: (N,) of each label. NaN marks an item without a label, which comes first and is
+        never accepted, even when that exceeds the budget.
+    target_accuracy: accept as many labels as keep their mean confidence at or above this.
+        Equal confidences stay on one side of the cut. It is 0.95 if neither option is given.
+    budget: review this many items, taking equal confidences in row order.
+    doubted: (N,) marks labels that come next and are never accepted, whatever their confidence.
 
     >>> review_queue([0.99, 0.6, 0.97]).review.tolist()
     [False, True, False]

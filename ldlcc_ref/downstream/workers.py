@@ -51,10 +51,9 @@ def worker_table(
     votes. A worker with few votes stays near the job's mean. Accuracy is NaN for a worker without
     votes, and for all when there is no gold and either no shared item or only one class.
 
-    Args:
-        votes: The job's votes, with their workers.
-        gold: (N,) class indices, and -1 where unknown.
-        progress: Called as progress(stage, done, total).
+    votes: the job's votes, with their workers.
+    gold: (N,) class indices, and -1 where unknown.
+    progress: called as progress(stage, done, total).
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2, 2], list("xyzxyz"), list("AABBBA"))
     >>> votes.workers[worker_table(votes, gold=[0, 1]).order[-1]]

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from ldlcc_ref.errors import Option
 from ldlcc_ref.extras import import_extra
 
 if TYPE_CHECKING:
@@ -34,8 +35,11 @@ def join(*parts: str) -> Html:
 
 def tag(element: str, *children: str, kind: str = "", style: str = "") -> Html:
     """An element around `children`. `kind` is its CSS class."""
-    pairs = ("class", kind), ("style", style)
-    attributes = "".join(f' {key}="{_escape(value)}"' for key, value in pairs if value)
+    attributes = ""
+    if kind:
+        attributes += f' class="{_escape(kind)}"'
+    if style:
+        attributes += f' style="{_escape(style)}"'
     return Html(f"<{element}{attributes}>{join(*children)}</{element}>")
 
 
@@ -49,7 +53,20 @@ def section(heading: str, *children: str) -> Html:
 
 
 def paragraph(*sentences: str, kind: str = "") -> Html:
-    return tag("p", Html(" ".join(map(join, filter(None, sentences)))), kind=kind)
+    """The sentences that are not empty, with spaces between them."""
+    escaped = [join(text) for text in sentences if text]
+    return tag("p", Html(" ".join(escaped)), kind=kind)
+
+
+def sentence(line: str) -> str:
+    """A line of the terminal's summary, with a capital and a full stop."""
+    if not line:
+        return ""
+    return f"{line[0].upper()}{line[1:]}."
+
+
+def flag(option: str, value: str | None = None) -> Html:
+    return tag("code", Option(option, value).as_flag())
 
 
 def bullets(lines: Iterable[str], kind: str = "") -> Html:
@@ -58,9 +75,13 @@ def bullets(lines: Iterable[str], kind: str = "") -> Html:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], kind: str) -> Html:
-    head = tag("thead", tag("tr", *(tag("th", cell) for cell in header))) if header else ""
-    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
+    head = tag("thead", _row("th", header)) if header else ""
+    body = tag("tbody", *(_row("td", cells) for cells in rows))
     return tag("div", tag("table", head, body, kind=kind), kind="scroll")
+
+
+def _row(element: str, cells: Sequence[str]) -> Html:
+    return tag("tr", *(tag(element, cell) for cell in cells))
 
 
 def picture(draw: Callable[["Axes"], None], description: str) -> Html:
@@ -76,15 +97,23 @@ def picture(draw: Callable[["Axes"], None], description: str) -> Html:
 
 def name(text: str) -> Html:
     """An id or a class. A long one loses its middle, since paths and links differ at the end."""
-    half = _LONGEST_NAME // 2
-    return tag("bdi", text if len(text) <= _LONGEST_NAME else f"{text[:half]}…{text[-half:]}")
+    if len(text) > _LONGEST_NAME:
+        half = _LONGEST_NAME // 2
+        text = f"{text[:half]}…{text[-half:]}"
+    return tag("bdi", text)
 
 
 def percent(share: float, digits: int = 1) -> str:
     """A percentage that reads 100% only when it is."""
     if math.isnan(share):
         return "–"
-    return f"{share if share >= 1 else min(share, 1 - 0.01 / 10**digits):.{digits}%}"
+    if share < 1:
+        share = min(share, 1 - 0.01 / 10**digits)
+    return f"{share:.{digits}%}"
+
+
+def decimal(value: float, digits: int) -> str:
+    return "–" if math.isnan(value) else f"{value:.{digits}f}"
 
 
 def _escape(text: str) -> str:

@@ -1,6 +1,6 @@
 """Three plots. Each draws on the matplotlib Axes that it is given, and touches nothing else."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
@@ -8,29 +8,44 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref.downstream.review import ReviewQueue, acceptance_curve
 from ldlcc_ref.paper import checks
-from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.paper.metrics import calibration_bins
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-AFTER, BEFORE, GOLD, GUIDE = "#1f6fb2", "#9aa3ad", "#c46a00", "#4a5561"
+Stage = tuple[Floats, ArrayLike]  # confidences (N,), and whether each label is right (N,)
+
+AFTER = "#1f6fb2"
+BEFORE = "#9aa3ad"
+GOLD = "#c46a00"
+GUIDE = "#4a5561"
+_AFTER_NAME = "After calibration"
+_BEFORE_NAME = "Before"
 _CURVE_POINTS = 200
 
 
 def plot_confidence(
     ax: "Axes", confidence: ArrayLike, *, raw_confidence: ArrayLike | None = None, bins: int = 10
 ) -> None:
-    """Bars of how many labels fall in each bin of confidence (N,), before and after. Skips NaN.
+    """Bars of how many labels fall in each bin of confidence, before and after calibration.
+
+    ax: where to draw.
+    confidence: (N,) after calibration. NaN is skipped.
+    raw_confidence: (N,) before it.
+    bins: how many, of equal width.
 
     >>> from matplotlib.figure import Figure
     >>> plot_confidence(Figure().add_subplot(), [0.9, 0.7], raw_confidence=[1, 0.5])
     """
-    series = _before_and_after(confidence, raw_confidence)
+    series = [(_AFTER_NAME, AFTER, checks.real_array("confidence", confidence, 1))]
+    before = _raw_confidence(raw_confidence)
+    if before is not None:
+        series.insert(0, (_BEFORE_NAME, BEFORE, before))
+    width = 0.84 / bins / len(series)
     for position, (name, colour, values) in enumerate(series):
-        values = values[~np.isnan(values)]
-        table = calibration_bins(values, np.ones(len(values)), bins)
-        width = 0.84 / bins / len(series)
+        present = values[~np.isnan(values)]
+        table = calibration_bins(present, np.ones(len(present)), bins)
         left = table.edges[:-1] + 0.08 / bins + position * width
         ax.bar(left, table.counts, width, align="edge", color=colour, label=name)
     ax.set_xlim(0, 1)
@@ -48,13 +63,16 @@ def plot_acceptance(
 ) -> None:
     """The accuracy of the accepted labels against their share of all items, best labels first.
 
-    A NaN in `confidence` (N,) is an item without a label. `queue` marks its cut. `correct` (N,)
-    adds the measured curve: 1 for a right label, 0 for a wrong one, NaN where there is no gold.
+    ax: where to draw.
+    confidence: (N,) of each label. NaN is an item without a label.
+    queue: its cut and its target are marked.
+    correct: (N,) adds the measured curve: 1 for a right label, 0 for a wrong one, NaN for no gold.
 
     >>> from matplotlib.figure import Figure
     >>> plot_acceptance(Figure().add_subplot(), [0.9, 0.8, 0.7], correct=[1, 1, 0])
     """
     values = checks.real_array("confidence", confidence, 1)
+    N = len(values)
     labelled = np.flatnonzero(~np.isnan(values))
     claimed = checks.probabilities("confidence", values[labelled])
     best_first = np.argsort(-claimed)
@@ -65,18 +83,18 @@ def plot_acceptance(
     # Within a run of equal confidences, errors grow evenly while their rate does not.
     accepted = np.union1d(steps[1:], counts)
     right = np.interp(accepted, np.append(0, counts), np.append(0, counts * expected))
-    ax.plot(accepted / len(values), right / accepted, color=AFTER, lw=2, label="Expected")
+    ax.plot(accepted / N, right / accepted, color=AFTER, lw=2, label="Expected")
 
     if correct is not None:
-        outcome = _outcomes(correct, len(values))[labelled[best_first]]
+        outcome = _outcomes(correct, N)[labelled[best_first]]
         scored = np.cumsum(~np.isnan(outcome))[counts - 1]
         measured = np.nancumsum(outcome)[counts - 1] / np.where(scored > 0, scored, np.nan)
         marker = "o" if len(counts) <= 20 else ""
-        ax.plot(counts / len(values), measured, color=GOLD, marker=marker, ms=4, label="On gold")
+        ax.plot(counts / N, measured, color=GOLD, marker=marker, ms=4, label="On gold")
     if queue is not None and queue.target_accuracy is not None:
         ax.axhline(queue.target_accuracy, color=GUIDE, lw=1, ls=":", label="Target")
     if queue is not None and queue.accepted.count:
-        cut = queue.accepted.count / len(values), queue.accepted.expected_accuracy
+        cut = queue.accepted.count / N, queue.accepted.expected_accuracy
         ax.plot(*cut, "o", color=AFTER, ms=8, mec="white", clip_on=False, zorder=3, label="Cut")
 
     lowest = min(ax.get_ylim()[0], 0.95)
@@ -94,39 +112,57 @@ def plot_reliability(
     raw_confidence: ArrayLike | None = None,
     bins: int = 10,
 ) -> None:
-    """Each bin's share of right labels (N,) against its mean confidence (N,), before and after.
+    """Each bin's share of right labels against its mean confidence, with exact 95% intervals.
 
-    The whiskers are exact 95% binomial intervals. A NaN confidence is skipped.
+    ax: where to draw.
+    confidence: (N,) after calibration. NaN is skipped.
+    correct: (N,) whether each label is right.
+    raw_confidence: (N,) of the same labels, before calibration.
+    bins: how many, of equal width.
 
     >>> from matplotlib.figure import Figure
     >>> plot_reliability(Figure().add_subplot(), [0.9, 0.8, 0.7], [True, True, False])
     """
+    after = checks.real_array("confidence", confidence, 1)
+    before = _raw_confidence(raw_confidence)
+    plot_stages(ax, (after, correct), None if before is None else (before, correct), bins)
+
+
+def plot_stages(ax: "Axes", after: Stage, before: Stage | None, bins: int = 10) -> None:
+    """`plot_reliability`, where the labels before may differ from those after."""
     ax.plot([0, 1], [0, 1], color=GUIDE, lw=1, ls=":", label="Ideal")
-    for name, colour, values in _before_and_after(confidence, raw_confidence):
-        present = ~np.isnan(values)
-        right = checks.mask("correct", correct, len(values))
-        table = calibration_bins(values[present], right[present], bins)
-        used = table.counts > 0
-        claimed, accuracy, counts = table.confidence[used], table.accuracy[used], table.counts[used]
-        ax.plot(claimed, accuracy, "o-", color=colour, ms=5, clip_on=False, label=name)
-        if colour == AFTER:
-            hits = np.round(accuracy * counts)
-            low = np.where(hits > 0, scipy.special.betaincinv(hits, counts - hits + 1, 0.025), 0)
-            high = scipy.special.betaincinv(hits + 1, counts - hits, 0.975)
-            ax.vlines(claimed, low, np.where(hits < counts, high, 1), color=colour, alpha=0.35)
+    line: dict[str, Any] = {"ms": 5, "clip_on": False}
+    if before is not None:
+        claimed, accuracy, _ = _used_bins(before, bins)
+        ax.plot(claimed, accuracy, "o-", color=BEFORE, label=_BEFORE_NAME, **line)
+    claimed, accuracy, counts = _used_bins(after, bins)
+    ax.plot(claimed, accuracy, "o-", color=AFTER, label=_AFTER_NAME, **line)
+    right = np.round(accuracy * counts)
+    wrong = counts - right
+    low = np.where(right > 0, scipy.special.betaincinv(right, wrong + 1, 0.025), 0)
+    high = np.where(wrong > 0, scipy.special.betaincinv(right + 1, wrong, 0.975), 1)
+    ax.vlines(claimed, low, high, color=AFTER, alpha=0.35)
     ax.set(xlim=(0, 1), ylim=(0, 1))
     ax.yaxis.set_major_formatter("{x:.0%}")
     _finish(ax, "Confidence", "Labels that match gold")
 
 
-def _before_and_after(
-    confidence: ArrayLike, raw_confidence: ArrayLike | None
-) -> list[tuple[str, str, Floats]]:
-    after = "After calibration", AFTER, checks.real_array("confidence", confidence, 1)
-    if raw_confidence is None:
-        return [after]
-    before = checks.real_array("raw_confidence", raw_confidence, 1)
-    return [after] if np.isnan(before).all() else [("Before", BEFORE, before), after]
+def _used_bins(stage: Stage, bins: int) -> tuple[Floats, Floats, Ints]:
+    """The mean confidence, the accuracy and the count of each bin that is not empty."""
+    confidence, correct = stage
+    present = ~np.isnan(confidence)
+    right = checks.mask("correct", correct, len(confidence))
+    table = calibration_bins(confidence[present], right[present], bins)
+    used = table.counts > 0
+    return table.confidence[used], table.accuracy[used], table.counts[used]
+
+
+def _raw_confidence(values: ArrayLike | None) -> Floats | None:
+    """None if there is nothing to draw."""
+    if values is None:
+        return None
+    before = checks.real_array("raw_confidence", values, 1)
+    return None if np.isnan(before).all() else before
 
 
 def _outcomes(correct: ArrayLike, n_items: int) -> Floats:

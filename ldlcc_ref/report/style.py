@@ -43,6 +43,12 @@ td small { color: var(--soft); font-size: .8rem }
 .workers th:nth-child(3) { width: 290px }
 .workers td:nth-child(3) { white-space: nowrap }
 .scores td small { display: block; white-space: nowrap }
+.questions :is(th, td):not(:first-child), .recall :is(th, td):not(:first-child) {
+  text-align: right }
+.recall { max-width: 520px }
+summary { background: #fff; border: 1px solid var(--line); border-radius: 10px; cursor: pointer;
+  padding: 12px 24px; margin-bottom: 16px; font-size: 1.15rem; font-weight: 600 }
+details[open] summary { background: var(--blue); color: #fff }
 .rows, .settings { table-layout: fixed }
 .rows td:last-child { width: 110px; padding-right: 0 }
 .settings td:first-child { color: var(--soft); width: 40% }
@@ -57,7 +63,7 @@ td small { color: var(--soft); font-size: .8rem }
   main { padding: 10px 8px }
   header, section { padding: 14px; margin-bottom: 10px }
   h1 { font-size: 1.35rem }
-  main > .pair, section > .pair { display: block }
+  main > .pair, details > .pair, section > .pair { display: block }
   table { font-size: .85rem }
   th, td { padding-right: 8px }
   :is(.queue, .workers), :is(.queue, .workers) :is(thead, tbody) { display: block }
