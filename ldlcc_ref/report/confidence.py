@@ -54,7 +54,9 @@ def _spread_section(result: LabelResult) -> Html:
             lambda ax: plot_confidence(ax, result.confidence, raw_confidence=before),
             "Bars of the number of labels at each confidence, before and after calibration",
         ),
-        paragraph("Confidence is the estimated chance that a label is right.", meaning, kind="soft"),
+        paragraph(
+            "Confidence is the estimated chance that a label is right.", meaning, kind="soft"
+        ),
     )
 
 
