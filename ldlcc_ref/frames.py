@@ -96,7 +96,9 @@ def _from_arrow(column: Any) -> Any:
     inner = getattr(kind, "value_type", kind)
     is_whole = types.is_integer(kind) and not column.null_count
     is_text = types.is_string(kind) or types.is_large_string(kind)
-    if is_whole or is_text or (types.is_floating(inner) and not types.is_dictionary(kind)):
+    holds_floats = types.is_floating(inner) and not types.is_dictionary(kind)
+    is_fine_time = types.is_timestamp(kind) and kind.unit == "ns" and kind.tz is None
+    if is_whole or is_text or holds_floats or is_fine_time:
         return np.asarray(column)
     if "[ns" in str(kind):  # without pandas, Python has no type for nanoseconds
         column = column.cast(_in_microseconds(kind), safe=False)

@@ -3,10 +3,10 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from itertools import compress, count, repeat
-from operator import not_
+from itertools import compress, count
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ldlcc_ref.paper.checks import Ints
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 LONG_NUMBER = 10**15  # from here on, a float or a spreadsheet may have rounded a whole number
-_DIGIT_RUN = re.compile(r"([0-9]+)")
+_WIDEST_NUMBER = 100  # digits; longer runs in a name are ordered as text
 
 
 class Coder:
@@ -29,6 +29,10 @@ class Coder:
         self._codes.fromlist(list(map(self.code_of.__getitem__, values)))
         return self
 
+    def codes_of(self, values: Collection[Any]) -> Ints:
+        """For a caller that keeps the codes itself."""
+        return np.fromiter(map(self.code_of.__getitem__, values), np.int32, len(values))
+
     def result(self) -> tuple[Ints, list[Any]]:
         """Codes (V,), and the distinct values that they index."""
         return np.frombuffer(self._codes, np.int32), list(self.code_of)
@@ -40,18 +44,42 @@ def coded(values: Iterable[Any]) -> tuple[Ints, list[Any]]:
 
 def natural_order(names: Sequence[str]) -> list[int]:
     """The positions that sort `names`: numbers by value, then text with `w2` before `w10`."""
-    # Both later sorts are stable, so spelling settles what they leave equal (`007` and `7`).
-    spelled = sorted(range(len(names)), key=names.__getitem__)
-    is_number = list(map(bool, map(NUMBER.fullmatch, map(names.__getitem__, spelled))))
-    numbers, words = [*compress(spelled, is_number)], [*compress(spelled, map(not_, is_number))]
-    numbers.sort(key=lambda position: float(names[position]))
-    # Runs of digits are padded to one width, so that text order is number order. All names are
-    # done in one string, joined by a capital letter, which folded text cannot hold.
-    parts = _DIGIT_RUN.split("A".join([names[position].casefold() for position in words]))
-    width = min(max(map(len, parts[1::2]), default=0), 100)
-    parts[1::2] = map(str.zfill, parts[1::2], repeat(width))
-    keys = "".join(parts).split("A")
-    return numbers + [words[index] for index in sorted(range(len(words)), key=keys.__getitem__)]
+    is_number = np.fromiter(map(bool, map(NUMBER.fullmatch, names)), bool, len(names))
+    order = []
+    for chosen, keys_of in ((is_number, _values), (~is_number, _padded)):
+        positions = np.flatnonzero(chosen)
+        if len(positions):
+            group = list(compress(names, chosen.tolist()))
+            order += positions[_sorted_by(keys_of(group), group)].tolist()
+    return order
+
+
+def _sorted_by(keys: Sequence[Any], names: list[str]) -> list[int]:
+    """Spelling settles what the keys leave equal, such as `007` and `7`."""
+    order = sorted(range(len(names)), key=keys.__getitem__)
+    in_order = list(map(keys.__getitem__, order))
+    if any(map(eq, in_order, in_order[1:])):
+        order.sort(key=lambda position: (keys[position], names[position]))
+    return order
+
+
+def _values(numbers: list[str]) -> Sequence[Any]:
+    return list(map(float, numbers))
+
+
+def _padded(words: list[str]) -> Sequence[Any]:
+    """In lower case, with runs of digits padded to one width, so that text order is number order.
+
+    For speed, all are done in one string, joined by a capital letter, which folded text lacks.
+    """
+    joined = "A".join(map(str.casefold, words)).encode(errors="surrogatepass")
+    text = np.frombuffer(joined, np.uint8)
+    is_digit = (text >= ord("0")) & (text <= ord("9"))
+    edges = np.flatnonzero(np.diff(is_digit, prepend=False, append=False))
+    starts, lengths = edges[0::2], edges[1::2] - edges[0::2]
+    width = min(lengths.max(initial=0), _WIDEST_NUMBER)
+    zeros_at = np.repeat(starts, np.maximum(width - lengths, 0))
+    return np.insert(text, zeros_at, ord("0")).tobytes().split(b"A")
 
 
 def is_missing(value: Any) -> bool:
@@ -72,7 +100,8 @@ def as_text(value: object) -> str:
         if value.is_integer():  # pandas turns integers into floats
             return str(int(value))
     if isinstance(value, np.datetime64):
-        value = value.astype("datetime64[us]").item()
+        microseconds = value.astype("datetime64[us]")
+        value = microseconds.item() if microseconds == value else str(value).replace("T", " ")
     if isinstance(value, datetime):  # a workbook stores a day as its midnight
         return str(value).removesuffix(" 00:00:00")
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)

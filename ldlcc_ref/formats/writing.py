@@ -1,65 +1,26 @@
 """Output files that appear whole or not at all, and never in place of an input."""
 
-import csv
 import io
-import json
 import os
-import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ldlcc_ref.extras import import_extra
+from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.messages import printable
-from ldlcc_ref.formats.guards import FORMULA_STARTS, NOT_TEXT, guard
+from ldlcc_ref.formats.table_text import Columns as Columns
+from ldlcc_ref.formats.table_text import parquet_bytes, text_blocks
 from ldlcc_ref.formats.tables.sources import PathLike
 
-Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
-_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')  # any separator that a spreadsheet might split on
-_NEEDS_CARE = re.compile(rf"""[\s"',;|\0\ud800-\udfff{re.escape("".join(FORMULA_STARTS))}]""")
+Content = Columns | str | bytes
 _OTHER_FORMATS = frozenset(
-    ".xlsx .xlsm .xls .ods .json .xml .gz .zip .bz2 .xz .zst .tar .7z .feather .arrow "  # noqa: SIM905
-    ".npy .npz .pkl .h5 .arff .db .sqlite .pdf .png .docx".split()
+    {".xlsx", ".xlsm", ".xls", ".ods", ".json", ".xml", ".arff", ".pdf", ".png", ".docx"}
+    | {".gz", ".zip", ".bz2", ".xz", ".zst", ".tar", ".7z"}
+    | {".feather", ".arrow", ".npy", ".npz", ".pkl", ".h5", ".db", ".sqlite"}
 )
-
-
-def write_table(path: PathLike | IO[Any] | None, columns: Columns) -> None:
-    """Write columns of equal length to a path, to a file from `replacing`, or to standard output.
-
-    The suffix picks JSON Lines, TSV, Parquet or CSV. Floats read back exactly, and None and NaN
-    are an empty cell or null. In CSV and TSV, text that could be run as a formula gets a leading
-    apostrophe, which this package's readers remove.
-    """
-    lengths = {name: len(cells) for name, cells in columns.items()}
-    if len(set(lengths.values())) != 1:
-        raise ValueError(f"columns must be one or more, of equal length, not {lengths}")
-    if isinstance(path, str | os.PathLike):
-        check_suffix(path)
-        write_files([(path, columns)])
-        return
-    file = sys.stdout if path is None else path
-    if file is None:
-        raise ValueError("standard output is closed; name a file with -o")
-    suffix = "" if path is None else Path(str(getattr(file, "name", ""))).suffix.lower()
-    with writing("standard output") if path is None else ExitStack():
-        file.flush()
-        raw: Any = getattr(file, "buffer", file)  # UTF-8 whatever the locale
-        if suffix == ".parquet":
-            arrow = import_extra("pyarrow", "parquet", "writing Parquet")
-            table = arrow.table({name: _plain(cells) for name, cells in columns.items()})
-            import_extra("pyarrow.parquet", "parquet", "").write_table(table, raw)
-        else:
-            for block in _blocks(columns, suffix):
-                if file.isatty():
-                    block = "\n".join(map(printable, block.split("\n")))
-                raw.write(block if isinstance(raw, io.TextIOBase) else block.encode())
-        raw.flush()
 
 
 def input_paths(*sources: Any) -> tuple[Path, ...]:
@@ -67,7 +28,7 @@ def input_paths(*sources: Any) -> tuple[Path, ...]:
     paths: list[Path] = []
     for source in sources:
         if isinstance(source, str | os.PathLike):
-            paths.append(Path("/dev/stdin" if os.fspath(source) == "-" else source).absolute())
+            paths.append(Path(_on_disk(source)).absolute())
         elif isinstance(source, list | tuple):
             paths.extend(input_paths(*source))
         elif isinstance(getattr(source, "inputs", None), list | tuple):
@@ -76,81 +37,71 @@ def input_paths(*sources: Any) -> tuple[Path, ...]:
 
 
 def write_files(
-    outputs: Iterable[tuple[PathLike | None, Columns | str | bytes]],
-    *,
-    inputs: Iterable[PathLike | None] = (),
+    outputs: Iterable[tuple[PathLike | None, Content]], *, inputs: Iterable[PathLike | None] = ()
 ) -> None:
-    """Write tables, text or bytes: every file is put in place, or none. None is standard output."""
+    """Write tables, text or bytes: every file is put in place, or none. None is standard output.
+
+    No output may be one of the `inputs`, or lie in one. A table's suffix picks JSON Lines, TSV,
+    Parquet or CSV.
+    """
     outputs = list(outputs)
     check_outputs([path for path, _ in outputs], inputs, allow=_OTHER_FORMATS)
-    for path, content in outputs:
-        if path is not None and not isinstance(content, str | bytes):
-            check_suffix(path)
     with ExitStack() as stack:
-        for path, content in sorted(outputs, key=lambda output: output[0] is None):
-            file = None if path is None else stack.enter_context(replacing(path))
-            if not isinstance(content, str | bytes):
-                write_table(file, content)
-            elif file is not None:
-                file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()  # so that a full disk shows before any output is put in place
+        for path, content in outputs:
+            if path is not None:
+                file = stack.enter_context(replacing(path))
+                _write(file, content, path)
+        for path, content in outputs:
+            if path is None:
+                _write_standard_output(content)
 
 
-def _blocks(columns: Columns, suffix: str) -> Iterator[str]:
-    as_json, separator = suffix in (".jsonl", ".ndjson"), "\t" if suffix == ".tsv" else ","
-    if not as_json:
-        yield _csv([[name] for name in columns], separator)
-    step = 1 + 100_000 // len(columns)
-    for start in range(0, len(next(iter(columns.values()))), step):
-        cells = [_plain(column[start : start + step]) for column in columns.values()]
-        if as_json:
-            dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
-            rows = zip(*cells, strict=True)
-            yield "".join(dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
-        else:
-            yield _csv(cells, separator)
+def write_table(path: PathLike | IO[Any] | None, columns: Columns) -> None:  # OLD
+    if path is None or isinstance(path, str | os.PathLike):
+        write_files([(path, columns)])
+    else:
+        _write(path, columns, path.name)
 
 
-def _plain(column: Any) -> list[Any]:
-    """Python's own values, with None for NaN."""
-    values = column.tolist() if hasattr(column, "tolist") else column
-    if isinstance(column, np.ndarray) and column.dtype != object and (column == column).all():
-        return values
-    if not (kinds := set(map(type, values))) <= {str, int, float, type(None)}:
-        values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    return list(values) if kinds <= {str, int} else [v if v == v else None for v in values]
+def _write(file: IO[bytes], content: Content, path: PathLike) -> None:
+    if isinstance(content, str | bytes):
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+    elif Path(path).suffix.lower() == ".parquet":
+        file.write(parquet_bytes(content))
+    else:
+        check_suffix(path)
+        _write_text(file, text_blocks(content, Path(path).suffix.lower()))
+    file.flush()  # so that a full disk shows before any output is put in place
 
 
-def _csv(columns: list[list[Any]], separator: str) -> str:
-    return "\n".join(map(separator.join, zip(*map(_cells, columns), strict=True))) + "\n"
+def _write_standard_output(content: Content) -> None:
+    if sys.stdout is None:
+        raise InputError("standard output is closed; name a file with ", Option("output"))
+    if isinstance(content, bytes):
+        raise InputError("this output is not text; name a file with ", Option("output"))
+    with writing("standard output"):
+        sys.stdout.flush()
+        file = getattr(sys.stdout, "buffer", sys.stdout)  # UTF-8 whatever the locale
+        _write_text(file, [content] if isinstance(content, str) else text_blocks(content, ".csv"))
+        file.flush()
 
 
-def _cells(values: list[Any]) -> Iterable[str]:
-    """For speed, csv.writer sees only the distinct texts that need quotes."""
-    if (kinds := set(map(type, values))) <= {int, float, type(None)}:
-        return ["" if value is None else f"{value!r}" for value in values]
-    if kinds == {str} and not _NEEDS_CARE.search("".join(values)):
-        return values
-    texts = ["" if value is None else str(value) for value in values]
-    cell_of = {text: guard(text) for text in set(texts)}
-    if NOT_TEXT.search("".join(cell_of)):
-        raise ValueError("columns holds a character that CSV cannot store; remove it")
-    for value in filter(_NEEDS_QUOTES.search, cell_of):
-        buffer = io.StringIO()
-        csv.writer(buffer, quoting=csv.QUOTE_ALL, lineterminator="").writerow([cell_of[value]])
-        cell_of[value] = buffer.getvalue()
-    return map(cell_of.__getitem__, texts)
+def _write_text(file: Any, blocks: Iterable[str]) -> None:
+    for block in blocks:
+        if file.isatty():
+            block = "\n".join(map(printable, block.split("\n")))
+        file.write(block if isinstance(file, io.TextIOBase) else block.encode())
 
 
 @contextmanager
 def writing(name: object) -> Iterator[None]:
-    """Turn a failed write into a ValueError that names the output."""
+    """Turn a failed write into an InputError that names the output."""
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise ValueError(
+        raise InputError(
             f"{name} cannot be written: {error.strerror or error}; make room, or use another path"
         ) from None
 
@@ -196,22 +147,32 @@ def check_outputs(
         _check_writable(path)
         if os.path.exists(path) and not os.path.isfile(path):
             continue  # a device or a pipe
-        places = [path, *Path(os.path.realpath(path)).parents]
         for source in sources:
-            real = "/dev/stdin" if os.fspath(source) == "-" else source
-            if os.path.exists(real) and any(_same_file(place, real) for place in places):
-                relation = "inside the input folder" if os.path.isdir(real) else "also the input"
-                raise ValueError(f"{path} is {relation} {source}; write the output elsewhere")
+            _check_apart(path, source)
         if any(_same_file(path, other) for other in earlier):
-            raise ValueError(f"{path} is given for two outputs; give each its own path")
+            raise InputError(f"{path} is given for two outputs; give each its own path")
         earlier.append(path)
 
 
 def check_suffix(path: PathLike) -> None:
-    if (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
-        raise ValueError(
+    suffix = Path(path).suffix.lower()
+    if suffix in _OTHER_FORMATS:
+        raise InputError(
             f"{path}: {suffix} files are not written; a table can be .csv, .tsv, .jsonl or .parquet"
         )
+
+
+def _check_apart(output: PathLike, source: PathLike) -> None:
+    real = _on_disk(source)
+    places = [output, *Path(os.path.realpath(output)).parents]
+    if os.path.exists(real) and any(_same_file(place, real) for place in places):
+        relation = "inside the input folder" if os.path.isdir(real) else "also the input"
+        raise InputError(f"{output} is {relation} {source}; write the output elsewhere")
+
+
+def _on_disk(source: PathLike) -> PathLike:
+    """Standard input may be redirected from a file."""
+    return "/dev/stdin" if os.fspath(source) == "-" else source
 
 
 def _check_writable(path: PathLike) -> None:
@@ -231,7 +192,7 @@ def _check_writable(path: PathLike) -> None:
         fault = "its name is too long; shorten it"
     else:
         return
-    raise ValueError(f"{path} cannot be written: {fault}")
+    raise InputError(f"{path} cannot be written: {fault}")
 
 
 def _is_stream(path: PathLike) -> bool:

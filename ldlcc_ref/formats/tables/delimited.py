@@ -40,7 +40,7 @@ def delimited_table(text: Text, notes: list[str]) -> Table:
         rows = partial(_rows_by_line, text)
     else:
         rows = partial(_rows, text, separator, bool(declared))
-    plain = None if separator == " " else PlainLines(text, separator)
+    plain = PlainLines(text, separator) if separator in _SEPARATORS else None
     table = table_under_titles(text.name, rows, "line", notes, plain=plain)
     return replace(table, separator=separator)
 

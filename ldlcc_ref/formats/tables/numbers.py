@@ -10,8 +10,8 @@ import numpy as np
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import show
+from ldlcc_ref.formats.spellings import is_gap
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.formats.tables.text_cells import is_gap
 from ldlcc_ref.names import NUMBER
 from ldlcc_ref.paper.checks import Floats, Ints
 

@@ -1,54 +1,165 @@
 """For speed: a delimited file with one full row on each line, read without a list for each row."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.tables.text import Text
 from ldlcc_ref.names import Coder
-from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.checks import Floats, Ints
+
+_BLOCK = 2**21  # bytes
+_LINE_END = re.compile(rb"\r\n?|\n")
+_NEWLINE, _QUOTE = b'\n"'
+_WORD = 8  # bytes
+_LONGEST_KEY = 8 * _WORD
+_FEWEST_ROWS = 200  # below this, NumPy's calls cost more than they save
+_FIRST_BYTES = np.array([256**n - 1 for n in range(_WORD + 1)], np.uint64)  # masks for a word
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
 class PlainLines:
-    """Each method gives None for a file that needs more care, which is then read row by row."""
+    """Each method gives None for a file that needs more care, which is then read row by row.
+
+    `above` lines are passed over, and each of the others must have `width` cells.
+    """
 
     text: Text
-    separator: str
+    separator: str  # one ASCII character
 
     def columns(self, above: int, width: int, indices: Sequence[int]) -> dict[int, Column] | None:
-        found = self._load(above, width, indices, np.int32, len)
-        return None if found is None else found[1]
+        coders = {index: Coder() for index in indices}
+        codes: dict[int, list[Ints]] = {index: [] for index in indices}
+        for block in self._blocks(above):
+            ends = _cell_ends(block, ord(self.separator), width)
+            if ends is None:
+                return None
+            line_starts = np.append(0, ends[:-1, -1] + 1)
+            padded = block + bytes(_LONGEST_KEY)
+            for index, coder in coders.items():
+                starts = ends[:, index - 1] + 1 if index else line_starts
+                cells, which = _distinct_cells(padded, starts, ends[:, index])
+                codes[index].append(coder.codes_of(cells)[which])
+        if not all(codes.values()):
+            return None
+        return {i: _column(np.concatenate(codes.pop(i)), list(coders[i].code_of)) for i in indices}
 
     def numbers(
         self, above: int, width: int, indices: Sequence[int]
     ) -> tuple[dict[int, Floats], dict[int, Column]] | None:
         """The columns `indices` as numbers, and all the others as text."""
-        others = sorted(set(range(width)).difference(indices))
-        found = self._load(above, width, others, float, None)
-        if found is None:
-            return None
-        return {index: found[0][:, index] for index in indices}, found[1]
-
-    def _load(self, above: int, width: int, texts: Sequence[int], dtype: type, other: Any) -> Any:
-        coders = {index: Coder().code_of for index in texts}
-        converters = dict.fromkeys(range(width) if other else (), other)
-        converters |= {index: code_of.__getitem__ for index, code_of in coders.items()}
-        dialect: Any = {"delimiter": self.separator, "quotechar": '"', "comments": None, "ndmin": 2}
-        n_rows = len(self.text.data.rstrip().splitlines()) - above
-        if n_rows < 1:
-            return None
+        coders = {index: Coder().code_of for index in set(range(width)).difference(indices)}
         try:
-            rows = islice(self.text.lines(), above, None)
-            values = np.loadtxt(rows, dtype, converters=converters, **dialect)
+            values = np.loadtxt(
+                islice(self.text.lines(), above, None),
+                delimiter=self.separator,
+                quotechar='"',
+                comments=None,
+                converters={index: code_of.__getitem__ for index, code_of in coders.items()},
+                ndmin=2,
+            )
         except (ValueError, TypeError):
             return None
-        if values.shape != (n_rows, width) or any('"' in "".join(c) for c in coders.values()):
+        n_rows = 1 + self.text.data.count(b"\n", *self._span(above))
+        has_stray_quote = any('"' in "".join(code_of) for code_of in coders.values())
+        if values.shape != (n_rows, width) or has_stray_quote:
             return None
-        return values, {
-            i: Column(values[:, i].astype(np.int32), list(c)) for i, c in coders.items()
-        }
+        texts = {i: Column(values[:, i].astype(np.int32), list(coders[i])) for i in coders}
+        return {index: values[:, index] for index in indices}, texts
+
+    def _span(self, above: int) -> tuple[int, int]:
+        """Where the rows start in the bytes, and where the last one ends."""
+        data = self.text.data
+        start = 0
+        for line_end in islice(_LINE_END.finditer(data), above):
+            start = line_end.end()
+        if above and not start:
+            return 0, 0
+        tail = data[-1000:]
+        return start, len(data) - len(tail) + len(tail.rstrip(b"\r\n"))
+
+    def _blocks(self, above: int) -> Iterator[bytes]:
+        """Whole lines, each ending in LF."""
+        data = self.text.data
+        start, end = self._span(above)
+        while start < end:
+            cut = data.find(b"\n", start + _BLOCK, end)
+            block = data[start : end if cut < 0 else cut] + b"\n"
+            start += len(block)
+            yield block.replace(b"\r\n", b"\n") if b"\r" in block else block
+
+
+def _cell_ends(block: bytes, separator: int, width: int) -> Ints | None:
+    """The position (rows, width) of the separator or line end after each cell."""
+    if b"\r" in block:
+        return None
+    raw = np.frombuffer(block, np.uint8)
+    is_newline = raw == _NEWLINE
+    n_rows = np.count_nonzero(is_newline)
+    ends = np.flatnonzero(is_newline | (raw == separator))
+    if b'"' in block:
+        quotes = np.flatnonzero(raw == _QUOTE)
+        # A quote opens a cell, closes one, or is doubled. Index -1 is the block's last line end.
+        outer_neighbours = np.append(raw[quotes[0::2] - 1], raw[quotes[1::2] + 1])
+        if not np.isin(outer_neighbours, [separator, _NEWLINE, _QUOTE]).all():
+            return None
+        ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
+    if len(ends) != n_rows * width or not is_newline[ends[width - 1 :: width]].all():
+        return None
+    return ends.reshape(n_rows, width)
+
+
+def _distinct_cells(block: bytes, starts: Ints, ends: Ints) -> tuple[list[bytes], Ints]:
+    """Cells in order of first appearance, and which of them each row holds. Some may repeat."""
+    lengths = ends - starts
+    if len(starts) >= _FEWEST_ROWS and lengths.max() <= _LONGEST_KEY:
+        words = _as_words(block, starts, lengths)
+        firsts, which = _groups(words)
+        if all(np.array_equal(word[firsts][which], word) for word in words):  # no hash collided
+            cells = np.stack([word[firsts] for word in words], axis=1).astype("<u8", copy=False)
+            return cells.view(f"S{_WORD * len(words)}").ravel().tolist(), which
+    spans = zip(starts.tolist(), ends.tolist(), strict=True)
+    return [block[start:end] for start, end in spans], np.arange(len(starts))
+
+
+def _as_words(block: bytes, starts: Ints, lengths: Ints) -> list[NDArray[np.uint64]]:
+    """Each cell as a few 64-bit numbers, filled up with zeros, which no text holds."""
+    word_at: NDArray[np.uint64] = np.ndarray(len(block) - _WORD + 1, "<u8", block, strides=[1])
+    return [
+        word_at[starts + offset] & _FIRST_BYTES[np.clip(lengths - offset, 0, _WORD)]
+        for offset in range(0, max(lengths.max(), 1), _WORD)
+    ]
+
+
+def _groups(words: list[NDArray[np.uint64]]) -> tuple[Ints, Ints]:
+    """The first row of each group whose words have one hash, in order, and each row's group."""
+    hashes = np.zeros(len(words[0]), np.uint64)
+    for word in words:
+        hashes = (hashes ^ word) * _MIXER
+        hashes ^= hashes >> np.uint64(32)
+    # With its row in the low bits of each hash, a plain sort does the work of a stable argsort.
+    row_bits = np.uint64(len(hashes).bit_length())
+    keys = np.sort(hashes << row_bits | np.arange(len(hashes), dtype=np.uint64))
+    hashes = keys >> row_bits
+    rows = (keys - (hashes << row_bits)).astype(np.intp)
+    group_starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+    first_row = np.empty_like(rows)
+    first_row[rows] = np.repeat(rows[group_starts], np.diff(group_starts, append=len(rows)))
+    is_first = first_row == np.arange(len(rows))
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_row]
+
+
+def _column(codes: Ints, cells: list[bytes]) -> Column:
+    text = b"\n".join(cells).decode()
+    column = Column(codes, text.split("\n"))
+    return column.renamed(_unquoted) if '"' in text else column
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') else cell

@@ -27,7 +27,6 @@ SPREADSHEET_ERRORS = frozenset(
     {"#REF!", "#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
     | {"#ERROR!"}  # from Google Sheets
 )
-_MAY_NEED_TIDYING = re.compile(r"[\s'#]")
 _SECOND_HEADER = re.compile(r'[-: ]{9,}|\{"ImportId".*')  # Markdown's rule, and Qualtrics' row
 
 
@@ -212,11 +211,12 @@ class Table:
 
     def _tidied(self, index: int, column: Column) -> Column:
         text = "".join(column.names)
-        if NOT_TEXT.search(text) or max(map(len, column.names), default=0) > MAX_DEPTH:
+        has_long_cell = max(map(len, column.names), default=0) > MAX_DEPTH
+        if has_long_cell or not text.isprintable():
             for name in column.names:
                 if _fault(name):
                     raise self.bad_cell(column, name, _fault(name))
-        if not _MAY_NEED_TIDYING.search(text):
+        if text.isprintable() and not any(mark in text for mark in " '#"):  # nothing to tidy
             return column
         column = column.renamed(self.clean)
         errors = sorted(SPREADSHEET_ERRORS.intersection(column.names))

@@ -12,7 +12,7 @@ import numpy as np
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import counted, show
-from ldlcc_ref.formats.spellings import MISSING_WORDS
+from ldlcc_ref.formats.spellings import is_gap
 from ldlcc_ref.formats.tables.cells import Cells, Row, Rows, is_empty
 from ldlcc_ref.formats.tables.plain import PlainLines
 from ldlcc_ref.names import Coder
@@ -57,7 +57,9 @@ class TextCells(Cells):
     def columns(self, indices: Sequence[int]) -> list[Column]:
         new = [index for index in dict.fromkeys(indices) if index not in self._held]
         if new and self.plain is not None:
-            self._hold_plain(self.plain.columns(self.header_line, self.width, new))
+            # The first column is seldom empty, and so shows that no row is.
+            wanted = sorted({0, *new}) if self._lines is None else new
+            self._hold_plain(self.plain.columns(self.header_line, self.width, wanted))
         if any(index not in self._held for index in new):
             self._stream(new)
         return [self._held[index] for index in indices]
@@ -102,35 +104,39 @@ class TextCells(Cells):
 
     def _plain_numbers(self, plain: PlainLines, indices: Sequence[int]) -> dict[int, Floats] | None:
         first = next(self.rows(), None)
-        if first is None:
-            return None
-        numeric = [index for index in indices if _is_float(first[1][index])]
-        found = plain.numbers(self.header_line, self.width, numeric)
+        numeric = [index for index in indices if first and _is_float(first[1][index])]
+        found = plain.numbers(self.header_line, self.width, numeric) if numeric else None
         if found is None:
             return None
         numbers, texts = found
+        if not texts and self._lines is None:  # no row of numbers is empty, or the header
+            self._lines = np.arange(len(numbers[numeric[0]])) + self.header_line + 1
         self._hold_plain(texts)
         return numbers if self.plain is not None else None
 
     def _hold_plain(self, columns: dict[int, Column] | None) -> None:
         """Keep what the quick way gave, unless one of its rows could be empty or the header."""
-        if not columns:
-            return
-        n_rows = len(next(iter(columns.values())).codes)
+        if columns is None:
+            self.plain = None
+        elif columns:
+            n_rows = len(next(iter(columns.values())).codes)
+            if self._lines is None and not self._may_have_clutter(columns, n_rows):
+                self._lines = np.arange(n_rows) + self.header_line + 1
+            if self._lines is not None and len(self._lines) == n_rows:
+                self._held |= columns
+            else:
+                self.plain = None
+
+    def _may_have_clutter(self, columns: dict[int, Column], n_rows: int) -> bool:
         may_be_empty = np.ones(n_rows, bool)
         may_be_header = np.full(n_rows, bool(self.header))
-        for index, column in columns.items():
+        for index in sorted(columns, key=lambda index: len(columns[index].names)):
             if may_be_empty.any():
-                may_be_empty &= ~column.where(str.strip)
+                may_be_empty &= ~columns[index].where(str.strip)
             if may_be_header.any():
-                title = self.header[index]
-                may_be_header &= column.where({title, "\ufeff" + title}.__contains__)
-        all_rows_count = self._lines is not None and len(self._lines) == n_rows
-        if all_rows_count or not (may_be_empty.any() or may_be_header.any()):
-            self._lines = np.arange(n_rows) + self.header_line + 1
-            self._held |= columns
-        else:
-            self.plain = None
+                cells = columns[index].renamed(lambda cell: cell.lstrip(" \ufeff"))
+                may_be_header &= cells.where(self.header[index].lstrip().__eq__)
+        return bool(may_be_empty.any() or may_be_header.any())
 
     def _fitted(self, line: int, row: Row) -> Row:
         if not is_empty(row[self.width :]):
@@ -143,12 +149,6 @@ class TextCells(Cells):
             f"{self.place} {line} has {counted(len(row), 'cell')}, starting with {show(row[0])}, "
             f"where the table has {counted(self.width, 'column')}; {remedy}"
         )
-
-
-def is_gap(cell: str) -> bool:
-    """Whether a cell among numbers stands for a missing one."""
-    word = cell.strip().lower()
-    return not word or word in MISSING_WORDS
 
 
 def _is_float(cell: str) -> bool:
@@ -167,4 +167,13 @@ def _floats(cells: Sequence[str], decimal_comma: bool) -> list[float]:
     try:
         return list(map(float, cells))
     except ValueError:
-        return [math.nan if is_gap(cell) else float(cell) for cell in cells]
+        return list(map(_float_or_gap, cells))
+
+
+def _float_or_gap(cell: str) -> float:
+    try:
+        return float(cell or "nan")
+    except ValueError:
+        if is_gap(cell):
+            return math.nan
+        raise
