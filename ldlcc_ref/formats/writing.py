@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from ldlcc_ref.errors import InputError, Option
+from ldlcc_ref.formats.answered import keep_answers
 from ldlcc_ref.formats.messages import printable
 from ldlcc_ref.formats.table_text import Columns as Columns
 from ldlcc_ref.formats.table_text import parquet_bytes, text_blocks
@@ -41,8 +42,8 @@ def write_files(
 ) -> None:
     """Write tables, text or bytes: every file is put in place, or none. None is standard output.
 
-    No output may be one of the `inputs`, or lie in one. A table's suffix picks JSON Lines, TSV,
-    Parquet or CSV.
+    No output may be one of the `inputs`, lie in one, or replace an answered sheet. A table's
+    suffix picks JSON Lines, TSV, Parquet or CSV.
     """
     outputs = list(outputs)
     check_outputs([path for path, _ in outputs], inputs, allow=_OTHER_FORMATS)
@@ -149,6 +150,8 @@ def check_outputs(
             continue  # a device or a pipe
         for source in sources:
             _check_apart(path, source)
+        with writing(path):
+            keep_answers(path)
         if any(_same_file(path, other) for other in earlier):
             raise InputError(f"{path} is given for two outputs; give each its own path")
         earlier.append(path)

@@ -6,11 +6,19 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 Row = list[str]
 Rows = Iterator[tuple[int, Row]]  # each with the line that it starts on
+
+
+class StoredText(str):
+    """A cell that its file marks as text, so that no spreadsheet has taken it for a number."""
+
+    __slots__ = ()
 
 
 class Cells(ABC):
@@ -35,6 +43,12 @@ class Cells(ABC):
     def typed(self, index: int) -> dict[str, Any]:
         """The caller's own values in a column, by their text."""
         return {}
+
+    def is_empty(self) -> bool:
+        return next(self.rows(), None) is None
+
+    def stored_as_text(self, index: int) -> Mask:
+        return np.array([isinstance(row[index], StoredText) for _, row in self.rows()], bool)
 
     def with_empty_rows(self) -> "Cells":
         return self
@@ -65,6 +79,12 @@ class SomeRows(Cells):
 
     def typed(self, index: int) -> dict[str, Any]:
         return self.cells.typed(index)
+
+    def is_empty(self) -> bool:
+        return not len(self.chosen)
+
+    def stored_as_text(self, index: int) -> Mask:
+        return self.cells.stored_as_text(index)[self.chosen]
 
     def with_empty_rows(self) -> Cells:
         return self.fuller or self

@@ -38,7 +38,7 @@ def number_columns(
 
     `remedy` ends the error for a column of numbers that has a stray word.
     """
-    if next(table.cells.rows(), None) is None:
+    if table.cells.is_empty():
         raise InputError(f"{table.name} has nothing under its header; export it again")
     undeclared = [index for index in indices if index not in table.nominal]
     comma = _uses_decimal_commas(table, undeclared)

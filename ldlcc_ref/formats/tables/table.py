@@ -40,6 +40,7 @@ class Table:
     notes: list[str]
     unit: str = "line"  # what the numbers of its rows count
     clean: Callable[[str], str] = str.strip
+    errors: frozenset[str] = SPREADSHEET_ERRORS  # cells that are read as empty
     path: PurePath | None = None  # None for what is in memory
     separator: str = ""
     has_header: bool = True  # an array's columns are only numbered
@@ -108,6 +109,10 @@ class Table:
                 originals[name] = value
         return originals
 
+    def stored_as_text(self, index: int) -> Mask:
+        """The rows whose cell is a string in a workbook, a frame or Parquet. CSV does not say."""
+        return self.cells.stored_as_text(index)
+
     # Other views of the same cells.
 
     def take(self, rows: Mask | Ints) -> "Table":
@@ -122,8 +127,9 @@ class Table:
         return replace(self, cells=self.cells.with_empty_rows())
 
     def with_spaces(self) -> "Table":
-        """For our own results. Only in CSV is the white space around their names guarded."""
-        return replace(self, clean=str) if self.clean is str.strip else self
+        """For our own results, in which every name is meant as it stands."""
+        is_guarded = self.clean is unguard
+        return replace(self, clean=unguard if is_guarded else str, errors=frozenset())
 
     def lacks_header(self) -> bool:
         if not self.has_header:
@@ -207,7 +213,7 @@ class Table:
 
     def _tidy(self, cell: str) -> str:
         text = self.clean(cell)
-        return "" if text in SPREADSHEET_ERRORS else text
+        return "" if text in self.errors else text
 
     def _tidied(self, index: int, column: Column) -> Column:
         text = "".join(column.names)
@@ -219,7 +225,7 @@ class Table:
         if text.isprintable() and not any(mark in text for mark in " '#"):  # nothing to tidy
             return column
         column = column.renamed(self.clean)
-        errors = sorted(SPREADSHEET_ERRORS.intersection(column.names))
+        errors = sorted(self.errors.intersection(column.names))
         if errors:
             cells = counted(int(column.where(errors.__contains__).sum()), "cell")
             self.note(f"in {self.named([index])}, {cells} of {listing(errors)} read as empty")

@@ -10,8 +10,9 @@ from typing import TextIO
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.messages import MAX_LINE, show
 
-_MARKED = ("utf-8-sig", "utf-16", "utf-32")  # by a byte-order mark, which outranks `encoding`
-_UNMARKED = ("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "cp1252")
+# What these files are is beyond doubt, and a command's one `encoding` may be meant for another.
+_CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+_LIKELY = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "cp1252")
 # These are named in a refusal and never assumed: on a short file, chardet may mistake them.
 _OTHERS = (
     *("cp1251", "cp1253", "cp1255", "cp1256"),
@@ -58,17 +59,19 @@ class Text:
 def decoded(name: str, data: bytes, encoding: str | None, notes: list[str]) -> Text:
     import chardet
 
+    if encoding is not None:
+        _check_name(name, encoding)
     found = chardet.detect(
         data,
-        max_bytes=len(data) + 1,
-        include_encodings=_MARKED + _UNMARKED + _OTHERS,
+        max_bytes=_HEAD if data.isascii() else len(data) + 1,  # an accent may come late
+        include_encodings=_CERTAIN + _LIKELY + _OTHERS,
         compat_names=False,
     )["encoding"]
-    is_named = encoding is not None and found not in _MARKED
+    is_named = encoding is not None and found not in _CERTAIN
     chosen = (encoding if is_named else found) or "utf-8"
     if not is_named:
         _check_guess(name, data, chosen)
-    if is_named or chosen != "ascii":
+    if chosen != "ascii" or is_named:
         data = _as_utf8(name, data, chosen)
     if b"\0" in data:
         line = _line_of(data, data.index(b"\0"))
@@ -104,15 +107,20 @@ def _check_guess(name: str, data: bytes, guess: str) -> None:
     )
 
 
-def _as_utf8(name: str, data: bytes, encoding: str) -> bytes:
+def _check_name(name: str, encoding: str) -> None:
     try:
-        return data.decode(encoding).encode()
-    except LookupError:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
         raise InputError(
             f"{name}: the encoding {encoding!r} is unknown; give ",
             Option("encoding"),
             " a name such as utf-8, cp1252 or shift_jis",
         ) from None
+
+
+def _as_utf8(name: str, data: bytes, encoding: str) -> bytes:
+    try:
+        return data.decode(encoding).encode()
     except UnicodeError as error:
         line = _line_of(data, getattr(error, "start", 0))
         raise InputError(

@@ -55,6 +55,15 @@ class TypedCells(Cells):
         self.columns([index])
         return self._originals[index]
 
+    def is_empty(self) -> bool:
+        return not len(self.numbering)
+
+    def stored_as_text(self, index: int) -> Mask:
+        values = self.values[index]
+        if not isinstance(values, list):
+            return np.zeros(len(self.numbering), bool)
+        return np.array([isinstance(value, str) for value in values], bool)
+
     def rows_like(self, row: Sequence[str]) -> Mask:
         """Where the cells are those of `row`. Most tables show at their first column: nowhere."""
         alike = np.ones(len(self.numbering), bool)

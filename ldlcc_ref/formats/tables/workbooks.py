@@ -6,11 +6,12 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
+from zipfile import ZipFile
 
 from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.extras import import_extra
 from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.tables.cells import Row, Rows
+from ldlcc_ref.formats.tables.cells import Row, Rows, StoredText
 from ldlcc_ref.formats.tables.headers import known_names
 from ldlcc_ref.formats.tables.sources import Source, open_zip, parsing
 from ldlcc_ref.formats.tables.table import Table, table_under_titles
@@ -39,7 +40,9 @@ class _Tab:
 
 def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table:
     """The sheet called `sheet`, or else the only one that looks like our kind of table."""
-    tables = {tab: _table(source.name, tab) for tab in _read_tabs(source, sheet) if tab.rows}
+    archive = open_zip(source)
+    tabs = _read_tabs(source, archive, sheet)
+    tables = {tab: _table(source.name, tab) for tab in tabs if tab.rows}
     if not tables:
         raise InputError(
             f"{source.name} has only empty cells to read; export it again, or if it holds "
@@ -63,6 +66,8 @@ def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table
             f"{counted(len(chosen.without_value), 'formula')} without a value read as empty "
             f"({listing(chosen.without_value, 3)}); open and save the file in a spreadsheet"
         )
+    if any("comment" in member.lower() for member in archive.namelist()):
+        notes.append(f"{source.name} has comments on cells, which are not read")
     _fill_across(chosen, table.header_line)
     return table
 
@@ -90,9 +95,8 @@ def _continues(tab: _Tab, chosen: _Tab) -> bool:
     return 2 * max(shared) >= len(tab.rows)
 
 
-def _read_tabs(source: Source, wanted: str | None) -> list[_Tab]:
+def _read_tabs(source: Source, archive: ZipFile, wanted: str | None) -> list[_Tab]:
     openpyxl = import_extra("openpyxl", "xlsx", f"reading {source.name}")
-    archive = open_zip(source)
     no_warnings = warnings.catch_warnings(action="ignore")  # of the styles that openpyxl drops
     with source.open() as stream, no_warnings, parsing(source.name, "a workbook"):
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
@@ -125,7 +129,7 @@ def _rows(sheet: Any) -> dict[int, Row]:
 
 def _text(value: Any) -> str:
     if isinstance(value, str):
-        return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value)
+        return StoredText(_ESCAPED.sub(lambda code: chr(int(code[1], 16)), value))
     if isinstance(value, int) and abs(value) >= LONG_NUMBER:
         value = float(value)  # as every number in a workbook is, so the last digits are made up
     return as_text(value)
