@@ -1,36 +1,30 @@
-"""From any export to Votes, with every row accounted for."""
+"""From any export or frame to Votes, with every row accounted for."""
 
-import os
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import compress
-from typing import Any
-from unicodedata import normalize
+from numbers import Number
+from typing import Any, Literal
 
 import numpy as np
 
-from ldlcc_ref.formats import spellings
-from ldlcc_ref.formats.columns import Column, concatenate
-from ldlcc_ref.formats.layouts import read_ballots
-from ldlcc_ref.formats.layouts.ballots import STAND_INS, Ballots, Choices
-from ldlcc_ref.formats.layouts.checks import check_ids, time_order
+from ldlcc_ref.errors import InputError, Option
+from ldlcc_ref.formats.classes import Classes, check_names
+from ldlcc_ref.formats.layouts import ids
+from ldlcc_ref.formats.layouts.ballots import Ballots
+from ldlcc_ref.formats.layouts.fields import NO, YES, Cells, Field, Replaced, RowNumber, Text
+from ldlcc_ref.formats.layouts.labels import as_votes
+from ldlcc_ref.formats.layouts.layout import UNKNOWN_WORKER, Choices, Kind
 from ldlcc_ref.formats.layouts.presets import VOTE_FORMATS
-from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
-from ldlcc_ref.formats.spellings import MISSING_WORDS, label_key, spelling_note
-from ldlcc_ref.formats.tables import read_table
-from ldlcc_ref.formats.tables.sources import STANDARD_INPUT, PathLike, opened, reading
-from ldlcc_ref.names import NUMBER
+from ldlcc_ref.formats.layouts.questions import by_question, check_one_question
+from ldlcc_ref.formats.layouts.second_answers import later_last
+from ldlcc_ref.formats.layouts.sources import ballots_of, vote_tables
+from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.names import as_text
 from ldlcc_ref.paper import checks
-from ldlcc_ref.votes import Votes, votes_from_codes
+from ldlcc_ref.votes import Votes, votes_from_codes, with_items
 
-_WITH_CLASS_NUMBERS = {"cleanlab", "matrix", "ceka", "peerannot", "peerannot-by-worker"}
 REPEAT = "repeat of the same answer"
 CONFLICT = "conflict with a later answer"
-_WORKER_ID = re.compile(r"A(?=.*[0-9])[0-9A-Z]{11,20}|[0-9a-f]{24,32}|[\w.]+@\w+\.[\w.]+")
-_ROUNDED_ID = re.compile(r"[0-9]\.[0-9]+[Ee]\+[0-9]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,204 +38,251 @@ class Originals:
 
 @dataclass(frozen=True, eq=False)
 class VoteFile:
-    """`rows_read` is `len(votes)` plus all that were `skipped`."""
+    """The votes that were read. `rows_read` is `len(votes)` plus all that were `skipped`."""
 
     votes: Votes
     format: str  # several are joined by "+"
     rows_read: int  # where a row or record holds several answers, each one counts
     skipped: Mapping[str, int]  # by reason
     notes: tuple[str, ...]
-    originals: Originals = field(default_factory=Originals)
-    item_column: str | None = None
-    row_items: tuple[str, ...] | None = None
+    originals: Originals = field(default_factory=Originals)  # empty for files, which hold text
+    item_column: str | None = None  # the name of the items' column, if they have one
+    row_items: tuple[str, ...] | None = None  # by row, for `Votes` or a grid that is in memory
 
 
 def read_votes(
-    sources: PathLike | Sequence[PathLike],
+    sources: Any,
     *,
     format: str | None = None,
-    item: str | None = None,
-    worker: str | None = None,
-    label: str | None = None,
-    classes: Sequence[str] | None = None,
-    missing: Iterable[str] = (),
+    item: Any = None,
+    worker: Any = None,
+    label: Any = None,
+    classes: Iterable[Any] | None = None,
+    missing: Iterable[Any] = (),
+    skip_others: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
-    skip_others: bool = False,
     batch: bool = False,
 ) -> VoteFile:
-    """Read one job from files, folders or zips; "-" is standard input.
+    """Read the votes on one question. Items and workers that have no vote are kept.
 
-    The layout is recognised unless `format` names it. `item`, `worker` and `label` name columns,
-    as the flags do. `classes` fixes the classes and their order, and `missing` lists labels that
-    mean no answer. Items and workers that are named but have no vote are kept.
+    Args:
+        sources: A path or several (files, folders, zips, or "-" for standard input), a data frame,
+            a dict of columns, an array with a column for each worker, a tuple
+            `(items, workers, labels)`, or `Votes`.
+        format: The layout, where it is not to be recognised.
+        item: The column of the items, as `--item` names it.
+        worker: The column of the workers, as `--worker` names it.
+        label: The column of the labels, as `--label` names it.
+        classes: The classes, in order. Any other label is then an error.
+        missing: Labels that mean no answer.
+        skip_others: Skip the labels that are not in `classes`.
+        encoding: That of a text file, where it is not to be recognised.
+        sheet: The sheet of a workbook.
+        batch: The votes are a saved model's batch, and `classes` are that model's. Nothing then
+            depends on how the labels are spread, as there may be very few.
 
-    >>> from pathlib import Path
-    >>> _ = Path("votes.csv").write_text("item,ada,bea\\na,oak,elm\\nb,elm,elm")
-    >>> read_votes("votes.csv").votes
+    >>> read_votes({"item": ["a", "b"], "ada": ["oak", "elm"], "bea": ["elm", "elm"]}).votes
     Votes(4 votes, 2 items, 2 workers, 2 classes)
     """
-    paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-    if not paths:
-        raise ValueError("sources is empty; give at least one path")
+    if classes is not None and not isinstance(classes, str):
+        classes = list(classes)
+    choices = _choices(format, item, worker, label, skip_others, batch)
+    choices = _with_classes(choices, classes, missing)
+    if isinstance(sources, Votes | VoteFile):
+        return _read_again(sources, choices, classes)
+
+    notes: list[str] = []
+    tables = vote_tables(sources, choices, encoding, sheet, notes)
+    ballots = ids.with_sound_ids(ballots_of(tables, choices), choices, notes)
+    check_one_question(ballots, choices)
+    file = _vote_file(ballots, choices, notes)
+    return _with_originals(file, sources, tables[0], ballots, classes)
+
+
+def read_questions(
+    sources: Any,
+    questions: Literal["all"] | Iterable[str] = "all",
+    *,
+    format: str | None = None,
+    item: Any = None,
+    worker: Any = None,
+    label: Any = None,
+    classes: Iterable[Any] | Mapping[str, Iterable[Any]] | None = None,
+    missing: Iterable[Any] = (),
+    skip_others: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    batch: bool = False,
+) -> dict[str, VoteFile]:
+    """Read the votes on each of several questions, as `read_votes` would read them alone.
+
+    A check-box is the question `GROUP/BOX`, with the classes `no` and `yes`.
+
+    Args:
+        sources: As for `read_votes`.
+        questions: "all", or the names of questions, of check-boxes or of groups of them.
+        format: As for `read_votes`.
+        item: As for `read_votes`.
+        worker: As for `read_votes`.
+        label: The columns of answers, where they are not to be recognised.
+        classes: The classes of every question that is no check-box, or a dict by question.
+        missing: Labels that mean no answer.
+        skip_others: Skip the labels that are not in a question's `classes`.
+        encoding: As for `read_votes`.
+        sheet: As for `read_votes`.
+        batch: As for `read_votes`. A question that the batch does not answer is left out.
+
+    >>> tags = {"item": ["a", "a"], "worker": ["ada", "bea"], "tags": ["oak;elm", "oak"]}
+    >>> list(read_questions(tags))
+    ['tags/elm', 'tags/oak']
+    """
+    asked = () if isinstance(questions, str) and questions == "all" else _asked(questions)
+    choices = _choices(format, item, worker, label, skip_others, batch)
+    choices = replace(choices, questions=asked, classes=Classes.declared(None, missing))
+    if classes is not None and not isinstance(classes, Mapping):
+        classes = classes if isinstance(classes, str) else list(classes)
+        choices = _with_classes(choices, classes, choices.classes.missing)
+    elif classes is not None and batch:
+        boxes = [name for name in classes if tuple(map(as_text, classes[name])) == (NO, YES)]
+        choices = replace(choices, boxes=frozenset(boxes))
+    if isinstance(sources, Votes | VoteFile):
+        sources = _as_columns(sources if isinstance(sources, Votes) else sources.votes)
+
+    notes: list[str] = []
+    tables = vote_tables(sources, choices, encoding, sheet, notes)
+    ballots = ids.with_sound_ids(ballots_of(tables, choices), choices, notes)
+    files = {}
+    for question, part in by_question(ballots, choices, notes).items():
+        own = classes.get(question) if isinstance(classes, Mapping) else classes
+        is_box = part.kinds.get(question) == Kind.BOX
+        own = (NO, YES) if is_box else own
+        rules = replace(choices, skip_others=skip_others and own is not None)
+        file = _vote_file(part, _with_classes(rules, own, choices.classes.missing), list(notes))
+        files[question] = _with_originals(file, sources, tables[0], part, own)
+    return files
+
+
+def _asked(questions: Iterable[str]) -> tuple[str, ...]:
+    names = check_names("questions", [questions] if isinstance(questions, str) else questions)
+    if not names:
+        raise InputError("questions is empty; name some, or pass ", Option("questions", "all"))
+    return tuple(dict.fromkeys(names))
+
+
+def _choices(
+    format: str | None, item: Any, worker: Any, label: Any, skip_others: bool, batch: bool
+) -> Choices:
     if format is not None:
         checks.one_of("format", format, VOTE_FORMATS)
-    declared = None if classes is None else spellings.check_classes("classes", classes)
-    no_answer = spellings.check_names("missing", missing)
-    choices, notes, skipped = Choices(format, item, worker, label), list[str](), Counter[str]()
-    read, parts = partial(read_table, encoding=encoding, notes=notes, sheet=sheet), list[Ballots]()
-    for path in paths:
-        with opened(path) as files:
-            parts += read_ballots(str(path), files, choices, read, notes)
-    name = parts[0].table.name if len(parts) == 1 else ", ".join(map(str, paths[:3]))
-    name += f" and {len(paths) - 3} more" if len(paths) > 3 else ""
-    with reading(name):  # the checks read further columns
-        rows_read, layouts = sum(len(part.rows) for part in parts), [p.format for p in parts]
-        reason_for = _label_faults(name, parts, no_answer, declared or (), notes)
-        parts = [_usable(_with_workers(part, parts), reason_for, skipped) for part in parts]
-        if not any(len(part.rows) for part in parts):
-            reasons = ", ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
-            cause = f"every row was skipped ({reasons})" if skipped else "no cell holds one"
-            raise ValueError(f"{name} has no votes: {cause}; check the export and the columns")
-        items = concatenate([part.item for part in parts]).respelled()
-        workers = concatenate([part.worker for part in parts]).respelled()
-        labels = concatenate([part.label for part in parts])
-        check_ids(parts, items, workers, choices)
-        if declared is None:
-            labels = _found_classes(name, labels, items, parts, notes)
-        else:
-            labels = _declared_classes(name, labels, declared, parts, notes)
-        anonymous = STAND_INS[":none"] in workers.names
-        order = slice(None) if anonymous else time_order(parts, items, workers, labels, choices)
-    del parts  # ten million rows are not worth holding twice
-    codes = items.codes[order], None if anonymous else workers.codes[order], labels.codes[order]
-    votes = votes_from_codes(*codes, items.names, workers.names, labels.names, declared)
-    for kind, column in (("item", items), ("worker", workers)):
-        notes.extend(f"{name}: {note}" for note in _id_notes(kind, column))
-    skipped.update({REPEAT: votes.repeats, CONFLICT: votes.conflicts})
-    return VoteFile(votes, "+".join(dict.fromkeys(layouts)), rows_read, {**+skipped}, tuple(notes))
+    names = [None if name is None else as_text(name) for name in (item, worker, label)]
+    return Choices(format, names[0], names[1], names[2], skip_others=skip_others, batch=batch)
 
 
-def _id_notes(kind: str, ids: Column) -> Iterator[str]:
-    if idle := list(compress(ids.names, (ids.counts() == 0).tolist())):
-        yield f"{counted(len(idle), kind)} without votes: {listing(idle)}"
-    is_plain = (text := "".join(ids.names)).isascii() and "." not in text
-    odd = [] if is_plain else [name for name in ids.names if "." in name or not name.isascii()]
-    if rounded := list(filter(_ROUNDED_ID.fullmatch, odd)):
-        yield f"{kind} ids like {show(rounded[0])} look rounded, and so merged, by a spreadsheet"
-    plain = {key: n for n in odd if (key := normalize("NFKC", n).removesuffix(".0")) != n}
-    if twins := plain and sorted(plain.keys() & ids.names):
-        yield f"{show(twins[0])} and {show(plain[twins[0]])} were kept as different {kind}s"
+def _with_classes(
+    choices: Choices, classes: Iterable[Any] | None, missing: Iterable[Any]
+) -> Choices:
+    if choices.skip_others and classes is None:
+        raise InputError(Option("skip_others", True), " needs the list of ", Option("classes"))
+    return replace(choices, classes=Classes.declared(classes, missing))
 
 
-def _with_workers(part: Ballots, parts: Sequence[Ballots]) -> Ballots:
-    """With the file's name where that is the worker. An empty column of workers means nobody."""
-    worker, file = part.worker, part.file
-    if len(part.rows) and not any(worker.names):
-        part.table.note("no worker is named, so the votes were read as by unknown workers")
-        worker = worker.renamed(lambda _: STAND_INS[":none"])
-    if STAND_INS[":file"] in worker.names:
-        if file.stem in ("all", STANDARD_INPUT, ""):
-            raise ValueError(
-                f"{part.table.name} does not say who gave each label; give one file for each "
-                "worker, or name their column with --worker"
-            )
-        is_alike = len(parts) > 1 and len({other.file.stem for other in parts}) == 1
-        worker = worker.replaced({STAND_INS[":file"]: file.parent.name if is_alike else file.stem})
-        worker = worker if part.label.where(bool).any() else worker.renamed(lambda _: "")
-    return replace(part, worker=worker)
+def _vote_file(ballots: Ballots, choices: Choices, notes: list[str]) -> VoteFile:
+    kept, skipped = as_votes(ballots, choices, notes)
+    ids.check_content(kept)
+    order = later_last(kept, choices)
+    is_anonymous = UNKNOWN_WORKER in kept.worker.names
+    votes = votes_from_codes(
+        kept.item.codes[order],
+        None if is_anonymous else kept.worker.codes[order],
+        kept.label.codes[order],
+        kept.item.names,
+        kept.worker.names,
+        kept.label.names,
+        choices.classes.names or None,
+    )
+    for reason, count in ((REPEAT, votes.repeats), (CONFLICT, votes.conflicts)):
+        if count:
+            skipped[reason] = count
+    for role, column in (("item", kept.item), ("worker", kept.worker)):
+        notes.extend(f"{ballots.name}: {note}" for note in ids.id_notes(role, column))
+
+    layout = ballots.layouts[0]
+    formats = "+".join(dict.fromkeys(each.format for each in ballots.layouts))
+    column = layout.item_name if layout.item_name in layout.table.header else None
+    notes = list(dict.fromkeys(notes))
+    return VoteFile(votes, formats, len(ballots), dict(skipped), tuple(notes), item_column=column)
 
 
-def _label_faults(
-    name: str, parts: list[Ballots], missing: list[str], classes: Sequence[str], notes: list[str]
-) -> dict[str, str]:
-    """Why a label is no vote. `NA` is a class among words, but not among numbers."""
-    labels = {label for part in parts for label in part.label.names[: 2 * MAX_CLASSES]} - {""}
-    keys, others = set(map(label_key, missing)), labels.difference(classes)
-    listed = {*missing} | {label for label in others if label_key(label) in keys}
-    gaps = {label for label in others - listed if label_key(label) in MISSING_WORDS}
-    if gaps and (rest := labels - listed - gaps) and all(map(NUMBER.fullmatch, rest)):
-        notes.append(f"{name}: among numbers, {listing(sorted(gaps))} is no vote; see --classes")
-    else:
-        gaps = set()
-    return dict.fromkeys({"", *gaps}, "no label") | dict.fromkeys(listed, "label listed as missing")
+def _read_again(
+    given: Votes | VoteFile, choices: Choices, classes: Iterable[Any] | None
+) -> VoteFile:
+    """Votes that were read before, under a new list of classes or of missing labels."""
+    file = given if isinstance(given, VoteFile) else VoteFile(given, "long", len(given), {}, ())
+    votes = file.votes
+    file = replace(file, row_items=file.row_items or votes.items)
+    if choices.classes.missing or choices.classes.names not in ((), votes.classes):
+        choices = replace(choices, format="long", item="item", worker=None, label="label")
+        tables = vote_tables(_as_columns(votes), choices, None, None, [])
+        again = _vote_file(ballots_of(tables, choices), choices, list(file.notes))
+        skipped = dict(file.skipped)
+        for reason, count in again.skipped.items():
+            skipped[reason] = skipped.get(reason, 0) + count
+        votes = with_items(again.votes, votes.items)
+        file = replace(file, votes=votes, skipped=skipped, notes=again.notes)
+    own = file.originals.classes | _by_name(classes or ())
+    return replace(file, originals=replace(file.originals, classes=own))
 
 
-def _usable(part: Ballots, reason_for: dict[str, str], skipped: Counter[str]) -> Ballots:
-    """The ballots that are votes. The others are added to `skipped`, under their first reason."""
-    kept = np.ones(len(part.rows), bool)
-    for reasons in (part.void, part.label.renamed(lambda label: reason_for.get(label, ""))):
-        if any(reasons.names):
-            counts = reasons.take(kept).counts().tolist()
-            skipped.update({r: n for r, n in zip(reasons.names, counts, strict=True) if r and n})
-            kept &= ~reasons.where(bool)
-    for kind, column in (("item", part.item), ("worker", part.worker)):
-        if "" in column.names and (blank := np.flatnonzero(kept & ~column.where(bool))).size:
-            skipped[f"no {kind}"] += len(blank)
-            rows = counted(len(blank), "such row")
-            part.table.notes.append(f"{part.place(blank[0])} has no {kind}; {rows} skipped")
-            kept[blank] = False
-    part = part if kept.all() else part.take(kept)
-    item, worker = (c.only(np.fromiter(map(bool, c.names), bool)) for c in (part.item, part.worker))
-    return replace(part, item=item, worker=worker, label=part.label.compact())
+def _as_columns(votes: Votes) -> tuple[Any, Any, Any]:
+    def cells(names: Sequence[str], codes: Any) -> Any:
+        return np.array(names, object)[codes]
+
+    workers = None if votes.anonymous else cells(votes.workers, votes.worker)
+    return cells(votes.items, votes.item), workers, cells(votes.classes, votes.label)
 
 
-def _found_classes(
-    name: str, labels: Column, items: Column, parts: list[Ballots], notes: list[str]
-) -> Column:
-    class_of = spellings.merged_spellings(labels) if len(labels.names) < 2 * MAX_CLASSES else {}
-    classes = labels.replaced(class_of)
-    n_classes, n_votes = len(classes.names), len(labels.codes)
-    if n_classes > MAX_CLASSES:
-        raise spellings.too_many_classes(name, classes.names)
-    _check_single(labels.names, (), parts)
-    one_per_item = n_classes > 50 and n_classes >= np.count_nonzero(items.counts())
-    people = [label for label in classes.names if _WORKER_ID.fullmatch(label)]
-    if one_per_item or len(people) > 2 or (n_classes > 20 and 2 * n_classes > n_votes):
-        raise ValueError(
-            f"{name} has {n_classes:,} different labels in {n_votes:,} rows, such as "
-            f"{show(classes.names[0])}, so they look like free text or ids; pick another column "
-            "with --label, or list them with --classes if they are classes"
-        )
-    if note := spelling_note(class_of):
-        notes.append(f"{name}: {note}; list both in --classes to keep them apart")
-    if odd := [label for label in classes.names if label_key(label) in MISSING_WORDS]:
-        notes.append(
-            f"{name}: kept as classes, though they look like missing values: {listing(odd)}; "
-            "list them in --missing to skip them"
-        )
-    if slips := spellings.likely_slips(classes):
-        pairs = ", ".join(f"{show(rare)} (like {show(usual)})" for rare, usual in slips[:3])
-        notes.append(f"{name}: kept as classes, but used once and perhaps cut or mistyped: {pairs}")
-    return classes
+def _with_originals(
+    file: VoteFile, source: Any, table: Table, ballots: Ballots, classes: Iterable[Any] | None
+) -> VoteFile:
+    """With the caller's own ids and labels, where `table` was made from a `source` in memory."""
+    declared = _by_name(classes or ())
+    if table.path is not None:
+        return file
+    layout = ballots.layouts[0]
+    titles = {} if layout.is_long else _by_name(_column_names(source))
+    found = {}
+    for role in ("item", "worker", "label"):
+        found[role] = {}
+        for place in dict.fromkeys(getattr(slot, role) for slot in layout.slots):
+            found[role] |= _values_at(place, layout.table, table, titles)
+    row_items = None
+    if not layout.is_long and layout.format != "transposed":
+        row_items = tuple(layout.slots[0].item.read(layout.table).cells())
+    originals = Originals(found["item"], found["worker"], found["label"] | declared)
+    return replace(file, originals=originals, row_items=row_items)
 
 
-def _declared_classes(
-    name: str, labels: Column, classes: Sequence[str], parts: list[Ballots], notes: list[str]
-) -> Column:
-    numbered = all(part.format in _WITH_CLASS_NUMBERS for part in parts)
-    class_of = spellings.as_classes(labels.names, classes, numbered)
-    if unknown := [label for label in labels.names if label not in class_of]:
-        _check_single(unknown, classes, parts)
-        raise ValueError(
-            f"{_place(unknown[0], parts)}: the label {show(unknown[0])} is not one of the classes "
-            f"{listing(classes)}; correct it, or add it to --classes or --missing"
-        )
-    if note := spelling_note(class_of):
-        notes.append(f"{name}: {note}, following the list of classes")
-    return labels.replaced(class_of)
+def _values_at(place: Field, flat: Table, table: Table, titles: dict[str, Any]) -> dict[str, Any]:
+    """The values behind a field of `flat`, which is `table` with its JSON opened."""
+    if isinstance(place, Replaced):
+        place = place.field
+    if isinstance(place, RowNumber):
+        return _by_name(range(flat.n_rows))
+    if isinstance(place, Text) and place.text in titles:
+        return {place.text: titles[place.text]}
+    if isinstance(place, Cells) and flat.header[place.index] in table.header:
+        return table.typed(table.header.index(flat.header[place.index]))
+    return {}
 
 
-def _check_single(labels: Sequence[str], classes: Sequence[str], parts: list[Ballots]) -> None:
-    if label := spellings.multi_label(labels, classes):
-        raise ValueError(
-            f"{_place(label, parts)}: {show(label)} is a multi-label or structured answer, and a "
-            "vote must be one class; keep one, list it in --classes if it is a class, or pass "
-            "--worker :none if it is a list of votes"
-        )
+def _column_names(source: Any) -> list[Any]:
+    """Those that are numbers. Any other has become its text."""
+    if isinstance(source, np.ndarray):
+        return list(range(source.shape[-1]))
+    names = source if isinstance(source, Mapping) else getattr(source, "columns", ())
+    return [name for name in names if isinstance(name, Number)]
 
 
-def _place(label: str, parts: Sequence[Ballots]) -> str:
-    """Where `label` is first used."""
-    part = next(part for part in parts if label in part.label.names)
-    return part.place(part.label.first_row(label))
+def _by_name(values: Iterable[Any]) -> dict[str, Any]:
+    return {as_text(value): value for value in values if not isinstance(value, str)}

@@ -1,97 +1,125 @@
-"""What every layout is reshaped into."""
+"""Reading a layout: every cell that could be a vote becomes a ballot. Nothing here is a guess."""
 
-import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
+from functools import cache
 
 import numpy as np
 
 from ldlcc_ref.formats.columns import Column, concatenate
-from ldlcc_ref.formats.messages import MAX_COUNTED, show
-from ldlcc_ref.formats.spellings import label_key
-from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.layouts.counts import copies
+from ldlcc_ref.formats.layouts.fields import EMPTY_LIST, Field, constant
+from ldlcc_ref.formats.layouts.layout import KNOWN_ANSWER, Kind, Layout, Slot
+from ldlcc_ref.formats.messages import show
 from ldlcc_ref.paper.checks import Ints, Mask
 
-STAND_INS = {":file": "\0file", ":none": "\0none"}  # for workers; no cell can hold a NUL
-COUNT = re.compile("[0-9]{1,9}")
-TALLY = "n|counts?|freq|frequency"
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the user named."""
-
-    format: str | None
-    item: str | None
-    worker: str | None
-    label: str | None
-
-    def roles(self) -> dict[str, str | None]:
-        return {"item": self.item, "worker": self.worker, "label": self.label}
+_COLUMNS = ("item", "worker", "question", "label", "void")
+# Users that are no workers: INCEpTION's curator, and the names of an answer key.
+EXPERTS = frozenset({"CURATION_USER", "gold", "GOLD", "Gold", "ground_truth", "groundtruth"})
 
 
 @dataclass(frozen=True, eq=False)
 class Ballots:
-    """One file's possible votes, before any is skipped. Each column has an entry for each."""
+    """Possible votes, before any is skipped. Each array and column has an entry for each."""
 
-    table: Table
-    rows: Ints  # in the table
+    name: str  # for messages
+    layouts: tuple[Layout, ...]
+    kinds: Mapping[str, Kind]  # by question, where it is not a plain choice
+    file: Ints  # an index into `layouts`
+    row: Ints  # in that layout's table
     item: Column
     worker: Column
+    question: Column
     label: Column
     void: Column  # why it is no vote, or ""
-    format: str = ""
-    item_name: str = ":row"  # as --item would take it
-    file: PurePath = PurePath()
-    data: int | None = None  # the table's column that an item's id stands for
+
+    def __len__(self) -> int:
+        return len(self.row)
 
     def take(self, chosen: Mask | Ints) -> "Ballots":
-        columns = {k: v.take(chosen) for k, v in vars(self).items() if isinstance(v, Column)}
-        return replace(self, rows=self.rows[chosen], **columns)  # type: ignore[arg-type]
+        if chosen.dtype == bool and chosen.all():
+            return self
+        columns = {name: getattr(self, name).take(chosen) for name in _COLUMNS}
+        return replace(self, file=self.file[chosen], row=self.row[chosen], **columns)
+
+    def are_live(self) -> Mask:
+        """Those that nothing but their label could keep from being a vote."""
+        return ~self.void.where(bool) & self.item.where(bool) & self.worker.where(bool)
+
+    def pairs(self) -> Ints:
+        """A number for each pair of an item and a worker."""
+        return self.item.codes.astype(np.int64) * len(self.worker.names) + self.worker.codes
 
     def place(self, index: int) -> str:
-        return f"{self.table.at(self.rows[index])}, item {show(self.item[index])}"
+        table = self.layouts[self.file[index]].table
+        return f"{table.at(self.row[index])}, item {show(self.item[index])}"
+
+    def beside(self, index_in: Callable[[Layout], int | None]) -> Column:
+        """For each ballot, its row's cell in a column of its table; "" if that has none."""
+        order = np.argsort(self.file, kind="stable")
+        ends = np.cumsum(np.bincount(self.file, minlength=len(self.layouts)))
+        parts = []
+        for layout, rows in zip(self.layouts, np.split(self.row[order], ends[:-1]), strict=True):
+            index = index_in(layout)
+            parts.append(
+                constant("", len(rows)) if index is None else layout.table[index].take(rows)
+            )
+        return concatenate(parts).take(np.argsort(order))
 
 
-def constant(table: Table, text: str) -> Column:
-    return Column(np.broadcast_to(np.int32(0), len(table.lines)), [text])
+def read_ballots(layout: Layout) -> Ballots:
+    """A ballot for each filled cell of each slot, and for each row of a long table without one."""
+    table = layout.table
+
+    @cache
+    def read(field: Field) -> Column:
+        column = field.read(table)
+        return column.replaced({EMPTY_LIST: ""}) if EMPTY_LIST in column.names else column
+
+    filled = [read(slot.label).where(bool) for slot in layout.slots]
+    if layout.is_long:
+        filled[0] = filled[0] | ~np.any(filled, axis=0)
+    parts = []
+    for slot, is_ballot in zip(layout.slots, filled, strict=True):
+        if slot.keeps_blank:
+            is_ballot = is_ballot | (read(slot.item).where(bool) & read(slot.worker).where(bool))
+        every_row = _on_every_row(layout, slot, read)
+        parts.append(every_row.take(is_ballot if slot.count is None else copies(table, slot.count)))
+    return _with_experts_void(replace(_stacked(parts), layouts=(layout,)))
 
 
-def on_each_row(table: Table, *parts: Column | str) -> Ballots:
-    """From the item, worker, label and perhaps void. Text is the same on every row."""
-    columns = [constant(table, part) if isinstance(part, str) else part for part in (*parts, "")]
-    item, worker, label, void = columns[:4]
-    return Ballots(table, np.arange(len(table.lines), dtype=np.int32), item, worker, label, void)
+def _on_every_row(layout: Layout, slot: Slot, read: Callable[[Field], Column]) -> Ballots:
+    n_rows = layout.table.n_rows
+    columns = {name: read(getattr(slot, name)) for name in _COLUMNS}
+    kinds = {} if slot.kind == Kind.CHOICE else dict.fromkeys(columns["question"].names, slot.kind)
+    file = np.broadcast_to(np.int32(0), n_rows)
+    rows = np.arange(n_rows, dtype=np.int32)
+    return Ballots(layout.table.name, (), kinds, file, rows, **columns)
 
 
-def stacked(parts: Iterable[Ballots]) -> Ballots:
-    fields = [(part.rows, part.item, part.worker, part.label, part.void, part) for part in parts]
-    rows, *columns, whole = zip(*fields, strict=True)
-    item, worker, label, void = map(concatenate, columns)
-    return Ballots(whole[0].table, np.concatenate(rows), item, worker, label, void)
+def _with_experts_void(ballots: Ballots) -> Ballots:
+    if EXPERTS.isdisjoint(ballots.worker.names):
+        return ballots
+    reason = ballots.worker.renamed(lambda worker: KNOWN_ANSWER if worker in EXPERTS else "")
+    return replace(
+        ballots, void=ballots.void.combined(reason, lambda first, second: first or second)
+    )
 
 
-def repeats(table: Table, index: int) -> Ints:
-    """Each row as many times as its cell in column `index` says."""
-    column = table[index].renamed(lambda cell: label_key(cell) or "0")
-    cause = f"has no count in {show(table.header[index])}; for shares, use --probabilities"
-    table.refuse(~column.where(COUNT.fullmatch), cause)
-    times = np.array(column.names, np.int64)[column.codes]
-    if times.sum() * len(table.header) > MAX_COUNTED:
-        raise ValueError(f"{table.name} counts past the limit of {MAX_COUNTED:,}; use shares")
-    return np.repeat(np.arange(len(times), dtype=np.int32), times)
+def of_all_files(name: str, parts: Sequence[Ballots]) -> Ballots:
+    layouts = tuple(layout for part in parts for layout in part.layouts)
+    numbered = [
+        replace(part, file=np.broadcast_to(np.int32(number), len(part)))
+        for number, part in enumerate(parts)
+    ]
+    return replace(_stacked(numbered), name=name, layouts=layouts)
 
 
-def row_numbers(table: Table) -> Column:
-    """From 0. The rows that were opened from one record share its number."""
-    lines, codes = np.unique(table.lines, return_inverse=True)
-    return Column(codes, list(map(str, range(len(lines)))))
-
-
-def short_names(paths: Sequence[str], marks: str = ".:") -> list[str]:
-    """Sibling paths without the start that they share, and without an ending like `.label`."""
-    names = [re.sub(r"\.(labels?|value|responses|on)$", "", path) for path in paths]
-    shared = os.path.commonprefix([name[:-1] for name in names])
-    return [name[max(map(shared.rfind, marks)) + 1 :] for name in names]
+def _stacked(parts: Sequence[Ballots]) -> Ballots:
+    if len(parts) == 1:
+        return parts[0]
+    columns = {name: concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS}
+    kinds = {question: kind for part in parts for question, kind in part.kinds.items()}
+    file = np.concatenate([part.file for part in parts])
+    row = np.concatenate([part.row for part in parts])
+    return Ballots(parts[0].name, (), kinds, file, row, **columns)

@@ -1,218 +1,343 @@
-"""Tables whose headers are workers, items or classes."""
+"""The layout of a table whose headers are workers, items or classes."""
 
 import re
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.layouts import ballots, roles
-from ldlcc_ref.formats.layouts.ballots import COUNT, TALLY, Ballots, Choices, short_names
+from ldlcc_ref.errors import InputError, Message, Option
+from ldlcc_ref.formats.layouts import counts, fields, roles
+from ldlcc_ref.formats.layouts.answers import is_free_text
+from ldlcc_ref.formats.layouts.counts import COUNT, SUMS, TALLY, Numbers
+from ldlcc_ref.formats.layouts.fields import Cells, CopyNumber, Field, RowNumber, Text
+from ldlcc_ref.formats.layouts.layout import (
+    EMPTY,
+    HEADER,
+    ROW,
+    UNKNOWN_WORKER,
+    UNNAMED_QUESTION,
+    Choices,
+    Layout,
+    Slot,
+    options,
+)
 from ldlcc_ref.formats.messages import show
-from ldlcc_ref.formats.spellings import MISSING_WORDS, label_key
+from ldlcc_ref.formats.spellings import is_gap, label_key
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, PERSON, REMARKS, TOTALS
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.names import NUMBER, coded
-from ldlcc_ref.paper.checks import Ints
+from ldlcc_ref.names import NUMBER
 
-AS_LONG = "for a vote on each row, name the columns with --item, --worker and --label"
+AS_LONG = Message("for a vote on each row, name the columns with ", roles.ALL_ROLES)
 PEOPLE = f"({PERSON}|ann|[rw])[0-9]+"
 SURVEY = "(start|completion)time|startdate|responseid|emailaddress"
-_SUMS = "total.*|sum|n(um)?(votes|annotations)"
-_NOT_COUNTS = f"{_SUMS}|{TALLY}|unnamed0|index|.*_id|id|label|class|(gold|true)(label|class)"
-_NOT_VOTES = "|".join(GOLD_NAMES | ITEM_NAMES | REMARKS | TOTALS) + (
-    f"|{SURVEY}|{_SUMS}|unnamed0|label|class|name|(.*[_ ])?(majority|consensus|final|adjudicated"
-    "|agreement|gold|mean|avg|average|median|prediction|conf|confidence)([_ ].*|vote|label)?"
-    "|timestamp|(end|recorded)?date|(lastmodified)?time|seconds|duration.*"
+_ROW_NUMBERS = "unnamed0|index|indexlevel0"
+_NOT_COUNTS = f"{SUMS}|{TALLY}|{_ROW_NUMBERS}|.*_id|id|label|class|(gold|true)(label|class)"
+_NOT_VOTES = "|".join(sorted(GOLD_NAMES | ITEM_NAMES | REMARKS | TOTALS)) + (
+    f"|{SURVEY}|{SUMS}|{_ROW_NUMBERS}|labels?|class|ytrue|name|(.*[_ ])?(majority|consensus|final"
+    "|adjudicated|agreement|gold|mean|avg|average|median|prediction|conf|confidence)"
+    "([_ ].*|vote|label)?|timestamp|(end|recorded)?date|(lastmodified)?time|seconds|duration.*"
     "|email|status|finished|progress|ipaddress|recipient.*|location.*|userlanguage"
     "|externalreference|distributionchannel"
 )
+_NO_VOTE_IN = {"cleanlab": "nan", "matrix": "-1"}  # by the format's own definition
+_STRANGER = Text("a column that shares no label")
 
 
-def read_grid(table: Table, layout: str, choices: Choices, chosen: list[int]) -> Ballots:
-    """The ballots in the `chosen` columns, or else in all that are not set aside."""
-    role, other = ("worker", "item") if layout == "transposed" else ("item", "worker")
-    key = _key(table, layout, role, getattr(choices, role))
-    table.keep_empty = key is None and table.separator != " "
-    guessed = not (choices.format or choices.worker or ":header" in (choices.item, choices.label))
-    if given := [name for name in (choices.label, getattr(choices, other)) if roles.is_name(name)]:
-        chosen = roles.select(table, other, given[0])
-    rest = [index for index, name in enumerate(table.header) if index != key and (name or index)]
-    table.columns([*(chosen or rest), key or 0])
-    ids = ballots.row_numbers(table) if key is None else table[key]
-    aside = {*table.matching(_NOT_VOTES), *_tallies(table, [] if chosen else rest)} & {*rest}
-    rest = [i for i in rest if chosen or table.header[i] or any(table[i].names)]
-    columns = chosen or [index for index in rest if index not in aside]
-    _check_shape(table, role, ids, columns)
-    if guessed and role == "item" and not given:
-        _check_guess(table, columns)
-    name = ":header" if role == "worker" else ":row" if key is None else table.header[key]
+@dataclass(frozen=True)
+class _Grid:
+    table: Table
+    format: str
+    key: list[int]  # the columns that name a row; none if the rows go by number
+    question: int | None
+    columns: list[int]  # those that may hold votes
 
-    others = {*table.matching(_NOT_COUNTS)}
-    counts = [i for i in chosen or rest if chosen or (i not in others and _are_whole(table[i]))]
-    may_count = guessed and layout in ("wide", "cleanlab") and not table.matching(PEOPLE)
-    words = [i for i in columns if i not in counts and not roles.is_free_text(table[i])]
-    if layout == "counts" or (may_count and len(words) < 2 and _are_counts(table, counts)):
-        return replace(_counts(table, ids, counts or columns), format="counts", item_name=name)
-    if aside and not chosen:
-        table.note(f"not read as votes: {table.named(sorted(aside))}; --label A,B lists columns")
-    result = _cells(table, layout, ids, columns, guessed and not chosen and layout != "matrix")
-    return replace(result, format=layout, item_name=name)
+    @property
+    def ids(self) -> Field:
+        return fields.joined(*map(Cells, self.key)) if self.key else RowNumber()
+
+    @property
+    def has_workers_in_rows(self) -> bool:
+        return self.format == "transposed"
+
+    def layout(self, slots: list[Slot]) -> Layout:
+        name = ",".join(self.table.header[index] for index in self.key) if self.key else ROW
+        name = HEADER if self.has_workers_in_rows else name
+        layout = Layout(self.format, self.table, tuple(slots), name)
+        if self.question is None:
+            return layout
+        slots = [replace(slot, question=Cells(self.question)) for slot in slots]
+        name = self.table.header[self.question]
+        return replace(layout, slots=tuple(slots), question_name=name, may_pool=True)
 
 
-def _counts(table: Table, ids: Column, columns: list[int]) -> Ballots:
-    table.note(f"read as counts of votes by unknown workers: {table.named(columns)}")
-    classes = short_names([table.header[index] for index in columns])
-    parts = (ballots.on_each_row(table, ids, ballots.STAND_INS[":none"], c) for c in classes)
-    return ballots.stacked(map(Ballots.take, parts, (ballots.repeats(table, i) for i in columns)))
+def grid_layout(table: Table, format: str, choices: Choices, chosen: list[int]) -> Layout:
+    """A slot for each of the `chosen` columns, or else for all that are not set aside."""
+    role, other = ("worker", "item") if format == "transposed" else ("item", "worker")
+    names = [name for name in (choices.label, getattr(choices, other)) if roles.is_name(name)]
+    if names:
+        chosen = roles.select(table, other if names[0] != choices.label else "label", names[0])
+    questions = [] if role == "worker" else table.matching(roles.QUESTION)
+    key = _key(table, format, role, getattr(choices, role), questions)
+    question = next((index for index in questions if index not in key + chosen), None)
+    if not key:
+        table = table.with_empty_rows()
+
+    is_index = [index == 0 and not name for index, name in enumerate(table.header)]
+    rest = [i for i in range(len(table.header)) if not (i in key or i == question or is_index[i])]
+    table.columns([*key, *(chosen or rest)])
+    rest = chosen or [index for index in rest if table.header[index] or any(table[index].names)]
+    aside = (
+        [] if chosen else sorted({*table.matching(_NOT_VOTES), *_tallies(table, rest)} & {*rest})
+    )
+    grid = _Grid(table, format, key, question, [index for index in rest if index not in aside])
+    _check_shape(grid)
+
+    is_guess = not (choices.format or choices.worker or HEADER in (choices.item, choices.label))
+    not_counts = [] if chosen else table.matching(_NOT_COUNTS)
+    numbers = chosen or [i for i in rest if i not in not_counts and counts.are_whole(table[i])]
+    if is_guess and role == "item" and not names:
+        _check_not_pairs_or_shares(grid)
+    if format == "counts" or (is_guess and _holds_counts(grid, numbers, choices)):
+        return _counts_layout(replace(grid, format="counts", columns=numbers or grid.columns))
+    if is_guess and format in ("wide", "cleanlab") and not choices.classes.names:
+        _check_mark_for_no_vote(grid, choices)
+    if aside:
+        table.note(f"not read as votes: {table.named(aside)}; ", Option("label"), " lists columns")
+    may_drop = is_guess and not chosen and format != "matrix"
+    strangers = [] if choices.batch else _strangers(grid, may_drop)
+    return _cells_layout(grid, strangers, choices)
 
 
-def _cells(table: Table, layout: str, ids: Column, columns: list[int], guessed: bool) -> Ballots:
-    """A ballot for each filled cell."""
-    blank = {"cleanlab": MISSING_WORDS, "matrix": ["-1"]}.get(layout, [])
-    cells = {i: table[i].renamed(lambda c: "" if label_key(c) in blank else c) for i in columns}
-    void = _strangers(table, layout, cells, guessed)
-    cells = {i: cell for i, cell in cells.items() if i not in void or not roles.is_free_text(cell)}
-    names = [str(index) if layout == "matrix" else table.header[index] for index in cells]
-    names = names if table.inner is None else short_names(names)
-    source: Ints = np.arange(len(table.lines))
-    for tally in [] if layout == "transposed" else _tallies(table, columns)[:1]:
-        n_votes = np.sum([cell.where(bool) for cell in cells.values()], axis=0).astype(str).tolist()
-        patterns = np.unique([cell.codes for cell in cells.values()], axis=1)
-        if patterns.shape[1] == len(source) and table[tally].cells() != n_votes:
-            source = ballots.repeats(table, tally)
-            copies = np.arange(len(source)) - np.searchsorted(source, source) + 1
-            ids = Column(*coded(map("{}/{}".format, ids.take(source).cells(), copies)))
-            table.note(f"each row is as many items as {table.named([tally])} says")
-    read = []
-    for (index, cell), name in zip(cells.items(), names, strict=True):
-        at = np.flatnonzero(cell.where(bool)[source])
-        texts = ("", "a column that shares no label") if index in void else (name, "")
-        head, reason = (Column(np.zeros(len(at), np.int32), [text]) for text in texts)
-        item, worker = (head, ids.take(at)) if layout == "transposed" else (ids.take(at), head)
-        read.append(Ballots(table, source[at], item, worker, cell.take(source[at]), reason))
-    return ballots.stacked(read)
-
-
-def _key(table: Table, layout: str, role: str, given: str | None) -> int | None:
-    """The column that names the rows; None if they go by number."""
-    if given == ":row" or (given is None and layout in ("cleanlab", "matrix")):
-        return None
+def _key(
+    table: Table, format: str, role: str, given: str | None, questions: list[int]
+) -> list[int]:
+    if given == ROW or (given is None and format in ("cleanlab", "matrix")):
+        return []
     if given is not None:
-        return table.only(role, roles.select(table, role, given))
-    found = roles.usual(table, role)
+        names = roles.listed(table, given) or [given]
+        return [roles.only(table, role, roles.select(table, role, name)) for name in names]
+    found = roles.usual(table, role, questions) or roles.usual(table, role)
     if role == "worker":
         found = table.matching("responseid") or found or table.matching("id|name|emailaddress")[:1]
     if found:
-        return table.only(role, found)
-    is_text = not table.header[0] or not all(COUNT.fullmatch(row[0] or "0") for row in table.head)
-    return 0 if (layout == "wide" or is_text) and 0 not in table.matching("timestamp") else None
+        return [roles.only(table, role, found)]
+    if not table.has_header or 0 in table.matching("timestamp"):
+        return []
+    if table.index == 0 or not table.header[0]:
+        return [0]
+    if table.path is None and first_holds_labels(table):  # a frame's ids are its index
+        return []
+    holds_text = not all(COUNT.fullmatch(row[0] or "0") for row in table.head)
+    return [0] if format == "wide" or holds_text else []
+
+
+def first_holds_labels(table: Table) -> bool:
+    """Whether the first column is like the others, and so holds no ids."""
+    first = [label_key(row[0]) for row in table.head if row[0]]
+    others = {label_key(cell) for row in table.head for cell in row[1:]}
+    repeats = len(set(first)) < len(table.head)
+    n_shared = sum(cell in others for cell in first)
+    return 2 * n_shared >= len(first) and (repeats or n_shared == len(first))
 
 
 def _tallies(table: Table, columns: list[int]) -> list[int]:
     """Columns like `n`, unless they hold only labels, as those of a worker called N would."""
-    found = table.matching(TALLY) if columns else []
-    labels = {name for i in columns if found and i not in found for name in table[i].names}
+    found = table.matching(TALLY)
+    if not found:
+        return []
+    labels = {name for index in columns if index not in found for name in table[index].names}
     return [index for index in found if not labels.issuperset(table[index].names)]
 
 
-def _check_shape(table: Table, role: str, ids: Column, columns: list[int]) -> None:
-    names, first = Counter(table.header[i] for i in columns if table.header[i]), ids.first_rows()
-    if not names or not len(first):
-        raise ValueError(f"{table.name} has no votes under its header; {AS_LONG}")
-    if twice := [name for name, uses in names.items() if uses > 1]:
-        raise ValueError(f"{table.name} has two columns called {show(twice[0])}; rename one")
-    again = (first != np.arange(len(first))) & ids.where(bool)
-    if role == "item" and (row := int(again.argmax())):
-        raise ValueError(
+def _counts_layout(grid: _Grid) -> Layout:
+    table = grid.table
+    table.note(f"read as counts of votes by unknown workers: {table.named(grid.columns)}")
+    classes = roles.short_names([table.header[index] for index in grid.columns])
+    if not table.has_header:
+        classes = [str(number) for number in range(len(classes))]
+    slots = [
+        Slot(grid.ids, Text(UNKNOWN_WORKER), Text(name), count=index)
+        for index, name in zip(grid.columns, classes, strict=True)
+    ]
+    return grid.layout(slots)
+
+
+def _cells_layout(grid: _Grid, strangers: list[int], choices: Choices) -> Layout:
+    table = grid.table
+    columns = [i for i in grid.columns if i not in strangers or not is_free_text(table[i])]
+    ids = grid.ids
+    tally = _tally_of_patterns(grid, columns, choices)
+    if tally is not None:
+        table.note(f"each row is as many items as {table.named([tally])} says")
+        grid = replace(grid, table=table.take(counts.copies(table, tally)))
+        ids = fields.joined(ids, CopyNumber())
+
+    titles = [str(index) if grid.format == "matrix" else table.header[index] for index in columns]
+    if table.inner is not None:
+        titles = roles.short_names(titles)
+    question = Text(UNNAMED_QUESTION if choices.by_question else "")
+    slots = []
+    for index, title in zip(columns, titles, strict=True):
+        label: Field = Cells(index)
+        if grid.format in _NO_VOTE_IN:
+            label = fields.Replaced(label, frozenset([_NO_VOTE_IN[grid.format]]), "")
+        head, void = (EMPTY, _STRANGER) if index in strangers else (Text(title), EMPTY)
+        item, worker = (head, ids) if grid.has_workers_in_rows else (ids, head)
+        slots.append(Slot(item, worker, label, question, void))
+    return grid.layout(slots)
+
+
+def _tally_of_patterns(grid: _Grid, columns: list[int], choices: Choices) -> int | None:
+    """The column that says how many items had a row's votes, if no two rows have the same."""
+    table = grid.table
+    tallies = [index for index in _tallies(table, columns) if index not in grid.key]
+    if not tallies or grid.has_workers_in_rows or choices.batch:
+        return None
+    n_votes = np.sum([table[index].where(bool) for index in columns], axis=0)
+    counts_votes = table[tallies[0]].cells() == n_votes.astype(str).tolist()
+    patterns = np.unique([table[index].codes for index in columns], axis=1)
+    return tallies[0] if patterns.shape[1] == table.n_rows and not counts_votes else None
+
+
+def _holds_counts(grid: _Grid, numbers: list[int], choices: Choices) -> bool:
+    table = grid.table
+    if grid.format not in ("wide", "cleanlab") or table.matching(PEOPLE):
+        return False
+    words = [i for i in grid.columns if i not in numbers and not is_free_text(table[i])]
+    if len(words) > 1 and not choices.batch:
+        return False
+    judged = counts.judge_numbers(table, numbers, choices)
+    if judged == Numbers.UNCLEAR:
+        raise InputError(
+            f"{table.name}: the numbers under {table.named(numbers)} can be read in two ways; "
+            "pass ",
+            Option("format", "counts"),
+            " if they count each class's votes, or ",
+            Option("format", grid.format),
+            " if they are each worker's labels",
+        )
+    return judged == Numbers.COUNTS
+
+
+def _check_shape(grid: _Grid) -> None:
+    table = grid.table
+    names = Counter(table.header[index] for index in grid.columns if table.header[index])
+    if not names or not table.n_rows:
+        raise InputError(f"{table.name} has no votes under its header; ", AS_LONG)
+    name, uses = names.most_common(1)[0]
+    if uses > 1:
+        raise InputError(f"{table.name} has two columns called {show(name)}; rename one")
+    if not grid.key:
+        return
+
+    ids = grid.ids.read(table)
+    rows = ids if grid.question is None else ids.combined(table[grid.question], "{} {}".format)
+    first = rows.first_rows()
+    is_again = (first != np.arange(table.n_rows)) & ids.where(bool)
+    if is_again.any() and not grid.has_workers_in_rows:
+        row = int(is_again.argmax())
+        raise InputError(
             f"{table.at(row)}: item {show(ids[row])} is also on {table.unit} "
-            f"{table.lines[first[row]]}; for a worker in each column (--format wide), keep one row "
-            f"per item; {AS_LONG}"
+            f"{table.lines[first[row]]}; ",
+            AS_LONG,
+            "; if each row is an item of its own, pass ",
+            Option("item", ROW),
         )
     is_total = label_key(ids[-1]).replace(" ", "").rstrip(":") in TOTALS
-    if is_total and any(table[i].counts()[table[i].codes[-1]] == 1 for i in columns):
-        raise ValueError(f"{table.at(-1)} looks like a row of totals; delete it")
+    if is_total and any(table[i].counts()[table[i].codes[-1]] == 1 for i in grid.columns):
+        raise InputError(f"{table.at(-1)} looks like a row of totals; delete it")
 
 
-def _check_guess(table: Table, columns: list[int]) -> None:
-    pairs = [re.fullmatch("(.+?[_ .])(.+)", table.header[index]) for index in columns]
-    starts, ends = ({pair[part] for pair in pairs if pair} for part in (1, 2))
-    if all(pairs) and min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(pairs):
-        raise ValueError(
+def _check_not_pairs_or_shares(grid: _Grid) -> None:
+    table, columns = grid.table, grid.columns
+    halves = [re.fullmatch("(.+?[_ .])(.+)", table.header[index]) for index in columns]
+    starts = {half[1] for half in halves if half}
+    ends = {half[2] for half in halves if half}
+    if min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(columns) and all(halves):
+        raise InputError(
             f"{table.name}: {table.named(columns)} seem to pair workers with questions; pick one "
-            f"with --label '{min(starts)}*' or --label '*{min(ends)}', or pass --format wide"
+            "with ",
+            Option("label", f"{min(starts)}*"),
+            " or ",
+            Option("label", f"*{min(ends)}"),
+            ", or pass ",
+            Option("format", grid.format),
         )
     rows = [[row[index] or "0" for index in columns] for row in table.head]
     if rows and all(NUMBER.fullmatch(cell) for row in rows for cell in row):
-        shares = np.array(rows, float)
+        shares = np.array(rows, float).clip(-2, 2)
         if np.allclose(shares.sum(axis=1), 1, atol=0.02) and (shares.round() != shares).any():
-            raise ValueError(f"{table.name} holds shares, not votes; pass it as --probabilities")
+            cause = f"{table.name} holds shares, not votes; pass it as "
+            raise InputError(cause, Option("probabilities"))
 
 
-def _are_whole(column: Column) -> bool:
-    """Whether most cells are, so that one slip hides no column of counts."""
-    return bool(column.where(lambda cell: COUNT.fullmatch(label_key(cell) or "0")).mean() > 0.7)
+def _check_mark_for_no_vote(grid: _Grid, choices: Choices) -> None:
+    """In a grid without one empty cell, -1 or NA may well stand for the votes that it lacks."""
+    labels = {name for index in grid.columns for name in grid.table[index].names}
+    if "" in labels or choices.classes.no_votes(labels):
+        return
+    marks = [label for label in labels if label in ("NA", "NaN", "nan", "<NA>", "NULL", "\\N")]
+    if all(map(NUMBER.fullmatch, labels)):
+        marks = [label for label in labels if float(label) < 0]
+        marks = marks if set(map(label_key, marks)) == {"-1"} else []
+    if marks:
+        raise InputError(
+            f"{grid.table.name} has no empty cell, but holds {show(min(marks))}; pass ",
+            Option("missing", [min(marks)]),
+            " if that is no vote, or ",
+            Option("format", grid.format),
+            " if it is a class",
+        )
 
 
-def _are_counts(table: Table, columns: list[int]) -> bool:
-    """Counts have a steady or stated sum. Workers agree. Numbers that do neither are refused."""
-    cells = [table[index].renamed(label_key) for index in columns if _are_whole(table[index])]
-    numbers = ([int(n) if COUNT.fullmatch(n) else -1 for n in cell.names] for cell in cells)
-    values = np.array([np.take(n, cell.codes) for n, cell in zip(numbers, cells, strict=True)])
-    if len(cells) < 2 or values.max() < 1:
-        return False
-    sums, spread = values.clip(0).sum(axis=0), np.sqrt(values.clip(0).var(axis=1).sum())
-    stated = ([*map(label_key, table[i].cells())] for i in table.matching(f"{_SUMS}|{TALLY}"))
-    # How many times steadier the sums are than those of unrelated columns.
-    gain = spread / (0.4 + (0 if sums.astype(str).tolist() in stated else sums.std()))
-    if gain > 1.5 and len(sums) * np.log(gain) > np.log(5000):
-        return True
-    # Pairs of cells in a row that are equal and not 0, against those expected by chance.
-    shown = (values >= 0).sum(axis=0)
-    alike = [(values == value).sum(axis=0) for value in np.unique(values[values > 0])[:50]]
-    agreed = sum(k @ (k - 1) / 2 for k in alike)
-    chance = shown @ (shown - 1) / 2 * sum((k.sum() / shown.sum()) ** 2 for k in alike)
-    could_be_classes = all(re.fullmatch(r"\D{3,}|[0-9]+", table.header[i]) for i in columns)
-    margin = 2 * np.sqrt(1 + chance) if could_be_classes else -1 if values.min() < 1 else -np.inf
-    if agreed - chance >= margin or (values.max() == 1 and agreed and len(sums) > 9):
-        return False
-    raise ValueError(
-        f"{table.name}: the numbers under {table.named(columns)} can be read in two ways; pass "
-        "--format counts if they count each class's votes (--label A,B lists the classes' "
-        "columns), or --format wide (cleanlab, if without ids) if they are each worker's labels"
-    )
-
-
-def _strangers(table: Table, layout: str, cells: dict[int, Column], guessed: bool) -> list[int]:
+def _strangers(grid: _Grid, may_drop: bool) -> list[int]:
     """The well-filled columns that hold no votes, as their values are found in no other."""
-    keys = {index: cell.renamed(label_key).compact() for index, cell in cells.items()}
-    words = {index: {*key.names} - {"", *MISSING_WORDS} for index, key in keys.items()}
+    table = grid.table
+    keys = {index: table[index].renamed(label_key).compact() for index in grid.columns}
+    words = {index: {key for key in keys[index].names if not is_gap(key)} for index in keys}
     users = Counter(word for index in words for word in words[index])
-    filled = {index: key.where(bool).sum() for index, key in keys.items()}
-    full = [index for index in keys if 2 * filled[index] > len(table.lines)]
-    odd = [i for i in full if 2 * keys[i].where(lambda word: users[word] == 1).sum() > filled[i]]
-    if not guessed:
-        if odd and len(cells) > 1:
+    n_filled = {index: keys[index].where(bool).sum() for index in keys}
+    n_alone = {index: keys[index].where(lambda word: users[word] == 1).sum() for index in keys}
+    full = [index for index in keys if 2 * n_filled[index] > table.n_rows]
+    odd = [index for index in full if 2 * n_alone[index] > n_filled[index]]
+    if not may_drop:
+        if odd and len(keys) > 1:
             table.note(f"{table.named(odd)} share few labels with other columns; are they votes?")
         return []
-    free = [index for index in odd if roles.is_free_text(keys[index])]
+
+    free = [index for index in odd if is_free_text(keys[index])]
     apart = [i for i in odd if i not in free and all(users[word] == 1 for word in words[i])]
-    kept = [index for index in cells if index not in free + apart]
-    rest = [words[index] for index in full if index not in odd and filled[index] > 4]
-    is_split = any(some and not some & rest[0] for some in rest)  # as names and labels would be
-    may_drop = layout == "wide" and len(table.lines) > 4
-    is_sure = not odd or (may_drop and odd == sorted(free + apart))
-    # On an item, all may agree in a class that is found nowhere else.
-    is_unclear = bool(apart) if layout == "transposed" else is_split or not is_sure
-    if is_unclear or sum(filled[index] > 0 for index in kept) < 2:
-        raise ValueError(
-            f"{table.name}: {table.named(odd or cells)} can be read in two ways, as they share few "
-            f"labels with other columns; pass --format {layout} if all hold votes, or list those "
-            f"that do with --label A,B or a pattern like 'Q*'; {AS_LONG}"
+    dropped = sorted(free + apart)
+    kept = [index for index in keys if index not in dropped]
+    if grid.has_workers_in_rows:
+        is_clear = not apart  # on an item, all may agree in a class that is found nowhere else
+    else:
+        usual = [words[index] for index in full if index not in odd and n_filled[index] > 4]
+        in_two_camps = any(some and some.isdisjoint(usual[0]) for some in usual)
+        can_tell = grid.format == "wide" and table.n_rows > 4 and odd == dropped
+        is_clear = not in_two_camps and (not odd or can_tell)
+    if not is_clear or sum(n_filled[index] > 0 for index in kept) < 2:
+        raise _unclear_columns(grid, odd)
+    if dropped:
+        table.note(
+            f"left out for sharing few labels: {table.named(dropped)}; see ", Option("format")
         )
-    if free + apart:
-        table.note(f"left out for sharing few labels: {table.named(free + apart)}; see --format")
-    role = "an item" if layout == "transposed" else "a worker"
+    role = "an item" if grid.has_workers_in_rows else "a worker"
     table.note(f"read with {role} in each column: {table.named(kept)}")
-    return free + apart
+    return dropped
+
+
+def _unclear_columns(grid: _Grid, odd: list[int]) -> InputError:
+    table = grid.table
+    others = [table.header[index] for index in grid.columns if index not in odd]
+    can_list = odd and 1 < len(others) < 9 and not any("," in name for name in others)
+    return InputError(
+        f"{table.name}: {table.named(odd or grid.columns)} can be read in two ways, as they share "
+        "few labels with other columns; pass ",
+        Option("format", grid.format),
+        " if all hold votes, or list those that do with ",
+        options(label=",".join(others) if can_list else None),
+        "; ",
+        AS_LONG,
+    )

@@ -1,158 +1,322 @@
-"""Tables whose rows name the worker: one answer on each row, or several side by side."""
+"""The layout of a table whose rows name the worker: one answer on each, or several side by side."""
 
-import os
-import re
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial, reduce
-from shlex import quote
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.layouts import ballots, roles
-from ldlcc_ref.formats.layouts.ballots import Ballots, Choices, constant, short_names
-from ldlcc_ref.formats.layouts.presets import LONG, Preset
-from ldlcc_ref.formats.layouts.roles import Roles, Source, find_roles, stem
+from ldlcc_ref.errors import InputError, Option
+from ldlcc_ref.formats.layouts import fields, question_column, roles
+from ldlcc_ref.formats.layouts.answers import Answer, Rows, answer_columns, as_answers, is_plausible
+from ldlcc_ref.formats.layouts.counts import TALLY
+from ldlcc_ref.formats.layouts.fields import Cells, Field, Reason, Text
+from ldlcc_ref.formats.layouts.layout import (
+    EMPTY,
+    HEADER,
+    NOBODY,
+    OTHER_QUESTION,
+    UNKNOWN_WORKER,
+    UNNAMED_QUESTION,
+    Choices,
+    Kind,
+    Layout,
+    Slot,
+    options,
+)
+from ldlcc_ref.formats.layouts.nested import WORDING, parsed
+from ldlcc_ref.formats.layouts.owners import Owners, find_owners
+from ldlcc_ref.formats.layouts.presets import NO_TOOL, STATUS, Tool
+from ldlcc_ref.formats.layouts.sides import label_by_side
 from ldlcc_ref.formats.messages import listing
-from ldlcc_ref.formats.spellings import label_key
-from ldlcc_ref.formats.tables.headers import ITEM_NAMES, header_key
+from ldlcc_ref.formats.tables.headers import header_key, role_of
 from ldlcc_ref.formats.tables.table import Table
 
-Paths = dict[str, Column]
-_NUMBER = re.compile("[0-9]+")
-_NO_VOTE = re.compile("rejected|cancell?ed|discarded|skipped|ignored|draft|expired", re.IGNORECASE)
+
+def long_layout(table: Table, tool: Tool, choices: Choices, format: str) -> Layout:
+    """A slot for each question's column, with the item and the worker that go with it."""
+    _read_likely_columns(table, tool, choices)
+    offered = table.matching(tool.answers)
+    named = roles.select(table, "label", choices.label, offered) if choices.label else []
+    owners = find_owners(table, tool, choices, named)
+    if not named:
+        _check_no_list_of_votes(table)
+
+    every = choices.by_question and owners.question is None
+    rows = Rows(table, owners.any_item(), owners.any_worker(), owners.columns())
+    columns = named or answer_columns(rows, tool, choices, every)
+    if not columns:
+        roles.only(table, "label", [])
+    answers = as_answers(table, columns, tool, choices)
+    if not named:
+        answers = _wanted(table, answers, tool, choices)
+    used = owners.columns().union(offered, columns)
+
+    slots = _Slots(owners, tool, choices, used, answers)
+    layout = Layout(
+        format,
+        table,
+        tuple(slots.of(answer) for answer in answers),
+        owners.item_name(answers[0].path),
+        is_long=True,
+        label_names=slots.label_names(offered),
+    )
+    layout = _with_question_column(layout, owners, tool, choices, used)
+    if len(answers) == 1:
+        layout = _with_sides_and_counts(layout, choices, used)
+    if tool is NO_TOOL and not choices.batch:
+        _check_ids_are_items(layout, choices, used)
+        _check_status_is_the_votes(layout, choices, used)
+    layout = _with_other_questions(layout, answers, offered, tool, choices)
+    _note_known_answers(table)
+    return replace(layout, content=_content(layout, tool, choices, used))
 
 
-def read_long(table: Table, preset: Preset, choices: Choices) -> Ballots:
-    """Ballots for each column of answers, with the item and the worker that go with it."""
-    found, status = find_roles(table, preset, choices), table.matching(preset.void[0])
-    table.columns([*found.ids, *found.labels, *found.asked, *status] or [0])
-    others = _answers(table, found.asked)
-    likely = {path: column for path, column in others.items() if roles.is_plausible(path, column)}
-    may_join = preset is not LONG or len(found.ids) < 3  # slots of 0 and 1 are not one-hot
-    if not (answers := _answers(table, found.labels, may_join) or likely or others):
-        table.only("label", [], "name it with --label, or pass --format transposed or counts")
-    slots, questions, item_name = _slots(table, found, answers, choices.item)
-    for index, path in enumerate(answers if status else ()):
-        (state,) = _beside(table, path, "status", [status], True).values()
-        slots[index] = replace(slots[index], void=state.renamed(partial(_why, preset)))
+def _read_likely_columns(table: Table, tool: Tool, choices: Choices) -> None:
+    """All that a plain table will be asked for, so that its file is read in one pass."""
+    likely = table.matching(f"{tool.answers}|{roles.QUESTION}")
+    for role in ("item", "worker", "label"):
+        given = getattr(choices, role)
+        if roles.is_name(given):
+            names = set(map(header_key, roles.listed(table, given)))
+            likely += [i for i, name in enumerate(table.header) if header_key(name) in names]
+        elif given is None:
+            likely += roles.usual(table, role)
+    for pattern in (*tool.items, *tool.workers, *(void.column for void in tool.voids)):
+        likely += table.matching(pattern)
+    table.columns(likely)
 
-    if found.by_question:
-        pairs = zip(slots, (constant(table, question) for question in questions), strict=True)
-        slots = [replace(slot, item=slot.item.combined(name, _together)) for slot, name in pairs]
-    elif len({*questions}) > 1:
-        raise ValueError(
-            f"{table.name} answers {listing(sorted({*questions}), 8)}; pick one, as in --label "
-            f"{quote(questions[0])}, or keep all with --item {quote(f'{item_name},question')}"
+
+def _wanted(table: Table, answers: list[Answer], tool: Tool, choices: Choices) -> list[Answer]:
+    """Without a tool's remarks and drawings. A saved model's question is the one in its classes."""
+    if choices.questions:
+        return answers
+    if choices.batch and not choices.by_question and (tool is not NO_TOOL):
+        return [answer for answer in answers if _holds_a_class(table, answer, choices)] or answers
+    if not tool.answers:
+        return answers
+    likely = [a for a in answers if any(is_plausible(table, index) for index in a.columns)]
+    left_out = [answer.question for answer in answers if answer not in likely]
+    if likely and left_out and choices.by_question:
+        table.note(f"left out as remarks, drawings or unanswered: {listing(left_out)}")
+    return likely or answers
+
+
+def _holds_a_class(table: Table, answer: Answer, choices: Choices) -> bool:
+    labels = answer.label.read(table).compact()
+    return any(choices.classes.code(label) >= 0 for label in labels.names)
+
+
+@dataclass(frozen=True)
+class _Slots:
+    """Makes the slot of each of a table's answers."""
+
+    owners: Owners
+    tool: Tool
+    choices: Choices
+    used: frozenset[int]
+    answers: list[Answer]
+
+    def of(self, answer: Answer) -> Slot:
+        title = self._titles().get(answer.path)
+        item = self.owners.item(answer.path) if title is None else Text(title)
+        question = (
+            self._question(answer) if title is None else Text(self._unnamed(UNNAMED_QUESTION))
         )
-    for path in others.keys() - answers.keys():
-        slots.append(ballots.on_each_row(table, "", "", others[path], "another question"))
-    result = slots[0]
-    if len(slots) > 1:  # an empty cell is no ballot, but a row without any answer is one
-        filled = [slot.label.where(bool) for slot in slots]
-        filled[0] |= ~np.any(filled, axis=0)
-        result = ballots.stacked(map(Ballots.take, slots, filled))
-    elif choices.worker == ":none" and (tally := table.matching(ballots.TALLY)):
-        result = result.take(ballots.repeats(table, tally[0]))
-    _note_other_columns(table, status)
-    used = {*found.ids, *found.labels, *found.asked}
-    data = None if choices.item else _item_data(table, preset, result.item, item_name, used)
-    return replace(result, item_name=item_name, data=data)
+        worker = self.owners.worker(answer.path)
+        void = self._void(answer.path)
+        keeps_blank = self.choices.by_question and title is None
+        return Slot(item, worker, answer.label, question, void, answer.kind, None, keeps_blank)
+
+    def label_names(self, offered: list[int]) -> dict[str, str]:
+        """For each question, the shortest `label` that picks it."""
+        table = self.owners.table
+        names = {}
+        for answer in self.answers:
+            question = self._question(answer)
+            if isinstance(question, Text) and question.text not in names:
+                picked = roles.best_fits(table, question.text, offered or range(len(table.header)))
+                is_enough = set(answer.columns) <= set(picked)
+                names[question.text] = question.text if is_enough else answer.path
+        return names
+
+    def _titles(self) -> dict[str, str]:
+        """By path, the items that head the answers' columns, as in MTurk's `Answer.leaf7`."""
+        paths = [answer.path for answer in self.answers]
+        titles = roles.short_names(paths, ".:_")
+        if self.choices.item != HEADER:
+            if len(paths) < 2 or self.choices.item is not None:
+                return {}
+            columns = self.owners.table.columns(sorted(self.owners.columns()))
+            if not set(titles) <= {name for column in columns for name in column.names}:
+                return {}
+        return dict(zip(paths, titles, strict=True))
+
+    def _unnamed(self, name: str) -> str:
+        """Files that each hold one question may call its column anything."""
+        return name if self.choices.by_question else ""
+
+    def _question(self, answer: Answer) -> Field:
+        table = self.owners.table
+        if WORDING + answer.path in table.header:  # a task's key may be used again for another
+            wording = table.header.index(WORDING + answer.path)
+            if len(set(table[wording].names) - {""}) > 1:
+                return Cells(wording)
+        name = answer.question
+        if self.owners.is_numbered(answer.path) and not self._numbers_are_questions():
+            name = roles.stem(name)
+        is_lone = self.tool is NO_TOOL and len(self.answers) == 1 and answer.kind == Kind.CHOICE
+        return Text(self._unnamed(name) if is_lone else name)
+
+    def _numbers_are_questions(self) -> bool:
+        """Answer1 and Answer2 are two questions if they share no label."""
+        if self.choices.batch:
+            return False
+        first: dict[str, set[str]] = {}
+        for answer in self.answers:
+            labels = answer.label.read(self.owners.table)
+            shared = first.setdefault(roles.stem(answer.path), set(labels.names)) & {*labels.names}
+            if not any(shared) and labels.where(bool).sum() > 9:
+                return True
+        return False
+
+    def _void(self, path: str) -> Field:
+        table = self.owners.table
+        reasons = []
+        for void in self.tool.voids:
+            columns = table.matching(void.column)
+            if self.tool is NO_TOOL:
+                columns = [index for index in columns if index not in self.used]
+            for index in roles.beside(table, path, columns):
+                reasons.append(Reason(index, void.cells, void.reason))
+        return fields.first_filled(*reasons)
 
 
-def _slots(
-    table: Table, found: Roles, answers: Paths, given: str | None
-) -> tuple[list[Ballots], list[str], str]:
-    """For each answer, its ballots and its question; and what --item would call the items."""
-    titles = short_names([*answers], ".:_")
-    inputs = (name for index in found.ids for name in table[index].names)
-    by_header = given == ":header" or (len(titles) > 1 and not given and {*titles} <= {*inputs})
-    slots, questions, first = [], [], dict[str, Column]()
-    is_mixed = False  # whether numbered answers share no label, and so are different questions
-    for (path, label), title in zip(answers.items(), titles, strict=True):
-        beside, header = partial(_beside, table, path), {":header": constant(table, title)}
-        items = header if by_header else beside("item", found.items, bool(given))
-        workers, name = beside("worker", found.workers, True), next(iter(items))
-        item, worker = _merged(items, _together), _merged(workers, lambda a, b: a or b)
-        slots.append(ballots.on_each_row(table, item, worker, label))
-        is_slot = any(_same_slot(table, path, other) for other in (*items, *workers))
-        questions.append("" if by_header else stem(path) if is_slot else path)
-        shared = {*first.setdefault(questions[-1], label).names} & {*label.names}
-        is_mixed |= is_slot and not any(shared) and bool(label.where(bool).sum() > 9)
-    name = stem(name) if _same_slot(table, path, name) else name
-    return slots, short_names([*answers] if is_mixed else questions), given or name
+def _with_question_column(
+    layout: Layout, owners: Owners, tool: Tool, choices: Choices, used: Collection[int]
+) -> Layout:
+    """With the questions that a column names, and with questions as items if that was asked for."""
+    table, slots = layout.table, layout.slots
+    index = owners.question
+    is_named = isinstance(slots[0].question, Text) and slots[0].worker != Text(UNKNOWN_WORKER)
+    if index is None and len(slots) == 1 and is_named:
+        index = question_column.other_column(table, slots[0], choices, used)
+    if index is not None:
+        slots = tuple(_asked_in(slot, Cells(index), tool, choices, len(slots)) for slot in slots)
+        may_pool = index == owners.question and (tool is NO_TOOL or choices.item is not None)
+        layout = replace(
+            layout,
+            question_name=table.header[index],
+            question_is_guess=index != owners.question,
+            may_pool=may_pool,
+        )
+    if owners.has_question_in_item:
+        slots = tuple(
+            replace(slot, item=fields.joined(slot.item, slot.question), question=EMPTY)
+            for slot in slots
+        )
+    return replace(layout, slots=slots)
 
 
-def _answers(table: Table, indices: list[int], may_join: bool = True) -> Paths:
-    """The columns by path. A one-hot group of them becomes one."""
-    found = {table.header[index]: table[index] for index in indices}
-    if len(found) < len(indices):
-        table.only("label", indices)
-    for group in roles.one_hot_groups(table, indices if may_join else []):
-        paths, flags = [table.header[index] for index in group], roles.are_set(table, group)
-        names = [re.sub(r"^(.+)\.\1$", r"\1", name) for name in short_names(paths, ".:_")]
-        label = Column((flags.argmax(axis=0) + 1) * flags.any(axis=0), ["", *names])
-        table.note(f"the label is whichever of {listing(paths)} is set")
-        found = {path: column for path, column in found.items() if path not in paths}
-        found[os.path.commonprefix(paths).rpartition(".")[0] or ",".join(paths)] = label
-    return found
+def _asked_in(slot: Slot, column: Field, tool: Tool, choices: Choices, n_slots: int) -> Slot:
+    if tool.name == "prodigy" and tool.answers == "answer":  # accept or reject, for each tag
+        label = fields.yes_or_no(slot.label) if choices.by_question else slot.label
+        question = fields.joined(Text("label"), column)
+        return replace(slot, label=label, question=question, kind=Kind.BOX)
+    return replace(slot, question=column if n_slots == 1 else fields.joined(column, slot.question))
 
 
-def _beside(table: Table, path: str, role: str, sources: list[Source], every: bool) -> Paths:
-    """The columns that go with the answer at `path`: from `every` source, or the first to fit."""
-    found, start, header = {}, path.removesuffix(".value") + ".", table.header
-    for source in sources:
-        if isinstance(source, str):
-            is_row, name = source == ":row", ballots.STAND_INS.get(source, "")
-            found[source] = ballots.row_numbers(table) if is_row else constant(table, name)
+def _with_sides_and_counts(layout: Layout, choices: Choices, used: Collection[int]) -> Layout:
+    table, slot = layout.table, layout.slots[0]
+    if isinstance(slot.label, Cells):
+        slot = replace(slot, label=label_by_side(table, slot, choices, used, layout.item_name))
+    tallies = [index for index in table.matching(TALLY) if index not in used]
+    if choices.worker == NOBODY and tallies:
+        slot = replace(slot, count=tallies[0])
+    return replace(layout, slots=(slot,))
+
+
+def _with_other_questions(
+    layout: Layout, answers: list[Answer], offered: list[int], tool: Tool, choices: Choices
+) -> Layout:
+    """With slots in which a tool's answers to other questions are counted as skipped."""
+    if choices.by_question:
+        return layout
+    read = {index for answer in answers for index in answer.columns}
+    others = as_answers(layout.table, [i for i in offered if i not in read], tool, choices)
+    item = layout.slots[0].item
+    slots = [Slot(item, EMPTY, other.label, void=OTHER_QUESTION) for other in others]
+    return replace(layout, slots=(*layout.slots, *slots))
+
+
+def _check_no_list_of_votes(table: Table) -> None:
+    """A list that repeats a label holds votes, and the label beside it is probably made of them."""
+    labels = roles.usual(table, "label")
+    for index, name in enumerate(table.header):
+        if not labels or index in labels or role_of(name, plural=True) != "label":
             continue
-        near = [index for index in source if header[index].startswith(start)]
-        near = near or [index for index in source if _same_slot(table, path, header[index])]
-        near = [i for i in near if stem(header[i]).lower().endswith("id")] or near or source
-        if len(near) == 1 or every or (not found and source is sources[-1]):
-            found[header[near[0]]] = table[table.only(role, near)]
-    return found if every else dict([*found.items()][:1])
+        for row in table.head:
+            entries = parsed(row[index])
+            if isinstance(entries, list) and len(set(map(str, entries))) < len(entries):
+                raise InputError(
+                    f"{table.name}: {table.named([index])} looks like a list of votes; pass ",
+                    options(label=name, worker=NOBODY),
+                    " to read those, or else ",
+                    Option("label", table.header[labels[0]]),
+                )
 
 
-def _same_slot(table: Table, first: str, second: str) -> bool:
-    """Whether two paths have one number, in series of the same numbers: Worker2 and Answer2."""
-
-    def numbers(path: str) -> tuple[list[str], set[str]]:
-        series = (name for name in table.header if stem(name).startswith(stem(path)))
-        return _NUMBER.findall(path)[:1], {n for name in series for n in _NUMBER.findall(name)[:1]}
-
-    is_alike = _NUMBER.findall(first)[:1] == _NUMBER.findall(second)[:1] != []
-    return is_alike and numbers(first) == numbers(second) and len(numbers(first)[1]) > 1
-
-
-def _merged(columns: Paths, join: Callable[[str, str], str]) -> Column:
-    return reduce(lambda first, second: first.combined(second, join), columns.values())
-
-
-def _together(first: str, second: str) -> str:
-    return first and f"{first}/{second.replace('/', '%2F')}"
-
-
-def _why(preset: Preset, status: str) -> str:
-    (_, pattern, reason), key = preset.void, label_key(status)
-    return (reason or f"status {key[:30] or 'empty'}") if re.fullmatch(pattern, key) else ""
+def _check_ids_are_items(layout: Layout, choices: Choices, used: Collection[int]) -> None:
+    """An `id` that differs on every row may number the rows, while another column has the items."""
+    table, slot = layout.table, layout.slots[0]
+    if choices.item is not None or header_key(layout.item_name) not in ("id", "uid"):
+        return
+    worker = slot.worker.read(table)
+    if slot.item.read(table).counts().max(initial=0) > 1 or len(worker.names) < 2:
+        return
+    rest = [index for index in range(len(table.header)) if index not in used]
+    rivals = []
+    for index, column in zip(rest, table.columns(rest), strict=True):
+        pairs = column.codes.astype(np.int64) * len(worker.names) + worker.codes
+        is_once_each = question_column.n_distinct(pairs) > 0.9 * table.n_rows
+        if is_once_each and len(column.names) < 0.9 * table.n_rows:
+            rivals.append(index)
+    if rivals:
+        roles.only(table, "item", [*rivals, table.header.index(layout.item_name)])
 
 
-def _note_other_columns(table: Table, status: list[int]) -> None:
-    for index in [] if status else table.matching(r"(.+\.)?status")[-1:]:
-        if bad := [*filter(_NO_VOTE.fullmatch, table[index].names)]:
-            table.note(f"rows whose status is {listing(bad)} count as votes; if not, delete them")
-    if gold := [i for i in table.matching("golden:.+|.+_gold") if any(table[i].names)]:
-        table.note(f"{table.named(gold)} holds known answers; to use them, pass it as --gold too")
+def _check_status_is_the_votes(layout: Layout, choices: Choices, used: Collection[int]) -> None:
+    """A status that only ever rejects whole items may be the items' own, as a loan's is."""
+    table = layout.table
+    for index in table.matching(STATUS.column):
+        if index in used or choices.format is not None:
+            continue
+        is_void = Reason(index, STATUS.cells).read(table).where(bool)
+        item = layout.slots[0].item.read(table)
+        n_void = np.bincount(item.codes[is_void], minlength=len(item.names))
+        is_hit = n_void > 0
+        if n_void.max(initial=0) > 1 and (n_void == item.counts())[is_hit].all():
+            word = table[index][int(is_void.argmax())]
+            raise InputError(
+                f"{table.name}: {table.named([index])} is {listing([word])} on whole items only; "
+                "rename the column if it describes the items, or skip those rows with ",
+                Option("format", layout.format),
+            )
 
 
-def _item_data(table: Table, preset: Preset, ids: Column, name: str, used: set[int]) -> int | None:
+def _note_known_answers(table: Table) -> None:
+    known = [index for index in table.matching("golden:.+|.+_gold") if any(table[index].names)]
+    if known:
+        cause = f"{table.named(known)} holds known answers"
+        table.note(f"{cause}; to use them, pass it as ", Option("gold"), " too")
+
+
+def _content(layout: Layout, tool: Tool, choices: Choices, used: Collection[int]) -> int | None:
     """The column that shows what an id stands for, unless the id is sure to be the item's."""
-    is_vague = preset is LONG and header_key(name) in ("id", "uid")
-    if is_vague and len(table.header) > 3 and ids.counts().max(initial=0) == 1:
-        if rivals := sorted({*table.matching("|".join([*ITEM_NAMES, ".+_id"]))} - used):
-            table.only("item", [table.header.index(name), *rivals])
-        table.note("no two rows have one id; if it numbers the rows, name the items with --item")
-    data = [i for pattern in preset.data.split() for i in table.matching(pattern) if i not in used]
-    return data[0] if data and (is_vague or preset is not LONG) else None
+    is_vague = tool is not NO_TOOL or header_key(layout.item_name) in ("id", "uid")
+    if choices.item is not None or not is_vague:
+        return None
+    for pattern in tool.contents:
+        for index in layout.table.matching(pattern):
+            if index not in used:
+                return index
+    return None

@@ -4,152 +4,278 @@ import ast
 import json
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from ldlcc_ref.formats.layouts.ballots import Choices
-from ldlcc_ref.formats.layouts.presets import LONG, Preset
+from ldlcc_ref.errors import InputError
+from ldlcc_ref.formats.layouts.layout import NOBODY, Choices
+from ldlcc_ref.formats.layouts.presets import NO_TOOL, Tool
 from ldlcc_ref.formats.layouts.roles import usual
 from ldlcc_ref.formats.messages import show
-from ldlcc_ref.formats.spellings import STRUCTURE
 from ldlcc_ref.formats.tables.headers import MANY, header_key, role_of
-from ldlcc_ref.formats.tables.records import Record, cell_text, parse_json, records_table
+from ldlcc_ref.formats.tables.nesting import cell_text
+from ldlcc_ref.formats.tables.records import Record, parse_json, records_table
 from ldlcc_ref.formats.tables.table import Table
 
-_CHOICE_KEYS = ("choices", "rating", "taxonomy", "choice", "label")
+WORDING = "wording of "  # before an answer's path: the column that holds its question's words
+_CHOICE_KEYS = ("choices", "rating", "taxonomy", "selected", "choice", "label")
+_SHAPES = ({"start", "end"}, {"startOffset"}, {"width", "height"}, {"points"})
+_POINT = {"x", "y"}  # outside a tool's results, these could be two workers
+_DRAWN = '{"drawn": true}'  # stands for spans and boxes, which may be huge and are never read
+_BRACKETED = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
+_LIST_OF_TEXT = re.compile(r"""[\[ ]*[{'"]""")
 
 
-def unnested(table: Table, preset: Preset, choices: Choices) -> Table:
-    head, opened = table.head, table.matching(preset.nested)
-    if preset.nested == ".*":
-        opened = [i for i in opened if any(_could_open(table, i, row[i]) for row in head)]
-    if preset is LONG and all(_is_plain(table, opened, *pair) for pair in choices.roles().items()):
+def opened(table: Table, tool: Tool, choices: Choices) -> Table:
+    """The table with its JSON opened, or itself if its votes are in plain cells."""
+    nested = _nested_columns(table, tool, choices)
+    if not nested:
         return table
-    if not opened or not head:
-        return table
-    records, paths = [], dict.fromkeys(table.header[index] for index in opened)
-    for line, row in table.cleaned_rows():
-        cells = dict(zip(table.header, row, strict=True))
-        for path in paths:
-            _flatten(cells.pop(path), path, cells, preset.lists)
-        records.append((line, cells))
-    long = _lists_of_votes(table, [cells for _, cells in records], choices) if preset.lists else []
-    flat = [(line, row) for line, cells in records for row in _rows(table, line, cells, long)]
-    result = records_table(table.name, flat.__iter__, table.unit, table.notes)
+    records = []
+    for line, cells in table.rows():
+        record: Record = dict(zip(table.header, cells, strict=True))
+        for answered in _prodigy_versions(record) if tool.name == "prodigy" else [record]:
+            for name in nested:
+                _flatten(answered.pop(name, None), name, answered, tool.has_lists)
+            records.append((line, answered))
+
+    long = _lists_of_votes(table, [record for _, record in records], choices, tool)
+    rows = [(line, row) for line, record in records for row in _rows(table, line, record, long)]
+    flat = records_table(table.name, rows.__iter__, table.unit, table.notes)
     starts = tuple(f"{path}." for path in long)
-    result.inner = frozenset(i for i, p in enumerate(result.header) if f"{p}.".startswith(starts))
-    return result
+    inner = [index for index, path in enumerate(flat.header) if f"{path}.".startswith(starts)]
+    lists = {*flat.lists, *table.lists}.difference(long)
+    return replace(flat, path=table.path, inner=frozenset(inner), lists=lists)
 
 
-def _is_plain(table: Table, opened: list[int], role: str, given: str | None) -> bool:
-    found = table.matching(re.escape(header_key(given))) if given else usual(table, role)
-    if role == "label" and found:  # a class may look like a list, as in [0, 5]
-        return not any(re.match(r"""[\[ ]*[{'"]""", row[found[0]]) for row in table.head)
-    return bool(found) and (role == "item" or found[0] not in opened)
+def parsed(value: Any) -> Any:
+    """What text stands for, if it is JSON or what Python or NumPy prints."""
+    if not isinstance(value, str) or not _BRACKETED.fullmatch(value):
+        return value
+    try:
+        return parse_json(value, "")
+    except ValueError:
+        with_commas = re.sub(r"""(['"])\s+(['"])""", r"\1,\2", value)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parse_json(json.dumps(ast.literal_eval(with_commas)), "")
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return value
+
+
+def _nested_columns(table: Table, tool: Tool, choices: Choices) -> list[str]:
+    indices = table.matching(tool.nested)
+    if tool is NO_TOOL:  # only the head is looked at, so that a large plain file is read once
+        indices = [i for i in indices if any(_could_open(table, i, row[i]) for row in table.head)]
+        if not indices or _has_plain_votes(table, indices, choices):
+            return []
+    else:
+        columns = zip(indices, table.columns(indices), strict=True)
+        indices = [i for i, cells in columns if any(_could_open(table, i, c) for c in cells.names)]
+    return list(dict.fromkeys(table.header[index] for index in indices))
 
 
 def _could_open(table: Table, index: int, cell: str) -> bool:
     name = table.header[index]
     is_joined = MANY.fullmatch(name) and re.search("[,;|]", cell)
-    return bool(name in table.lists or STRUCTURE.match(cell) or is_joined)
+    return bool(name in table.lists or _BRACKETED.fullmatch(cell) or is_joined)
 
 
-def _parsed(value: Any) -> Any:
-    """What text stands for, if it is JSON or what Python or NumPy prints."""
-    if isinstance(value, str) and (STRUCTURE.match(value) or re.fullmatch(r"\[[0-9.]+\]", value)):
-        with suppress(ValueError):
-            return parse_json(value, "")
-        with (
-            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            text = json.dumps(ast.literal_eval(re.sub(r"""(['"])\s+(['"])""", r"\1,\2", value)))
-            return parse_json(text, "")
-    return value
+def _has_plain_votes(table: Table, nested: list[int], choices: Choices) -> bool:
+    def columns(role: str, given: str | None) -> list[int]:
+        return table.matching(re.escape(header_key(given))) if given else usual(table, role)
+
+    workers = columns("worker", choices.worker)
+    labels = columns("label", choices.label)
+    if not (columns("item", choices.item) and workers and labels) or workers[0] in nested:
+        return False
+    # A class may look like a list of numbers, as [0, 5] does.
+    return not any(_LIST_OF_TEXT.match(row[labels[0]]) for row in table.head)
 
 
-def _flatten(value: Any, path: str, cells: Record, lists: bool) -> None:
-    value = _parsed(value)
+def _prodigy_versions(record: Record) -> list[Record]:
+    """A reviewed task as a record for each session that answered it, and one for the reviewer."""
+    versions = parsed(record.pop("versions", None))
+    if not isinstance(versions, list) or not versions:
+        return [record]
+    records = []
+    for version in versions:
+        if not isinstance(version, dict):
+            continue
+        answer = {key: version.get(key) for key in ("accept", "answer") if key in record}
+        sessions = version.get("sessions") or [version.get("_session_id")]
+        for session in sessions if isinstance(sessions, list) else [sessions]:
+            records.append(record | answer | {"_annotator_id": session, "_session_id": session})
+    return [*records, record | {"is_reviewer": True}]
+
+
+def _flatten(value: Any, path: str, cells: Record, has_lists: bool) -> None:
+    """Put `value` in `cells`: under `path`, or an object's parts under longer paths."""
+    value = parsed(value)
     entries = value if isinstance(value, list) else [value]
+    is_lone_object = isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict)
     if entries and all(map(_question, entries)):
-        for entry in entries:
-            answer, key = entry["value"], f"{path}.{_question(entry)}"
-            if isinstance(answer, list) and answer and all(map(_question, answer)):
-                _flatten(answer, path, cells, lists)
-            else:
-                cells[key] = cell_text([cells[key], answer] if key in cells else _choice(answer))
-    elif [*map(type, entries)] == [dict] and value is entries and not (lists and _is_vote(*value)):
-        _flatten(value[0], path, cells, lists)
-    elif not (isinstance(value, dict) and value):
+        _add_answers(entries, path, cells)
+    elif is_lone_object and not (has_lists and _is_vote(value[0])):
+        _flatten(value[0], path, cells, has_lists)
+    elif not isinstance(value, dict) or not value:
         cells[path] = value
-    elif len(value) == 1 and [*value][0] in _CHOICE_KEYS[:3]:
+    elif _is_shape(value) and not path.startswith(("data", "meta")):
+        cells[path] = _DRAWN
+    elif len(value) == 1 and next(iter(value)) in _CHOICE_KEYS[:4]:
         cells[path] = cell_text(_choice(value))
-    elif role_of(path) == "worker" and (keys := [k for k in ("email", "id") if value.get(k)]):
-        cells[path] = value[keys[0]]
+    elif role_of(path) == "worker" and (value.get("email") or value.get("id")):
+        cells[path] = value.get("email") or value["id"]
     else:
         for key, part in value.items():
-            _flatten(part, f"{path}.{key}", cells, lists)
+            _flatten(part, f"{path}.{key}", cells, has_lists)
 
 
 def _question(entry: Any) -> str:
     """The name in an entry like {"task": "T0", "value": "oak"}."""
-    if not isinstance(entry, dict) or "value" not in entry or "worker" in map(role_of, entry):
+    if not isinstance(entry, dict) or "worker" in map(role_of, entry):
         return ""
-    return cell_text(entry.get("from_name") or entry.get("task"))
+    if entry.get("type") == "relation":  # Label Studio's arrow between two regions
+        return "relation"
+    return cell_text(entry.get("from_name") or entry.get("task")) if "value" in entry else ""
+
+
+def _add_answers(entries: list[Record], path: str, cells: Record) -> None:
+    """A cell for each question among Label Studio's results or Zooniverse's annotations."""
+    answers = defaultdict(list)
+    for entry in entries:
+        answer = entry.get("value", {"points": []})
+        if isinstance(answer, list) and answer and all(map(_question, answer)):
+            _add_answers(answer, path, cells)  # a task that combines several
+            continue
+        key = f"{path}.{_question(entry)}"
+        answers[key].append(answer)
+        if entry.get("task_label"):
+            cells[WORDING + key] = entry["task_label"]
+    for key, given in answers.items():
+        if _is_drawing(given):
+            cells[key] = _DRAWN
+        else:
+            cells[key] = cell_text(_choice(given[0] if len(given) == 1 else given))
+
+
+def _is_drawing(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_is_drawing, value))
+    return isinstance(value, dict) and (_is_shape(value) or value.keys() >= _POINT)
+
+
+def _is_shape(value: Record) -> bool:
+    return any(keys <= value.keys() for keys in _SHAPES)
 
 
 def _choice(answer: Any) -> Any:
+    """What was chosen, out of a tool's wrapping."""
     if isinstance(answer, list):
-        return list(map(_choice, answer))
-    key = next((k for k in _CHOICE_KEYS if isinstance(answer, dict) and k in answer), None)
-    if key == "taxonomy" and isinstance(paths := answer[key], list):
-        return ["/".join(map(cell_text, p)) if isinstance(p, list) else p for p in paths]
-    return answer[key] if key else answer
+        return [_choice(part) for part in answer]
+    if not isinstance(answer, dict):
+        return answer
+    if isinstance(answer.get("taxonomy"), list):
+        paths = [path if isinstance(path, list) else [path] for path in answer["taxonomy"]]
+        return ["/".join(map(cell_text, path)) for path in paths]
+    for key in _CHOICE_KEYS:
+        if key in answer:
+            return answer[key]
+    return answer
 
 
-def _is_vote(entry: Any) -> bool:
-    roles = set(map(role_of, entry)) if isinstance(entry, dict) else set()
-    return "worker" in roles or ("label" in roles and set(entry) != {"rating"})
+def _is_vote(entry: Record) -> bool:
+    roles = set(map(role_of, entry))
+    if "worker" in roles:
+        return True
+    return "label" in roles and set(entry) != {"rating"} and not _is_drawing(entry)
 
 
-def _lists_of_votes(table: Table, records: list[Record], choices: Choices) -> list[str]:
-    """The paths whose lists become rows. Beside one worker, a list of labels is one answer."""
-    given = [f".{name}." for name in choices.roles().values() if name]
-    firsts = {p: v[0] for cells in records for p, v in cells.items() if isinstance(v, list) and v}
-    entries = [path for path, first in firsts.items() if isinstance(first, dict)]
-    if found := [p for p in entries if _is_vote(firsts[p]) or any(f".{p}." in n for n in given)]:
+def _lists_of_votes(table: Table, records: list[Record], choices: Choices, tool: Tool) -> list[str]:
+    """The paths whose lists become rows."""
+    if not tool.has_lists:
+        return []
+    first_entry = {}
+    for record in records:
+        for path, value in record.items():
+            if isinstance(value, list) and value:
+                first_entry[path] = value[0]
+    given = [f".{name}." for name in (choices.item, choices.worker, choices.label) if name]
+    of_objects = [path for path, entry in first_entry.items() if isinstance(entry, dict)]
+    found = [
+        path
+        for path in of_objects
+        if _is_vote(first_entry[path]) or any(f".{path}." in name for name in given)
+    ]
+    if found or tool.name == "sagemaker":  # whose plain lists are one worker's ticks
         return found
-    paths = {path for cells in records for path, value in cells.items() if value}
-    many = {p for p in paths if p in firsts or p in table.lists or MANY.fullmatch(p)} - {*entries}
-    roles = {path: role_of(path, plural=True) for path in many}
-    roles |= {p: r for p in many for r, n in choices.roles().items() if f".{p}".endswith(f".{n}")}
-    has_worker = choices.worker not in (None, ":none") or "worker" in map(role_of, paths - many)
-    if "label" not in roles.values() or many & {"tokens", "words"}:  # then labels are tags
-        return []
-    if has_worker and not {"item", "worker"} & {*roles.values()}:
-        return []
-    return sorted(path for path in many if roles[path] or path.lower().endswith("status"))
+
+    filled = {path for record in records for path, value in record.items() if value}
+    plural = {p for p in filled if p in first_entry or p in table.lists or MANY.fullmatch(p)}
+    return _lists_side_by_side(plural.difference(of_objects), filled - plural, choices)
 
 
-def _rows(table: Table, line: int, cells: Record, long: list[str]) -> Iterator[Record]:
+def _lists_side_by_side(plural: set[str], single: set[str], choices: Choices) -> list[str]:
+    """Among lists of plain values, those of labels and of what goes with them."""
+    role_by_path = {path: role_of(path, plural=True) for path in plural}
+    for role in ("item", "worker", "label"):
+        for path in plural:
+            if f".{path}".endswith(f".{getattr(choices, role)}"):
+                role_by_path[path] = role
+    roles = set(role_by_path.values())
+    are_tags = "tokens" in plural or "words" in plural
+    if "label" not in roles or are_tags:
+        return []
+    has_one_worker = choices.worker != NOBODY and (
+        choices.worker is not None or "worker" in map(role_of, single)
+    )
+    if has_one_worker and roles.isdisjoint(("item", "worker")):
+        return []  # the list is that worker's one answer
+    return sorted(path for path in plural if role_by_path[path] or path.lower().endswith("status"))
+
+
+def _rows(table: Table, line: int, record: Record, long: list[str]) -> Iterator[Record]:
     """Row k has entry k of each list."""
-    lists = {path: cells.pop(path, None) or [] for path in long}
-    for path, value in lists.items():
-        if not isinstance(value, list):
-            is_joined = isinstance(value, str) and MANY.fullmatch(path) and path not in table.lists
-            lists[path] = re.split("[,;|]", value.strip("[]")) if is_joined else [value]
-    sizes = {len(value) for path, value in lists.items() if role_of(path, plural=True) != "worker"}
-    if odd := [path for path, value in lists.items() if sizes and len(value) not in sizes]:
-        cause = f"{show(odd[0])} and the list of labels differ in length; export it again"
-        raise ValueError(f"{table.place(line)}: {cause}")
-    for entries in [*zip_longest(*lists.values())] or [()]:
-        row = cells.copy()
-        for path, entry in zip(lists, entries, strict=False):
+    lists = {path: _entries(table, path, record.pop(path, None)) for path in long}
+    workers = [path for path in long if role_of(path, plural=True) == "worker"]
+    sizes = {len(entries) for path, entries in lists.items() if path not in workers}
+    for path in workers:
+        if sizes and len(lists[path]) not in sizes:
+            cause = f"{show(path)} and the list of labels differ in length"
+            raise InputError(f"{table.place(line)}: {cause}; export it again")
+    if not any(lists.values()):
+        yield record
+    for entries in zip_longest(*lists.values()):
+        row = record.copy()
+        for path, entry in zip(lists, entries, strict=True):
             if isinstance(entry, dict):
-                for key, part in entry.items():
-                    _flatten(part, f"{path}.{key}", row, False)
-            elif entry is not None:
+                for key, part in _with_last_review(entry).items():
+                    _flatten(part, f"{path}.{key}", row, has_lists=False)
+            elif entry is not None or path.endswith("status"):
                 row[path] = entry
         yield row
+
+
+def _entries(table: Table, path: str, value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    if not value:
+        return []
+    if isinstance(value, str) and MANY.fullmatch(path) and path not in table.lists:
+        return re.split("[,;|]", value.strip("[]"))
+    return [value]
+
+
+def _with_last_review(annotation: Record) -> Record:
+    """Label Studio's annotation, with its `last_action` from its reviews if it has none."""
+    reviews = annotation.get("reviews")
+    if annotation.get("last_action") or not isinstance(reviews, list):
+        return annotation
+    reviews = [review for review in reviews if isinstance(review, dict)]
+    reviews.sort(key=lambda review: str(review.get("created_at", "")))
+    if reviews and reviews[-1].get("accepted") is False:
+        return annotation | {"last_action": "rejected"}
+    return annotation

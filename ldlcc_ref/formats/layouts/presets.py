@@ -3,85 +3,249 @@
 import re
 from dataclasses import dataclass
 
+from ldlcc_ref.errors import InputError
+from ldlcc_ref.formats.layouts.layout import FILE, KNOWN_ANSWER, ROW, Choices
 from ldlcc_ref.formats.tables.headers import CONTENT_NAMES, find_columns
 from ldlcc_ref.formats.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Preset:
-    """Patterns for the paths of columns. Spaces part them, and "" means the usual names."""
+class Void:
+    """Rows that are no vote: those whose cell in a certain column fits `cells`."""
+
+    column: str
+    cells: str
+    reason: str = ""  # the cell itself, if there is none
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Each text is a pattern for `Table.matching`. Without one, the usual names apply."""
 
     name: str
-    marks: str = ""  # all are in the header
-    item: str = ""  # the first that fits
-    worker: str = ""  # the first that is filled
-    label: str = ""  # each match is a question
-    void: tuple[str, str, str] = ("assignmentstatus", "(?!approved|submitted|accepted).*", "")
-    data: str = ""  # is the same wherever the item's id is
-    nested: str = ""  # holds JSON that is to be opened
-    lists: bool = False  # whether a list in it can hold several workers' answers
-    own: str = ""  # if given, the answers lie among the task's data, in the other columns
+    marks: tuple[str, ...] = ()  # all are in the header
+    items: tuple[str, ...] = ()  # the first that fits one column
+    workers: tuple[str, ...] = ()  # the first that is filled
+    answers: str = ""  # each match is a question
+    own: str = ""  # if the answers lie among the task's data: the columns that are neither
+    prefix: str = ""  # of an answer's column, before the question's name
+    voids: tuple[Void, ...] = ()
+    contents: tuple[str, ...] = ()  # is the same wherever the item's id is
+    nested: str = ""  # may hold JSON that is to be opened
+    has_lists: bool = False  # whether a list in that JSON can hold several workers' answers
     refusal: str = ""
-    note: str = ""  # if it has no `void` column
+    note: str = ""  # given if none of the columns of `voids` is there
 
 
 _CONTENT = "|".join(sorted(CONTENT_NAMES))
-_SESSION, _INPUT = "annotatorid sessionid :file", "inputhash"
-LONG = Preset("long", data=_CONTENT, nested=".*", lists=True)
-# fmt: off
-PRESETS = (  # `void` is a column, its values that are no vote, and the reason if not the value
-    Preset("toloka", "assignmentworkerid", "input.+ assignmenttaskid", "assignmentworkerid",
-           "output.+", nested="output.+"),
-    Preset("mturk", "workerid hitid|assignmentstatus answer[.:_].+", "input[.:_].+ hitid",
-           "workerid", "answer[.:_].+", nested="answer.+"),
-    Preset("appen", "_unit_id _trusted_judgments", refusal="Appen's aggregated report, without "
-           "the judgments; download the full report"),
-    Preset("appen", "_unit_id _worker_id", "unitid", "workerid", own="_.*|orig_.*|.*_gold(_.*)?",
-           void=("_tainted", "true|1", "tainted"), data=_CONTENT),
-    Preset("zooniverse", "classificationid annotations subjectids", "subjectids", "username",
-           "annotations.*", data="workflowid", nested="annotations"),
-    Preset("labelstudio", "annotationid annotator id", "id", "annotator", data=_CONTENT,
-           own="id|annotat(or|ionid)|(cre|upd)atedat|leadtime|agreement", nested=".*"),
-    Preset("labelstudio", "data annotations|completions", "id", r"[a-z]+\.completed_by",
-           r"(annotations|completions)\.result\..+", (r"\w+\.was_cancelled", "true|1", "cancelled"),
-           f"data({_CONTENT}) data.+", "data|meta|annotations|completions", True),
-    Preset("prodigy", "_input_hash accept|options", _INPUT, _SESSION, "accept",
-           ("answer", "(?!accept$).*", ""), nested="accept|meta"),
-    Preset("prodigy", "_input_hash tokens", refusal="Prodigy's export of spans, not of classes"),
-    Preset("prodigy", "_input_hash answer", _INPUT, _SESSION, "answer",
-           ("answer", "(?!accept$|reject$).*", ""), "label taskhash", "meta"),
-    Preset("doccano", ":never", "id", ":file", "cats|label", data="text|filename", nested="label"),
-    Preset("argilla", r"(.+\.)?responses\.users|.+-suggestion|_server_id", "id externalid :row",
-           r".+\.(user_id|users)", r".+\.(value|responses)", (r".+\.status", "(?!submitted).+", ""),
-           nested="(?!vectors|.*suggestion).*", lists=True,
-           note="Argilla's nested export hides which answers are drafts; prefer the flat one"),
-    Preset("sagemaker", ".+-metadata source(-ref)?", refusal="SageMaker's output manifest, without "
-           "the workers' answers; give the folder annotations/worker-response"),
-    Preset("sagemaker", "datasetobjectid", "datasetobjectid", ".*workerid",
-           r"(answer|.*data\.)content(\..+)?", nested="answercontent|annotations", lists=True),
-    Preset("peerannot", "outerkey innerkey", "outerkey", "innerkey", "value", note="the outer keys "
-           "were read as items; if they are workers, pass --format peerannot-by-worker"),
-    Preset("peerannot-by-worker", ":never", "innerkey", "outerkey", "value"),
+_TRUE = "true|1"
+_UNAPPROVED = Void("assignmentstatus", "(?!approved|submitted|accepted).*")
+_DISCARDED = "reject(ed)?|cancell?ed|discarded|skipped|ignored|draft|expired|returned|timed.?out"
+_PRODIGY_WORKERS = ("annotatorid", "sessionid", FILE)
+_PRODIGY_REVIEWER = Void("isreviewer", _TRUE, KNOWN_ANSWER)
+
+STATUS = Void(
+    r"(.+\.)?(review|annotation|approval|submission|answer|vote|work|task|qa|qc)?_?stat(us|e)",
+    _DISCARDED,
 )
-# fmt: on
+NO_TOOL = Tool(
+    "long",
+    voids=(
+        _UNAPPROVED,
+        STATUS,
+        Void(r"(.+\.)?(is|was)?_?rejected", _TRUE, "status rejected"),
+        Void(r"(.+\.)?(is|was)?_?(cancell?ed|skipped)", _TRUE, "cancelled"),
+    ),
+    contents=(_CONTENT,),
+    nested=".*",
+    has_lists=True,
+)
+TOOLS = (
+    Tool(
+        "toloka",
+        marks=("assignmentworkerid",),
+        items=("input.+", "assignmenttaskid"),
+        workers=("assignmentworkerid",),
+        answers="output.+",
+        prefix="output.",
+        voids=(_UNAPPROVED,),
+        nested="output.+",
+    ),
+    Tool(
+        "mturk",
+        marks=("workerid", "hitid|assignmentstatus", "answer[.:_].+"),
+        items=("input[.:_].+", "hitid"),
+        workers=("workerid",),
+        answers="answer[.:_].+",
+        prefix=r"answer.(taskanswers\.)?",
+        voids=(_UNAPPROVED, Void("reject", ".+", "status rejected")),
+        nested="answer.+",
+    ),
+    Tool(
+        "appen",
+        marks=("_unit_id", "_trusted_judgments"),
+        refusal="Appen's aggregated report, without the judgments; download the full report",
+    ),
+    Tool(
+        "appen",
+        marks=("_unit_id", "_worker_id"),
+        items=("unitid",),
+        workers=("workerid",),
+        own="_.*|orig_.*|.*_gold(_.*)?",
+        voids=(Void("_tainted", _TRUE, "tainted"),),
+        contents=(_CONTENT,),
+        nested=".*",
+    ),
+    Tool(
+        "zooniverse",
+        marks=("classificationid", "annotations", "subjectids"),
+        items=("subjectids",),
+        workers=("username",),
+        answers="annotations.*",
+        prefix=r"annotations\.",
+        voids=(Void("goldstandard", _TRUE, KNOWN_ANSWER),),
+        contents=("workflowid",),
+        nested="annotations",
+    ),
+    Tool(
+        "labelstudio",
+        marks=("annotationid", "annotator", "id"),
+        items=("id",),
+        workers=("annotator",),
+        own="id|annotat(or|ionid)|(cre|upd)atedat|leadtime|agreement",
+        contents=(_CONTENT,),
+        nested=".*",
+    ),
+    Tool(
+        "labelstudio",
+        marks=("data", "annotations|completions"),
+        items=("id",),
+        workers=(r"[a-z]+\.completed_by",),
+        answers=r"(annotations|completions)\.result\..+",
+        prefix=r"\w+\.result\.",
+        voids=(
+            Void(r"(annotations|completions)\.was_cancelled", _TRUE, "cancelled"),
+            Void(r"(annotations|completions)\.skipped", _TRUE, "cancelled"),
+            Void(r"(annotations|completions)\.last_action", "rejected|skipped"),
+            Void(r"(annotations|completions)\.ground_truth", _TRUE, KNOWN_ANSWER),
+        ),
+        contents=(f"data({_CONTENT})", "data.+"),
+        nested="data|meta|annotations|completions",
+        has_lists=True,
+    ),
+    Tool(
+        "prodigy",
+        marks=("_input_hash", "accept|options"),
+        items=("inputhash",),
+        workers=_PRODIGY_WORKERS,
+        answers="accept",
+        voids=(Void("answer", "(?!accept$).*"), _PRODIGY_REVIEWER),
+        nested="accept|meta|config|versions",
+    ),
+    Tool(
+        "prodigy",
+        marks=("_input_hash", "tokens"),
+        refusal="Prodigy's export of spans, not of classes",
+    ),
+    Tool(
+        "prodigy",
+        marks=("_input_hash", "answer"),
+        items=("inputhash",),
+        workers=_PRODIGY_WORKERS,
+        answers="answer",
+        voids=(Void("answer", "(?!accept$|reject$).*"), _PRODIGY_REVIEWER),
+        contents=("label", "taskhash"),
+        nested="meta|versions",
+    ),
+    Tool(
+        "doccano",
+        items=("id",),
+        workers=(FILE,),
+        answers="cats|label",
+        contents=("text|filename",),
+        nested="label",
+    ),
+    Tool(
+        "argilla",
+        marks=(r"(.+\.)?responses\.users|.+-suggestion|_server_id",),
+        items=("id", "externalid", ROW),
+        workers=(r".+\.(user_id|users)",),
+        answers=r".+\.(value|responses)",
+        prefix=r"responses\.",
+        voids=(Void(r".+\.status", "(?!submitted).+"),),
+        nested="(?!vectors|.*suggestion).*",
+        has_lists=True,
+        note="Argilla's nested export hides which answers are drafts; prefer the flat one",
+    ),
+    Tool(
+        "sagemaker",
+        marks=(".+-metadata", "source(-ref)?"),
+        refusal="SageMaker's output manifest, without the workers' answers; give the folder "
+        "annotations/worker-response",
+    ),
+    Tool(
+        "sagemaker",
+        marks=("datasetobjectid",),
+        items=("datasetobjectid",),
+        workers=(".*workerid",),
+        answers=r"(answer|.*data\.)content(\..+)?",
+        prefix=r"(answer|.*?data\.)content\.",
+        nested="answercontent|annotations",
+        has_lists=True,
+    ),
+    Tool(
+        "peerannot",
+        marks=("outerkey", "innerkey"),
+        items=("outerkey",),
+        workers=("innerkey",),
+        answers="value",
+        note="the outer keys were read as items; if they are workers, the format is "
+        "peerannot-by-worker",
+    ),
+    Tool("peerannot-by-worker", items=("innerkey",), workers=("outerkey",), answers="value"),
+)
 GRIDS = ("wide", "cleanlab", "matrix", "transposed", "counts")
-VOTE_FORMATS = ("long", "crowdkit", *GRIDS, "ceka", *dict.fromkeys(p.name for p in PRESETS))
+VOTE_FORMATS = ("long", "crowdkit", *GRIDS, "ceka", *dict.fromkeys(tool.name for tool in TOOLS))
 """The names that `read_votes(format=...)` and `--format` take."""
 
+_ARGILLA_RESPONSE = re.compile(r"""(?=\[?\{.*user_id['"]).*value['"]:""")
 
-def recognised(table: Table, name: str | None, worker: str | None) -> Preset:
-    """The preset that the header shows, among those called `name` if it is given."""
-    for preset in PRESETS:
-        if name in (None, preset.name) and all(map(table.matching, preset.marks.split())):
-            if preset.refusal:
-                raise ValueError(f"{table.name} is {preset.refusal}")
-            return preset
-    if name is None and table.matching("id|external_id"):  # these two show only in their cells
-        cells = [(key, row[i][:999]) for row in table.head for i, key in enumerate(table.header)]
-        has_worker = worker or find_columns(table.header)["worker"]
-        has_list = {"label", "cats"} & {*table.lists} and not has_worker
-        if "Comments" in table.lists or ("Comments", "[]") in cells or has_list:
-            name = "doccano"
-        elif any(re.match(r"""(?=\[?\{.*user_id['"]).*value['"]:""", cell) for _, cell in cells):
-            name = "argilla"
-    return [LONG, *(preset for preset in PRESETS if preset.name == name)][-1]
+
+def recognise_tool(table: Table, choices: Choices) -> Tool:
+    """The tool whose marks the header has, or else the one that is named."""
+    for tool in TOOLS:
+        is_marked = tool.marks and all(table.matching(mark) for mark in tool.marks)
+        if is_marked and choices.format in (None, tool.name):
+            _check_holds_votes(table, tool)
+            return tool
+    name = choices.format or _name_from_cells(table, choices)
+    named = [tool for tool in TOOLS if tool.name == name]
+    return named[-1] if named else NO_TOOL
+
+
+def _check_holds_votes(table: Table, tool: Tool) -> None:
+    if tool.refusal:
+        raise InputError(f"{table.name} is {tool.refusal}")
+    if tool.name == "prodigy" and tool.answers == "answer":
+        # In a manual interface, `accept` only saves what the worker drew.
+        for index in table.matching("_?view_id"):
+            if any(view.endswith("_manual") for view in table[index].names):
+                raise InputError(f"{table.name} is Prodigy's export of boxes or spans, not classes")
+
+
+def _name_from_cells(table: Table, choices: Choices) -> str | None:
+    """Two tools have nothing of their own in the header."""
+    if not table.matching("id|external_id"):
+        return None
+    has_worker = choices.worker or find_columns(table.header)["worker"]
+    if "Comments" in table.lists:
+        return "doccano"
+    if "Comments" in table.header:
+        comments = {row[table.header.index("Comments")] for row in table.head}
+        if "[]" in comments or (table.header[-2:] == ["label", "Comments"] and not has_worker):
+            return "doccano"
+    if ("label" in table.lists or "cats" in table.lists) and not has_worker:
+        return "doccano"
+    if any(_ARGILLA_RESPONSE.match(cell[:999]) for row in table.head for cell in row):
+        return "argilla"
+    return None

@@ -1,0 +1,105 @@
+"""Whether a grid of whole numbers holds each class's count of votes, or each worker's labels."""
+
+import re
+from enum import Enum, auto
+
+import numpy as np
+
+from ldlcc_ref.errors import InputError, Option
+from ldlcc_ref.formats.columns import Column
+from ldlcc_ref.formats.layouts.layout import Choices
+from ldlcc_ref.formats.layouts.roles import short_names
+from ldlcc_ref.formats.messages import MAX_COUNTED
+from ldlcc_ref.formats.spellings import is_whole, label_key
+from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.paper.checks import Ints
+
+COUNT = re.compile("[0-9]{1,9}")
+TALLY = "n|counts?|freq|frequency"
+SUMS = "total.*|sum|n(um)?(votes|annotations)"
+
+
+class Numbers(Enum):
+    COUNTS = auto()
+    LABELS = auto()
+    UNCLEAR = auto()
+
+
+def are_whole(column: Column) -> bool:
+    """Whether most cells are, so that one slip hides no column of counts."""
+    is_count = column.where(lambda cell: COUNT.fullmatch(label_key(cell) or "0"))
+    return bool(is_count.sum() > 0.7 * len(is_count))
+
+
+def judge_numbers(table: Table, columns: list[int], choices: Choices) -> Numbers:
+    """Counts have a steady or a stated sum, and workers agree. Some numbers do neither."""
+    columns = [index for index in columns if are_whole(table[index])]
+    if len(columns) < 2:
+        return Numbers.LABELS
+    if choices.batch:
+        return _by_header(table, columns, choices)
+    values = np.array([_numbers(table[index]) for index in columns])  # (columns, rows)
+    if values.max() < 1:
+        return Numbers.LABELS
+    if _have_steady_sums(table, values):
+        return Numbers.COUNTS
+
+    agreed, by_chance = _equal_pairs(values)
+    could_be_classes = all(re.fullmatch(r"\D{3,}|[0-9]+", table.header[i]) for i in columns)
+    if could_be_classes:
+        are_labels = agreed >= by_chance + 2 * np.sqrt(1 + by_chance)
+    elif values.min() < 1:
+        are_labels = agreed >= by_chance - 1
+    else:
+        are_labels = True  # counts would have a zero somewhere
+    are_flags = values.max() == 1 and agreed > 0 and table.n_rows > 9
+    return Numbers.LABELS if are_labels or are_flags else Numbers.UNCLEAR
+
+
+def _by_header(table: Table, columns: list[int], choices: Choices) -> Numbers:
+    """A batch may be three rows, so only its header counts: does it name the model's classes?"""
+    titles = short_names([table.header[index] for index in columns])
+    if any(choices.classes.code(title) < 0 for title in titles):
+        return Numbers.LABELS
+    if not all(map(is_whole, titles)):
+        return Numbers.COUNTS
+    return Numbers.UNCLEAR if len(titles) == len(choices.classes.names) else Numbers.LABELS
+
+
+def _numbers(column: Column) -> Ints:
+    """-1 where a cell holds no count."""
+    keys = map(label_key, column.names)
+    return np.array([int(key) if COUNT.fullmatch(key) else -1 for key in keys])[column.codes]
+
+
+def _have_steady_sums(table: Table, values: Ints) -> bool:
+    counts = values.clip(0)
+    sums = counts.sum(axis=0)
+    stated = [_numbers(table[index]) for index in table.matching(f"{SUMS}|{TALLY}")]
+    is_stated = any((sums == total).all() for total in stated)
+    spread = 0.0 if is_stated else sums.std()
+    spread_if_unrelated = np.sqrt(counts.var(axis=1).sum())
+    gain = spread_if_unrelated / (0.4 + spread)
+    # Each row multiplies the odds of counts by about the gain.
+    return bool(gain > 1.5 and len(sums) * np.log(gain) > np.log(5000))
+
+
+def _equal_pairs(values: Ints) -> tuple[float, float]:
+    """The pairs of cells in a row that are equal and not 0, and how many chance would give."""
+    filled = (values >= 0).sum(axis=0)
+    agreed, chance_of_pair = 0.0, 0.0
+    for value in np.unique(values[values > 0])[:50]:
+        alike = (values == value).sum(axis=0)
+        agreed += alike @ (alike - 1) / 2
+        chance_of_pair += (alike.sum() / filled.sum()) ** 2
+    return agreed, chance_of_pair * (filled @ (filled - 1)) / 2
+
+
+def copies(table: Table, index: int) -> Ints:
+    """Each row as many times as its cell in column `index` says."""
+    times = _numbers(table[index].renamed(lambda cell: cell or "0"))
+    cause = f"has no count in {table.named([index])}; for shares, use "
+    table.refuse(times < 0, cause, Option("probabilities"))
+    if times.sum() * len(table.header) > MAX_COUNTED:
+        raise InputError(f"{table.name} counts past the limit of {MAX_COUNTED:,}; use shares")
+    return np.repeat(np.arange(len(times), dtype=np.int32), times)

@@ -1,0 +1,70 @@
+"""Choices between things that were shown on different sides to different workers."""
+
+import re
+from collections.abc import Collection
+from itertools import combinations
+
+import numpy as np
+
+from ldlcc_ref.errors import InputError
+from ldlcc_ref.formats.columns import Column, concatenate
+from ldlcc_ref.formats.layouts.fields import ChosenSide, Field
+from ldlcc_ref.formats.layouts.layout import Choices, Slot, options
+from ldlcc_ref.formats.spellings import label_key
+from ldlcc_ref.formats.tables.table import Table
+
+_MOST_LABELS = 12
+_MOST_THINGS = 50  # more would not make classes
+
+
+def label_by_side(
+    table: Table, slot: Slot, choices: Choices, used: Collection[int], item_name: str
+) -> Field:
+    """The slot's label, or the thing on the side that it names if the sides change places."""
+    sides = _side_columns(table, slot.label.read(table), used)
+    if not sides or choices.is_firm:
+        return slot.label
+    chosen = ChosenSide(slot.label, tuple(sides.items()))
+    if choices.batch and all(choices.classes.code(word) < 0 for word in sides):
+        return chosen
+
+    item = slot.item.read(table)
+    columns = table.columns(list(sides.values()))
+    if not any(_change_places(item, one, other) for one, other in combinations(columns, 2)):
+        return slot.label
+    named = table.named(sides.values())
+    if choices.batch or len(concatenate(columns).names) > _MOST_THINGS:
+        apart = ",".join([item_name, *(table.header[index] for index in sides.values())])
+        raise InputError(
+            f"{table.name}: {named} change places between the rows of an item, so a side is no "
+            "class; put each item's rows in one order, or make each order an item with ",
+            options(item=apart),
+        )
+    table.note(f"{named} change places within items, so each vote is for what stood on its side")
+    return chosen
+
+
+def _side_columns(table: Table, labels: Column, used: Collection[int]) -> dict[str, int]:
+    """For a label like `left` or `model_a`, the one column that is named after it."""
+    if len(labels.names) > _MOST_LABELS:
+        return {}
+    sides = {}
+    for key in filter(None, map(label_key, labels.names)):
+        word = re.escape(key)
+        found = table.matching(rf"{word}|.+[_ .:]{word}|{word}[_ .].+")
+        found = [index for index in found if index not in used]
+        exact = [index for index in found if table.header[index].lower() == key]
+        if found:
+            sides[key] = (exact or found)[0]
+    return sides
+
+
+def _change_places(item: Column, one: Column, other: Column) -> bool:
+    """Whether an item has two things in one order on one row, and in the other on another."""
+    things = concatenate([one, other])
+    first, second = np.split(things.codes.astype(np.int64), 2)
+    differ = (first != second) & one.where(bool) & other.where(bool)
+    start = item.codes.astype(np.int64) * len(things.names)
+    is_swapped = np.isin((start + first)[differ], (start + second)[differ])
+    are_numbers = all(name.replace(".", "").isdigit() for name in filter(None, things.names))
+    return bool(is_swapped.any()) and not are_numbers  # numbers would be flags or scores
