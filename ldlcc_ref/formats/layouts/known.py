@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.layouts.ballots import EXPERTS, Ballots, read_ballots
 from ldlcc_ref.formats.layouts.detect import detect_layout
@@ -22,7 +24,7 @@ def known_answers(
 
     Those are Prodigy's reviewer's, Label Studio's ground truth, a curator's, and the columns
     `GOLDEN:*` of Toloka and `*_gold` of Appen. `item` and `label` are as for the votes, and
-    `question` picks one of several.
+    `question` picks one of several; the table has no rows if that one has no known answer.
     """
     choices = Choices(item=item, label=label, questions=None if question is None else (question,))
     if not _may_hold_some(table, choices):
@@ -37,7 +39,7 @@ def known_answers(
         return None
     known = replace(known, void=known.void.renamed(lambda _: ""), worker=constant("?", len(known)))
     if question is not None:
-        known = by_question(known, replace(choices, batch=True), []).get(question, known)
+        known = _on_question(known, question, choices)
     elif len(known.question.compact().names) > 1:
         questions = listing(known.question.compact().names)
         raise InputError(f"{table.name} has known answers to {questions}; see ", Option("label"))
@@ -45,6 +47,13 @@ def known_answers(
     lines = layout.table.lines[known.row]
     gold = Table.of_columns(table.name, ["item", "gold"], columns, lines, table.unit, table.notes)
     return replace(gold, path=table.path)
+
+
+def _on_question(known: Ballots, question: str, choices: Choices) -> Ballots:
+    try:
+        return by_question(known, replace(choices, batch=True), [])[question]
+    except (InputError, KeyError):
+        return known.take(np.zeros(len(known), bool))
 
 
 def _may_hold_some(table: Table, choices: Choices) -> bool:
