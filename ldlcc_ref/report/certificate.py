@@ -132,7 +132,6 @@ def _judges(figures: Figures, name_workers: bool) -> Html:
         table([cell.capitalize() for cell in JUDGE_HEADER], rows, "counts"),
         paragraph(
             "Each accuracy is an estimate from the expert's random answers, with a 95% interval.",
-            "That of our labels is from before the expert corrected any.",
             "Workers are in the order of their intervals' low ends.",
             left_out if len(workers) > len(names) else "",
             kind="soft",

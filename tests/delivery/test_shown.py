@@ -124,10 +124,11 @@ def test_sample_tables_are_refused_and_then_shown_rightly(
     assert all(re.match(text.format(row["item"]), row["text"]) for row in with_text)
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("items_nested.csv", "limit of"), ("items_stray_quote.tsv", "quote")]
-)
-def test_damaged_sample_tables_are_refused(desk, samples_folder, name, cause):
+def test_a_stray_quote_loses_no_row_and_deep_json_is_refused(desk, samples_folder):
     folder = samples_folder / "faults/defaults"
-    command = f"sheet --items {folder / name} -o audit.csv"
-    assert cause in desk.run(command, 2, on=folder / "result.csv")
+    result, table = folder / "result.csv", folder / "items_stray_quote.tsv"
+    columns = next_sheet(result, budget=60, items=table).columns
+    written = dict(line.split("\t") for line in table.read_text().splitlines()[1:])
+    assert dict(zip(columns["item"], columns["text"], strict=True)) == written
+    with pytest.raises(ValueError, match="limit of"):
+        next_sheet(result, items=folder / "items_nested.csv")
