@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ldlcc_ref.cli import terminal
+import ldlcc_ref
+from ldlcc_ref.cli import main, terminal
 
 pytestmark = pytest.mark.usefixtures("job")
 LDLCC = [sys.executable, "-m", "ldlcc_ref"]
@@ -61,19 +62,26 @@ def test_a_missing_extra_is_named_before_any_work(ldlcc, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("stage", "seconds", "said"),
+    ("stage", "on_terminal", "shown"),
     [
-        ("training", lambda step: 3 * step, "training: about 5 min left\n"),
-        ("training", lambda step: 8 * (step > 1) + step / 20, ""),  # compiling, then 5 s of work
-        ("Dawid-Skene", lambda step: 3 * step, ""),  # it may converge at any step
+        ("training", True, "training: 50%, about 0:02:30 left"),
+        ("Dawid-Skene", True, "Dawid-Skene: 50%"),  # it may converge at any step
+        ("training", False, ""),
     ],
 )
-def test_a_log_gets_one_forecast_for_a_long_stage(monkeypatch, capsys, stage, seconds, said):
+def test_the_progress_line(monkeypatch, capsys, stage, on_terminal, shown):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
     progress = terminal.ProgressLine()
-    for step in range(1, 101):
-        monkeypatch.setattr(terminal.time, "monotonic", lambda now=seconds(step): now)  # noqa: B008
+    for step in range(1, 51):
+        monkeypatch.setattr(terminal.time, "monotonic", lambda now=3 * step: now)
         progress(stage, step, 100)
-    assert capsys.readouterr().err == said
+    assert capsys.readouterr().err.rpartition("\x1b[K")[2] == shown
+
+
+def test_the_version(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"ldlcc {ldlcc_ref.__version__}\n"
 
 
 @pytest.mark.parametrize("command", ["convert votes.csv", "demo", "calibrate --help"])

@@ -3,10 +3,12 @@ import json
 import pickle
 import subprocess
 import sys
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -15,6 +17,7 @@ from pandas.testing import assert_frame_equal
 
 from ldlcc_ref import label_items, load_model
 from ldlcc_ref.cli import main
+from ldlcc_ref.delivery import next_sheet
 
 KINDS = {
     "crossvote": {},
@@ -47,7 +50,10 @@ def test_on_its_own_items_a_model_repeats_the_fit(fit, saved, frames):
     assert np.mean(np.equal(again.columns["label"], fit.columns["label"])) > 0.93
     assert list(again.columns) == list(fit.columns)
     if fit.settings.method == "ldlcc":
-        np.testing.assert_allclose(again.confidence, fit.confidence, atol=1e-6)
+        outputs = np.maximum(fit.calibration.outputs, 0)
+        by_features = outputs[range(200), fit.outcome.labels] / outputs.sum(axis=1)
+        expected = (3 * fit.raw_confidence + by_features / 4) / 3.25
+        np.testing.assert_allclose(again.confidence, expected, atol=1e-6)
 
 
 @settings(max_examples=8)
@@ -82,9 +88,20 @@ def test_new_workers_new_categories_and_missing_features(fit, frames):
     assert ((result.confidence > 0.3) & (result.confidence <= 1)).all()
     assert ["no_features" in words for words in result.columns["status"]] == [False, True, True]
     assert "count as missing: 'z'" in result.notes[0]
-    assert fit.model.label_items(votes).columns["label"] == [2, 2, 2]
-    with pytest.raises(ValueError, match="the class '7', but the model knows only"):
-        fit.model.label_items(([1], ["n1"], [7]))
+    assert fit.model.label_items(votes, {}).columns["label"] == [2, 2, 2]
+    with pytest.raises(ValueError, match="fitted with features; give them with features="):
+        fit.model.label_items(votes)
+    with pytest.raises(ValueError, match="'7'.*fit a new model"):
+        fit.model.label_items(([1], ["n1"], [7]), features)
+    skipped = fit.model.label_items(([1, 1], ["n1", "n2"], [7, 0]), {}, skip_others=True)
+    assert skipped.columns["votes"].tolist() == [1]
+
+
+def test_a_new_items_votes_count(fit):
+    votes = [1, 1, 1, 2, 2, 2], ["n1", "n2", "n3"] * 2, [2, 2, 2, 2, 2, 0]
+    features = {"task": [1, 2], "x": [0, 0], "y": [0, 0], "z": [0, 0], "coat": ["none"] * 2}
+    unanimous, split = fit.model.label_items(votes, features).confidence
+    assert unanimous > split
 
 
 def test_a_batch_does_not_decide_what_is_a_class_or_a_category(frames, tmp_path):
@@ -101,10 +118,10 @@ def test_a_batch_does_not_decide_what_is_a_class_or_a_category(frames, tmp_path)
         one.to_csv(tmp_path / "features.csv", index=False)
         for batch in (new, one), (tmp_path / "votes.csv", tmp_path / "features.csv"):
             assert model.label_items(*batch).confidence[0] == pytest.approx(expected)
-    assert model.label_items(new, one[:0]).confidence == model.label_items(new).confidence
+    assert model.label_items(new, one[:0]).confidence == model.label_items(new, {}).confidence
     new.assign(label="3").to_csv(tmp_path / "votes.csv", index=False)
     with pytest.raises(ValueError, match="missing=, or fit a new model"):
-        model.label_items(tmp_path / "votes.csv")
+        model.label_items(tmp_path / "votes.csv", {})
 
 
 def test_a_workers_history_counts():
@@ -135,7 +152,8 @@ def test_a_model_of_given_probabilities(frames, tmp_path):
     fit.model.save(tmp_path / "job.npz")
     model = load_model(tmp_path / "job.npz")
     again = model.label_items(None, frames.features, probabilities=given.iloc[:, ::-1])
-    assert_frame_equal(pd.DataFrame(again.columns), pd.DataFrame(fit.columns), atol=1e-6)
+    assert again.columns["label"] == fit.columns["label"]
+    np.testing.assert_allclose(again.confidence, fit.raw_confidence, atol=0.25 / 3.25)
     with pytest.raises(ValueError, match="fitted to probabilities"):
         model.label_items(frames.votes)
 
@@ -160,8 +178,11 @@ def test_damaged_foreign_and_newer_files(saved, tmp_path):
         (single.getvalue(), "not a model"),
         (whole[:middle], "damaged"),
         (whole[:middle] + bytes(400) + whole[middle + 400 :], "damaged"),
-        (rewritten(saved, lambda about, _: about.update(version=2)), "version 2.*upgrade"),
-        (rewritten(saved, lambda about, _: about["classes"].append(9)), "is damaged"),
+        (rewritten(saved, lambda about, _: about.update(version=3)), "version 3.*upgrade"),
+        (
+            rewritten(saved, lambda about, _: about["questions"][0]["classes"].append(9)),
+            "is damaged",
+        ),
         (rewritten(saved, lambda _, arrays: arrays.popitem()), "is damaged"),
     ]
     for content, message in cases:
@@ -170,6 +191,31 @@ def test_damaged_foreign_and_newer_files(saved, tmp_path):
             load_model(path)
     with pytest.raises(ValueError, match="absent.npz cannot be opened"):
         load_model(tmp_path / "absent.npz")
+
+
+def test_a_file_that_unpacks_to_gigabytes_is_refused_by_its_stated_size(tmp_path):
+    with zipfile.ZipFile(tmp_path / "job.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("0/history.counts.npy", bytes(1000))
+        archive.infolist()[0].file_size = 3 * 10**9
+    with pytest.raises(ValueError, match="unpacks to 3,000,000,000 bytes, but the limit"):
+        load_model(tmp_path / "job.npz")
+
+
+def test_saving_replaces_nothing_but_a_model(frames, tmp_path):
+    frames.votes.to_csv(tmp_path / "votes.npz", index=False)
+    frames.votes.to_csv(tmp_path / "votes.csv", index=False)
+    next_sheet(label_items(frames.votes)).save(tmp_path / "audit.xlsx")
+    openpyxl.load_workbook(tmp_path / "audit.xlsx").save(tmp_path / "audit.xlsx")
+    model = label_items(tmp_path / "votes.npz").model
+    refusals = {"votes.npz": "also the input", "votes.csv": "not a model", "audit.xlsx": "answers"}
+    for name, message in refusals.items():
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(ValueError, match=message):
+            model.save(tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
+    for _ in range(2):
+        model.save(tmp_path / "job")
+    assert load_model(tmp_path / "job").classes == ("0", "1", "2")
 
 
 def test_another_process_applies_it_without_compiling_anything(saved, fit, frames):

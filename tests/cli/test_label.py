@@ -33,6 +33,7 @@ def keep_lines(source, target, lines):
         (["--k", 1, "--seed", 4, "--batch-size", 32], {"k": 1, "seed": 4, "batch_size": 32}),
         (["--no-refinement", "--reading", "label"], {"refinement": False, "reading": "label"}),
         (["--no-learning"], {"learning": False}),
+        (["--dtype", "float64", "--hidden", "6,5"], {"dtype": "float64", "hidden": (6, 5)}),
     ],
 )
 def test_ldlcc_equals_the_library(ldlcc, job, flags, options):
@@ -103,8 +104,9 @@ def test_probabilities_from_elsewhere_give_the_same_confidence_as_their_votes(ld
 
 @pytest.mark.parametrize("method", ["ldlcc", "crossvote", "none"])
 def test_correction_marks_each_changed_label(ldlcc, method):
-    plain = ldlcc(*WITH_FEATURES, "--method", method)
-    corrected = ldlcc(*WITH_FEATURES, "--method", method, "--correct")
+    fit = QUICK if method == "ldlcc" else WITH_FEATURES
+    plain = ldlcc(*fit, "--method", method)
+    corrected = ldlcc(*fit, "--method", method, "--correct")
     changed = {i for i, row in corrected.rows.items() if row["label"] != plain.rows[i]["label"]}
     assert marked(corrected, "corrected") == changed != set()
     for item, row in plain.rows.items():
@@ -133,8 +135,12 @@ def test_label_is_calibrate_with_cross_vote_as_both_defaults(ldlcc, features):
 def test_cross_votes_labels_are_scored_beside_the_vote_shares_and_the_majority(ldlcc, job):
     run = ldlcc("label", "votes.csv", "--check-gold", "gold.csv", "-o", "result.csv")
     scores = json.loads(ldlcc("evaluate", "result.csv", "--gold", "gold.csv", "--json").out)
-    assert scores["before"]["brier"] != scores["after"]["brier"]
     counts = job.votes.counts()
+    right = counts.argmax(axis=1) == job.truth
+    assert scores["before"]["accuracy"] == right.mean() != scores["after"]["accuracy"]
+    assert scores["before"]["brier"] == pytest.approx(
+        np.mean((counts.max(axis=1) / 3 - right) ** 2)
+    )
     leading = counts == counts.max(axis=1, keepdims=True)
     majority = np.mean(leading[range(150), job.truth] / leading.sum(axis=1))
     assert scores["majority_accuracy"] == pytest.approx(majority)
@@ -152,9 +158,15 @@ def test_nothing_is_accepted_beside_gold_that_contradicts_it(ldlcc):
         "other.csv",
         "--queue",
         "q.csv",
+        "--save-model=job.npz",
+        "--output=result.csv",
     )
     assert "held-out gold finds" in run.err
     assert "accept" not in run.err + Path("q.csv").read_text()
+    for later in ("review", "result.csv"), ("label", "votes.csv", "--model", "job.npz"):
+        run = ldlcc(*later, "--target-accuracy", 0.8)
+        assert "held-out gold contradicted" in run.err
+        assert "accept" not in run.err + run.out
 
 
 def test_doubted_labels_are_never_accepted(ldlcc):
@@ -226,6 +238,26 @@ def test_the_encoding_reaches_the_files_of_classes_and_missing_labels(ldlcc):
         "label", "v.csv", "--classes", "c.txt", "--missing", "m.txt", "--encoding", "cp1251"
     )
     assert [row["tally"] for row in run.rows.values()] == ["да: 1", "нет: 1"]
+
+
+@pytest.mark.parametrize("command", ["review", "more-votes --budget 1", "evaluate --gold g.csv"])
+def test_the_encoding_reaches_a_stored_result(ldlcc, command):
+    header = "item,label,confidence,raw_confidence,votes,status"
+    Path("r.csv").write_text(f"{header}\nдуб,дуб,0.5,0.5,2,tie\n", "cp1251")
+    Path("g.csv").write_text("item,label\nдуб,дуб\n", "cp1251")
+    assert "дуб" in ldlcc(*command.split(), "r.csv", "--encoding", "cp1251").out
+
+
+@pytest.mark.parametrize("flag", ["-o", "--queue", "--save-model"])
+def test_no_output_replaces_an_answered_sheet(ldlcc, flag):
+    ldlcc("label", "votes.csv", "-o", "result.csv")
+    ldlcc("sheet", "result.csv", "-o", "audit.csv")
+    answered = Path("audit.csv").read_text().replace(",,", ",class1,")
+    Path("audit.csv").write_text(answered)
+    assert "may hold answers" in ldlcc("label", "votes.csv", flag, "audit.csv", status=2).err
+    assert Path("audit.csv").read_text() == answered
+    run = ldlcc("label", "votes.csv", "--answers", "audit.csv")
+    assert len(marked(run, "expert")) == answered.count("class1") > 0
 
 
 @pytest.mark.parametrize("method", ["ldlcc", "crossvote"])

@@ -1,0 +1,64 @@
+"""The shared samples of jobs that once went wrong."""
+
+import json
+import shlex
+
+import pytest
+
+
+@pytest.fixture
+def jobs(samples_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return samples_folder / "faults" / "jobs"
+
+
+def scores_of(ldlcc, labels, gold):
+    return json.loads(ldlcc("evaluate", labels, "--gold", gold, "--json").out)
+
+
+def test_a_job_of_one_answer_gets_one_message(ldlcc, jobs):
+    run = ldlcc("label", jobs / "all_no.csv", "--classes", "no,yes")
+    assert "accept none, review 2,000, since nothing in this job can show" in run.err
+    assert "wrong)" not in run.err
+    assert "estimated" not in run.err
+
+
+def test_a_models_error_messages_are_skipped_on_advice(ldlcc, jobs):
+    warned = ldlcc("label", jobs / "off_list.csv").err
+    advice = warned.partition("to leave them out, pass ")[2].partition("\n")[0]
+    run = ldlcc("label", jobs / "off_list.csv", *shlex.split(advice))
+    assert "2 classes; agreement (Krippendorff's alpha) is 0.678" in run.err
+
+
+def test_gold_picked_half_and_half(ldlcc, jobs):
+    gold = jobs / "balanced_gold.gold.csv"
+    run = ldlcc("label", jobs / "balanced_gold.csv", "--check-gold", gold, "-o", "result.csv")
+    assert "not a random sample" in run.err
+    scores = scores_of(ldlcc, "result.csv", gold)
+    assert scores["after"]["accuracy"] is None
+    assert scores["recall"] == {"pass": [50, 50], "fail": [29, 50]}
+
+
+def test_random_gold_corrects_a_lenient_judges_share(ldlcc, jobs):
+    gold = jobs / "share.gold.csv"
+    assert "'happy' 26% to 35%" in ldlcc("label", jobs / "share.csv", "--gold", gold).err
+    low, _, high = scores_of(ldlcc, jobs / "share.csv", gold)["shares"]["happy"]
+    assert 0.25 < low < 0.312 < high < 0.36
+
+
+def test_one_column_of_probabilities(ldlcc, jobs):
+    scores = scores_of(ldlcc, jobs / "one_probability.csv", jobs / "one_probability.gold.csv")
+    assert scores["after"]["ece"] == pytest.approx(0.0438, abs=5e-5)
+
+
+def test_a_class_that_looks_like_a_tally(ldlcc, jobs):
+    votes = jobs.parent / "defaults" / "class_with_colon.csv"
+    ldlcc("label", votes, "-o", "result.csv")
+    ldlcc("calibrate", votes, "-o", "majority.csv")
+    scores = json.loads(
+        ldlcc(
+            "evaluate", "result.csv", "--gold", "majority.csv", "--gold-column=label", "--json"
+        ).out
+    )
+    assert scores["majority_accuracy"] == 1
+    assert len(scores["recall"]) == 2

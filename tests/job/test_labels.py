@@ -1,0 +1,154 @@
+"""One `Labels` for a fresh result, a stored one, and anyone's table."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ldlcc_ref import label_items
+from ldlcc_ref.formats import read_result
+from ldlcc_ref.formats.labels import RESULT_COLUMNS, STATUS_WORDS
+from ldlcc_ref.formats.writing import write_files
+from ldlcc_ref.job.labels import as_labels, labels_by_question
+
+HEADER = ",".join(RESULT_COLUMNS)
+AWKWARD_CLASSES = ["ratio: 1, low", "a+b", "gold", "x: 2", '"q"']
+letters = st.sampled_from("=+-@'\" ,;\t\r\n1.é") | st.characters(codec="utf-8", min_codepoint=1)
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved(text, name="result.csv"):
+    Path(name).write_text(text, "utf-8")
+    return name
+
+
+def majority_of(labels):
+    majority = labels.majority
+    names = [labels.classes[code] for code in majority.codes]
+    return names, majority.share.tolist(), [majority.ties[kind] for kind in majority.tie]
+
+
+@settings(max_examples=15)
+@given(
+    answers=st.lists(
+        st.lists(st.sampled_from(AWKWARD_CLASSES), min_size=1, max_size=4), min_size=1
+    ),
+    aggregator=st.sampled_from(["crossvote", "mv"]),
+    suffix=st.sampled_from(["csv", "jsonl", "parquet"]),
+)
+def test_a_stored_result_is_the_fresh_one(tmp_path_factory, answers, aggregator, suffix):
+    rows = [(i, w, label) for i, given in enumerate(answers) for w, label in enumerate(given)]
+    votes = tuple(zip(*rows, strict=True))
+    result = label_items(votes, classes=AWKWARD_CLASSES, aggregator=aggregator)
+    path = tmp_path_factory.getbasetemp() / f"fresh.{suffix}"
+    write_files([(path, result.columns)], inputs=())
+    fresh, stored = as_labels(result), as_labels(path)
+    assert (stored.items, stored.labels, stored.status) == (fresh.items, fresh.labels, fresh.status)
+    assert sorted(stored.classes) == sorted(AWKWARD_CLASSES)
+    np.testing.assert_array_equal(stored.confidence, fresh.confidence)
+    for word in STATUS_WORDS:
+        np.testing.assert_array_equal(stored.marked(word), fresh.marked(word))
+    if aggregator == "crossvote":
+        assert majority_of(stored) == majority_of(fresh)
+
+
+@settings(max_examples=100)
+@given(
+    table=st.dictionaries(
+        st.text(letters, min_size=1, max_size=5),
+        st.tuples(st.text(letters, min_size=1, max_size=5), st.floats(0, 1) | st.just(np.nan)),
+        min_size=1,
+    ),
+    suffix=st.sampled_from(["csv", "tsv", "jsonl", "parquet"]),
+)
+def test_any_result_reads_back_exactly(tmp_path_factory, table, suffix):
+    path = tmp_path_factory.getbasetemp() / f"result.{suffix}"
+    items = tuple(table)
+    labels, confidence = zip(*table.values(), strict=True)
+    cells = items, labels, confidence, confidence, range(len(items)), ["ok"] * len(items)
+    write_files([(path, dict(zip(RESULT_COLUMNS, map(list, cells), strict=True)))], inputs=())
+    result = read_result(path)
+    assert (result.items, result.labels) == (items, labels)
+    np.testing.assert_array_equal([result.confidence, result.raw_confidence], [confidence] * 2)
+
+
+def test_unknown_columns_and_status_words_are_kept():
+    rows = "'=a,-1,0.7,0.5,2,tie+novel,0.7,0.3\n007,,,,0,no_votes,,\n"
+    result = read_result(saved(f"{HEADER},p_-1,p_oak\n{rows}"))
+    assert (result.items, result.labels, result.classes) == (
+        ("=a", "007"),
+        ("-1", ""),
+        ("-1", "oak"),
+    )
+    assert (result.votes.tolist(), result.status) == ([2, 0], ("tie+novel", "no_votes"))
+    assert result.marked("tie").tolist() == [True, False]
+    np.testing.assert_array_equal(result.confidence, [0.7, np.nan])
+    np.testing.assert_array_equal(result.columns["p_oak"], [0.3, np.nan])
+
+
+def test_version_1_gets_its_majority_and_classes_from_the_tally():
+    rows = [
+        'a,"ratio: 1, low",0.9,0.67,3,ok,"ratio: 1, low: 2, rare: 1"',
+        'b,"ratio: 1, low",0.6,0.2,5,overrules_majority,"high: 2, odd: 2, ratio: 1, low: 1"',
+    ]
+    labels = as_labels(saved("\n".join([f"{HEADER},tally", *rows])))
+    assert labels.classes == ("high", "odd", "rare", "ratio: 1, low")
+    assert majority_of(labels) == (["ratio: 1, low", "high"], [2 / 3, 0.4], [(), ("high", "odd")])
+
+
+def test_a_tally_that_a_spreadsheet_made_a_time_of_is_not_believed():
+    labels = as_labels(saved(f"{HEADER},tally\na,1,0.9,1,3,ok,01:03:00\n"))
+    assert (labels.classes, labels.majority) == (("1",), None)
+
+
+def test_any_table_of_ids_and_labels():
+    table = {"id": [7, 8, 9], "question": ["Why?", "How?", "Why?"], "prediction": [1, None, 0]}
+    labels = as_labels(pd.DataFrame(table), classes=[2])
+    assert (labels.items, labels.labels) == (("7", "8", "9"), ("1", "", "0"))
+    assert (labels.columns["item"], labels.class_values) == ([7, 8, 9], (2, 0, 1))
+    assert not labels.has_confidence
+
+
+def test_anyone_elses_labels_are_respelled_as_votes_are():
+    labels = as_labels(saved("item,label\na,cat\nb,Cat.\nc,cat\nd,dog\n"))
+    assert labels.labels == ("cat", "cat", "cat", "dog")
+    assert as_labels(saved("item,label\na,1\nb,NA\nc,2.0\n")).labels == ("1", "", "2")
+
+
+def test_one_column_of_probabilities_is_two_classes():
+    labels = as_labels(saved("item,p_1\na,0.75\nb,0.125\n"))
+    assert (labels.labels, labels.confidence.tolist()) == (("1", "0"), [0.75, 0.875])
+
+
+def test_each_question_has_its_own_classes():
+    path = saved("question,item,label\ntopic,a,food\ntone,a,glad\ntopic,b,rent\n")
+    found = {name: labels.classes for name, labels in labels_by_question(path).items()}
+    assert found == {"topic": ("food", "rent"), "tone": ("glad",)}
+    with pytest.raises(ValueError, match="several questions"):
+        as_labels(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("item,label\na,oak\n", "no column 'confidence'"),
+        (f"{HEADER}\n", "nothing under its header"),
+        (f"{HEADER}\na,oak,1.5,1,3,ok\n", "line 2 has a confidence outside"),
+        (f"{HEADER}\na,oak,high,1,3,ok\n", "line 2.*'high'"),
+        (f"{HEADER}\na,oak,1,1,,ok\n", "line 2 has no whole number"),
+        (f"{HEADER}\na,oak,1,1,3,\n", "line 2 has no status"),
+        (f"{HEADER}\n,oak,1,1,3,ok\n", "line 2 has no item id"),
+        (f"{HEADER}\na,oak,1,1,3,ok\na,elm,1,1,3,ok\n", "line 3 repeats"),
+        (f"{HEADER},other_classes\na,oak,1,1,3,ok,elm\n", "'elm' is not a list"),
+    ],
+)
+def test_damaged_results(content, message):
+    with pytest.raises(ValueError, match=message):
+        read_result(saved(content))
