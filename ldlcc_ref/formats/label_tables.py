@@ -29,6 +29,7 @@ from ldlcc_ref.paper.labels import label_entries, winning_labels
 _PREDICTIONS = {"prediction", "predicted", "predictedlabel", "predictedclass", "pred", "ypred"}
 _LABEL_NAMES = (ROLES["label"][0], _PREDICTIONS, ROLES["label"][1])
 _FURTHER_NUMBERS = ("majority_share", "runner_up_confidence", "within_one")
+_FURTHER_TEXTS = ("tally", "majority_tie", "other_classes", "withdrawn_by")
 
 
 def read_result(path: PathLike, *, encoding: str | None = None) -> Labels:
@@ -275,6 +276,8 @@ def _further_columns(table: Table, taken: set[int | None], known: dict[str, Any]
         if is_ours and all(map(NUMBER.fullmatch, filled)):
             column = column.compact()
             columns[name] = np.array([cell or "nan" for cell in column.names], float)[column.codes]
+        elif name in _FURTHER_TEXTS:
+            columns[name] = column.cells()
         else:
             columns[name] = _typed_cells(column, table.typed(index))
     return columns
@@ -306,13 +309,13 @@ def _named_classes(
     return values
 
 
-def _listed(table: Table, cell: str | None) -> tuple[str, ...]:
+def _listed(table: Table, cell: str) -> tuple[str, ...]:
     """The classes in a cell of `other_classes` or `majority_tie`, which holds a JSON list."""
     try:
         return tuple(map(as_text, json.loads(cell or "[]")))
     except (ValueError, TypeError, RecursionError):
         raise InputError(
-            f"{table.name}: {show(str(cell))} is not a list of classes; clear that cell"
+            f"{table.name}: {show(cell)} is not a list of classes; clear that cell"
         ) from None
 
 

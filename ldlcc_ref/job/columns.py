@@ -77,10 +77,10 @@ def _other_classes(classes: Sequence[str], named: list[Ints]) -> Columns:
     return {"other_classes": _listings([tuple(others), ()], only_the_first)}
 
 
-def _listings(lists: Sequence[tuple[str, ...]], indices: Ints) -> list[str | None]:
-    """The lists of classes at `indices` as JSON, which any name survives; None for an empty one."""
+def _listings(lists: Sequence[tuple[str, ...]], indices: Ints) -> list[str]:
+    """The lists of classes at `indices` as JSON, which any name survives; "" for an empty one."""
     text_of = {names: json.dumps(names, ensure_ascii=False) for names in set(lists) if names}
-    return np.array([text_of.get(names) for names in lists], object)[indices].tolist()
+    return typed([text_of.get(names, "") for names in lists], {}, indices)
 
 
 def runner_up(distribution: Floats, labels: Ints) -> tuple[Ints, Floats]:
@@ -167,9 +167,3 @@ def _stacked(pieces: list[Any], lengths: list[int]) -> Any:
     for piece, length in pairs:
         cells.extend([None] * length if piece is None else piece)
     return cells
-
-
-def tally_entries(tally_text):  # OLD
-    import re
-
-    return re.findall(r"(.+?): (\d+)(?:, |$)", tally_text, re.DOTALL)

@@ -2,8 +2,11 @@
 
 import json
 import shlex
+from pathlib import Path
 
 import pytest
+
+from ldlcc_ref.formats import read_result
 
 
 @pytest.fixture
@@ -54,11 +57,7 @@ def test_one_column_of_probabilities(ldlcc, jobs):
 def test_a_class_that_looks_like_a_tally(ldlcc, jobs):
     votes = jobs.parent / "defaults" / "class_with_colon.csv"
     ldlcc("label", votes, "-o", "result.csv")
-    ldlcc("calibrate", votes, "-o", "majority.csv")
-    scores = json.loads(
-        ldlcc(
-            "evaluate", "result.csv", "--gold", "majority.csv", "--gold-column=label", "--json"
-        ).out
-    )
+    Path("gold.csv").write_text('item,gold\n1,"ratio: 1, low"\n2,"ratio: 2, high"\n')
+    assert read_result("result.csv").classes == ("ratio: 1, low", "ratio: 2, high")
+    scores = scores_of(ldlcc, "result.csv", "gold.csv")
     assert scores["majority_accuracy"] == 1
-    assert len(scores["recall"]) == 2

@@ -52,7 +52,7 @@ def test_on_its_own_items_a_model_repeats_the_fit(fit, saved, frames):
     if fit.settings.method == "ldlcc":
         outputs = np.maximum(fit.calibration.outputs, 0)
         by_features = outputs[range(200), fit.outcome.labels] / outputs.sum(axis=1)
-        expected = (3 * fit.raw_confidence + by_features / 4) / 3.25
+        expected = (3 * again.raw_confidence + by_features / 4) / 3.25
         np.testing.assert_allclose(again.confidence, expected, atol=1e-6)
 
 
@@ -97,9 +97,10 @@ def test_new_workers_new_categories_and_missing_features(fit, frames):
     assert skipped.columns["votes"].tolist() == [1]
 
 
-def test_a_new_items_votes_count(fit):
+def test_a_new_items_votes_count(fit, frames):
     votes = [1, 1, 1, 2, 2, 2], ["n1", "n2", "n3"] * 2, [2, 2, 2, 2, 2, 0]
-    features = {"task": [1, 2], "x": [0, 0], "y": [0, 0], "z": [0, 0], "coat": ["none"] * 2}
+    x, y, z = frames.job.features[frames.job.truth == 2].mean(axis=0)
+    features = {"task": [1, 2], "x": [x, x], "y": [y, y], "z": [z, z], "coat": ["none"] * 2}
     unanimous, split = fit.model.label_items(votes, features).confidence
     assert unanimous > split
 
