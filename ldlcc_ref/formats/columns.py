@@ -3,11 +3,11 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import compress
 
 import numpy as np
 
-from ldlcc_ref.names import coded
+from ldlcc_ref.names import Coder, coded
 from ldlcc_ref.paper.checks import Ints, Mask
 
 
@@ -29,7 +29,8 @@ class Column:
 
     def where(self, test: Callable[[str], object]) -> Mask:
         """The rows whose name passes `test`."""
-        return np.fromiter(map(bool, map(test, self.names)), bool, len(self.names))[self.codes]
+        passes = np.fromiter(map(bool, map(test, self.names)), bool, len(self.names))
+        return passes[self.codes]
 
     def first_row(self, name: str) -> int:
         return int(np.argmax(self.codes == self.names.index(name)))
@@ -41,14 +42,16 @@ class Column:
         """Without the names that are not `kept`, which no row may hold."""
         if kept.all():
             return self
-        return Column((np.cumsum(kept) - 1)[self.codes], list(compress(self.names, kept.tolist())))
+        new_code = np.cumsum(kept, dtype=np.int32) - 1
+        return Column(new_code[self.codes], list(compress(self.names, kept.tolist())))
 
     def compact(self) -> "Column":
         return self.only(self.counts() > 0)
 
     def renamed(self, rename: Callable[[str], str]) -> "Column":
         """Names that become equal are merged."""
-        if (names := list(map(rename, self.names))) == self.names:
+        names = list(map(rename, self.names))
+        if names == self.names:
             return self
         codes, names = coded(names)
         return Column(codes[self.codes], names)
@@ -57,9 +60,13 @@ class Column:
         return self.renamed(lambda name: new_names.get(name, name)) if new_names else self
 
     def combined(self, other: "Column", join: Callable[[str, str], str]) -> "Column":
-        n = len(other.names)
-        pairs, codes = np.unique(self.codes.astype(np.int64) * n + other.codes, return_inverse=True)
-        merged, names = coded(join(self.names[p // n], other.names[p % n]) for p in pairs.tolist())
+        """Each row's two names as one."""
+        n_others = len(other.names)
+        pair_of_row = self.codes.astype(np.int64) * n_others + other.codes
+        pairs, codes = np.unique(pair_of_row, return_inverse=True)
+        ours, theirs = np.divmod(pairs, n_others)
+        joined = map(join, Column(ours, self.names).cells(), Column(theirs, other.names).cells())
+        merged, names = coded(joined)
         return Column(merged[codes], names)
 
     def first_rows(self) -> Ints:
@@ -78,6 +85,6 @@ class Column:
 def concatenate(columns: Sequence[Column]) -> Column:
     if all(column.names is columns[0].names for column in columns):
         return Column(np.concatenate([column.codes for column in columns]), columns[0].names)
-    codes, names = coded(chain.from_iterable(column.names for column in columns))
-    parts = np.split(codes, np.cumsum([len(column.names) for column in columns]))
-    return Column(np.concatenate([p[c.codes] for p, c in zip(parts, columns, strict=False)]), names)
+    coder = Coder()
+    codes = [coder.codes_of(column.names)[column.codes] for column in columns]
+    return Column(np.concatenate(codes), list(coder.code_of))

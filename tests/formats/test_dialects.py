@@ -4,16 +4,17 @@ import csv
 import gzip
 import io
 import json
-import re
 import unicodedata
 
-import openpyxl
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobs import vote_triples
+from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats import read_votes
+from ldlcc_ref.formats.tables import as_table, plain
 
 LONG = "item,worker,label\na,x,chêne\na,y,elm\nb,x,elm\n"
 VOTES = [("a", "x", "chêne"), ("a", "y", "elm"), ("b", "x", "elm")]
@@ -124,9 +125,9 @@ def test_other_ways_of_saving(save, content):
 
 
 def test_a_late_accent_and_damaged_utf8(save):
-    text = "item,worker,label\n" + "a,x,oak\n" * 30_000 + "b,x,chêne\n"
+    text = "item,worker,label\n" + "a,x,oak\n" * 150_000 + "b,x,chêne\n"
     assert "chêne" in read_votes(save(text.encode("cp1252"))).votes.classes
-    with pytest.raises(ValueError, match="line 5 is not valid utf-8.*--encoding"):
+    with pytest.raises(ValueError, match="line 5 is not valid utf-8.*encoding="):
         read_votes(save(LONG.encode() + b"c,x,\xe9\n"))
 
 
@@ -135,13 +136,28 @@ def test_a_guessed_encoding_is_shown(save):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"),
-    [("дуб", "cp1251"), ("да", "cp1251"), ("樫", "shift_jis"), ("橡树", "gbk"), ("dąb", "cp1250")],
+    ("words", "encoding"),
+    [
+        ("старый дуб в парке", "cp1251"),
+        ("μια μεγάλη βελανιδιά", "cp1253"),
+        ("公園の古い樫の木です", "shift_jis"),
+        ("公园里的老橡树", "gbk"),
+    ],
 )
-def test_other_code_pages_need_naming(save, word, encoding):
-    path = save(LONG.replace("chêne", word).encode(encoding))
-    assert re.search("Windows-1252, which gives .*--encoding", read_votes(path).notes[0])
-    assert word in read_votes(path, encoding=encoding).votes.classes
+def test_other_code_pages_are_refused_with_advice_that_works(save, words, encoding):
+    path = save(LONG.replace("chêne", words).encode(encoding))
+    with pytest.raises(InputError) as error:
+        read_votes(path)
+    advice = error.value.options[0]
+    assert words in read_votes(path, **{advice.name: advice.value}).votes.classes
+
+
+def test_a_named_encoding_is_used_unless_the_file_is_sound_utf8(save):
+    for written in ("cp1250", "utf-8", "utf-16"):
+        path = save(LONG.replace("chêne", "dąb").encode(written))
+        assert "dąb" in read_votes(path, encoding="cp1250").votes.classes
+    with pytest.raises(ValueError, match="'cp125' is unknown"):
+        read_votes(path, encoding="cp125")
 
 
 @pytest.mark.parametrize(
@@ -160,9 +176,22 @@ def test_faults_are_placed_past_cells_with_line_breaks(save, tail, message):
         read_votes(save(text + tail), classes=["oak"])
 
 
-def test_rows_lost_between_stray_quotes_are_noted(save):
-    text = 'item;worker;label;text\na;x;oak;"tall\nb;x;oak;wide\nc;x;elm;9"\n'
-    assert "line 2: a quoted cell seems to hold whole rows" in read_votes(save(text)).notes[0]
+STRAY = 'item;worker;text;label\na;x;"tall;oak\nb;x;wide;oak\nc;x;9";elm\n'
+
+
+@pytest.mark.parametrize("content", [STRAY, "Trees\n" + STRAY.replace(";", "\t")])
+def test_rows_between_stray_quotes_are_never_lost(save, content):
+    with pytest.raises(ValueError, match="a quoted cell runs to line .* whole rows"):
+        read_votes(save(content))
+
+
+def test_with_as_many_tabs_on_each_line_a_stray_quote_is_text(save):
+    table = as_table(save(STRAY.replace(";", "\t").replace("wide", '"a ""b"""')))
+    assert table[2].cells() == ['"tall', 'a "b"', '9"']
+
+
+def test_prose_with_a_comma_and_a_line_break_is_one_cell(save):
+    assert as_table(save('item,text\n1,"Oak\nold, tall"\n')).head == [["1", "Oak\nold, tall"]]
 
 
 def test_the_limit_of_the_csv_module_is_left_alone(save):
@@ -171,25 +200,53 @@ def test_the_limit_of_the_csv_module_is_left_alone(save):
     assert csv.field_size_limit() == before < 200_000
 
 
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ('"item","ada"\n"a",NA\n"NA","x,NA,y"\n', [["a", ""], ["NA", "x,NA,y"]]),
+        ('"item";"ada"\r\nNA;"NA"\r\n"b";NAN\r\n', [["", "NA"], ["b", "NAN"]]),
+        ("item,ada\na,NA\n", [["a", "NA"]]),
+    ],
+)
+def test_na_without_quotes_is_empty_where_text_is_quoted(save, content, rows):
+    assert as_table(save(content)).head == rows
 
 
-def test_workbooks(tmp_path):
-    rows = [["Survey"], [], [None, "Item", "Worker", "Label"], [None, 7.0, "x", 1], [None, 8, "x"]]
-    path = workbook(tmp_path / "job.xlsx", about=[["Read me"], ["Trees of the park"]], votes=rows)
-    file = read_votes(path)
-    assert vote_triples(file.votes) == [("7", "x", "1")]
-    assert file.skipped == {"no label": 1}
-    workbook(path, first=rows, second=[["item", "worker", "label"], *VOTES])
-    with pytest.raises(ValueError, match="'first', 'second'.*--sheet"):
-        read_votes(path)
-    with pytest.raises(ValueError, match="no sheet 'third'"):
-        read_votes(path, sheet="third")
-    assert vote_triples(read_votes(path, sheet="second").votes) == VOTES
+def test_a_first_row_of_answers_may_recur(save):
+    table = as_table(save("1,,1\n2,2,2\n1,,1\n"))
+    assert table.lacks_header()
+    assert table.headless()[0].cells() == ["1", "2", "1"]
+    assert not table.notes
+
+
+lines = st.lists(st.sampled_from(["a", "é", "longer than 8", '"', '""', ",", " ", "\r", "\n"]))
+cells = st.sampled_from(["", "a", "ab", '"a"', '"a,""b"', " c", "x" * 9, "é" * 40, "item"])
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(cells, cells), min_size=1, max_size=5), lines, st.sampled_from([1, 250]))
+def test_the_quick_way_through_a_file_gives_what_the_careful_one_does(path, rows, odd, times):
+    text = "item,label\n" + "".join(f"{a},{b}\n" for a, b in rows) * times + "".join(odd)
+    path.write_bytes(text.encode())
+
+    def outcome(is_quick):
+        try:
+            table = as_table(path)
+            if not is_quick:
+                table.cells.plain = None
+            return table[1].cells(), table[0].names, table[0].cells(), table.lines.tolist()
+        except ValueError as error:
+            return str(error)
+
+    assert outcome(is_quick=True) == outcome(is_quick=False)
+
+
+def test_the_quick_way_joins_its_blocks_and_survives_equal_hashes(save, monkeypatch):
+    items = [f"item {number % 700}" for number in range(2000)]
+    path = save("item,label\r\n" + "".join(f'{item},"oak"\r\n' for item in items))
+    monkeypatch.setattr(plain, "_BLOCK", 5000)
+    for mixer in (plain._MIXER, np.uint64(0)):
+        monkeypatch.setattr(plain, "_MIXER", mixer)
+        table = as_table(path)
+        assert table[0].cells() == items and table[1].names == ["oak"]
+        assert table.cells.plain is not None

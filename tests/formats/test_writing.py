@@ -4,20 +4,27 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from ldlcc_ref.formats import (
-    check_outputs,
-    read_columns,
-    read_votes,
-    replacing,
-    write_files,
-    write_table,
-)
+from ldlcc_ref.formats import read_votes
+from ldlcc_ref.formats.tables import as_table
+from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
+
+
+def write_table(path, columns):
+    write_files([(path, columns)], inputs=())
+
+
+class Fatal(list):
+    """A column that ends the program when its cells are written."""
+
+    def __getitem__(self, rows):
+        raise KeyboardInterrupt
 
 
 def test_formulas_stay_text_and_numbers_are_untouched(tmp_path):
@@ -73,22 +80,33 @@ def test_columns_must_be_of_one_length():
 
 def test_an_interruption_leaves_every_output_as_it_was(save, tmp_path):
     old = save("old", "out.csv")
-    with pytest.raises(KeyboardInterrupt), replacing(old) as table, replacing(tmp_path / "p.html"):
-        write_table(table, {"x": [1]})
-        raise KeyboardInterrupt
+    with pytest.raises(KeyboardInterrupt):
+        write_files([(old, {"x": [1]}), (tmp_path / "new.csv", {"x": Fatal([1])})], inputs=())
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
 
 
-def test_an_open_file_takes_its_format_from_the_target(tmp_path):
-    with replacing(tmp_path / "out.jsonl") as file:
-        write_table(file, {"x": [1]})
-    assert (tmp_path / "out.jsonl").read_text() == '{"x": 1}\n'
+@pytest.mark.parametrize("content", [{"x": [1]}, "page", b"model"])
+def test_no_output_replaces_an_input_wherever_the_program_has_moved(save, monkeypatch, content):
+    votes = save("votes")
+    monkeypatch.chdir(votes.parent)
+    result = SimpleNamespace(inputs=input_paths(["job.csv", {"item": [1]}], None, "oak,elm"))
+    assert result.inputs == (votes,)
+    monkeypatch.chdir(votes.parent.parent)
+    with pytest.raises(ValueError, match="also the input"):
+        write_files([(votes, content)], inputs=input_paths(result))
+    assert votes.read_text() == "votes"
+
+
+def test_no_output_replaces_answers(save):
+    sheet = save("item,answer\na,oak\n")
+    with pytest.raises(ValueError, match="may hold answers"):
+        write_table(sheet, {"x": [1]})
 
 
 def run(code, path):
     start = (
-        "import os, resource, sys; from ldlcc_ref.formats import replacing\n"
-        "from ldlcc_ref.formats.writing import write_table; path = sys.argv[1]\n"
+        "import os, resource, sys; from ldlcc_ref.formats.writing import write_files\n"
+        "path = sys.argv[1]\n"
     )
     return subprocess.run(
         [sys.executable, "-c", start + code, path], capture_output=True, text=True
@@ -99,15 +117,18 @@ def run(code, path):
 def test_a_failed_write_leaves_the_old_output(save, tmp_path):
     old = save("old")
     limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
-    ended = run(f"{limit}; write_table(path, {{'x': range(100_000)}})", old)
-    assert f"ValueError: {old} cannot be written" in ended.stderr
+    ended = run(f"{limit}; write_files([(path, {{'x': range(100_000)}})], inputs=())", old)
+    assert f"InputError: {old} cannot be written" in ended.stderr
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
 
 
 @posix_only
 def test_a_killed_write_leaves_the_old_output(save):
     old = save("old")
-    code = "with replacing(path) as file: write_table(file, {'x': [1]}); os.kill(os.getpid(), 9)"
+    code = (
+        "class Fatal(list): __getitem__ = lambda *_: os.kill(os.getpid(), 9)\n"
+        "write_files([(path, {'x': Fatal([1])})], inputs=())"
+    )
     assert run(code, old).returncode == -9
     assert old.read_text() == "old"
 
@@ -156,7 +177,7 @@ def test_outputs_are_checked_before_any_work(save, tmp_path, monkeypatch, output
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_full_disk_is_blamed_on_its_own_file_and_nothing_is_written(tmp_path, content, step):
     with pytest.raises(ValueError, match="^/dev/full cannot be written"):
-        write_files([(tmp_path / "out.csv", {"x": [1]}), ("/dev/full", content)][::step])
+        write_files([(tmp_path / "out.csv", {"x": [1]}), ("/dev/full", content)][::step], inputs=())
     assert not list(tmp_path.iterdir())
 
 
@@ -172,6 +193,11 @@ def test_a_terminal_is_sent_no_escape_sequence(monkeypatch):
 def test_any_table_reads_back_as_text(tmp_path, suffix):
     path = tmp_path / f"out.{suffix}"
     write_table(path, {"item": ["007", "=a"], "n": np.array([1, 2]), "x": np.array([0.5, np.nan])})
-    table = read_columns(path)
+    table = as_table(path)
     assert table.header == ["item", "n", "x"]
-    assert table.columns == [["007", "=a"], ["1", "2"], ["0.5", ""]]
+    assert table.head == [["007", "1", "0.5"], ["=a", "2", ""]]
+
+
+def test_parquet_takes_a_column_of_mixed_types_as_text(tmp_path):
+    write_table(tmp_path / "out.parquet", {"item": [7, "a", 2**70]})
+    assert as_table(tmp_path / "out.parquet")[0].cells() == ["7", "a", str(2**70)]

@@ -59,15 +59,18 @@ def role_of(path: str, plural: bool = False) -> str:
     """The role that the last part of a path suggests, or "". `plural` allows `rater_labels`."""
     key = header_key(path.rpartition(".")[2])
     keys = {key, key.removesuffix("s")} if plural else {key}
-    found = [role for role, groups in ROLES.items() if any(keys & group for group in groups)]
-    return [*found, "label" if plural and re.fullmatch(f"{_ANSWERS}s?", key) else ""][0]
+    for role, groups in ROLES.items():
+        if any(keys & group for group in groups):
+            return role
+    return "label" if plural and re.fullmatch(f"{_ANSWERS}s?", key) else ""
 
 
 def candidates(header: Sequence[str], groups: Sequence[Collection[str]]) -> list[int]:
     """The columns named in the first of `groups` that names any."""
     keys = [header_key(name) for name in header]
     for group in groups:
-        if found := [index for index, key in enumerate(keys) if key in group]:
+        found = [index for index, key in enumerate(keys) if key in group]
+        if found:
             return found
     return []
 
@@ -100,18 +103,27 @@ def cannot_be_data(header: Sequence[str]) -> bool:
 
 def header_position(rows: Sequence[Sequence[str]]) -> int:
     """Which of a file's first non-empty rows is the header. Titles and comments lie above it."""
-    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
-    widths = sorted(count for count in filled if count > 1) or [1]
-    usual = widths[len(widths) // 2]
-    for full, row in enumerate(rows):
-        is_comment = row[0].startswith(("# ", "//", "```")) and known_names(row) < 2
-        has_corner = not row[0].strip() and filled[full] > 1  # pandas leaves its index unnamed
-        if all_numbers(row) or (filled[full] + has_corner >= usual and not is_comment):
-            break
-    else:
-        return 0
+    n_filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    full = _first_full_row(rows, n_filled)
     below = rows[full + 1] if full + 1 < len(rows) else []
     if not known_names(rows[full]) and _SURE_NAMES.intersection(map(header_key, below)):
         return full + 1  # under a row of group names
     # A header can be shorter than its rows, which is reported when they are read.
-    return max(range(full, -1, -1), key=lambda i: known_names(rows[i]) * (filled[i] > 1))
+    best = full
+    for position in reversed(range(full)):
+        if n_filled[position] > 1 and known_names(rows[position]) > known_names(rows[best]):
+            best = position
+    return best
+
+
+def _first_full_row(rows: Sequence[Sequence[str]], n_filled: Sequence[int]) -> int:
+    widths = sorted(count for count in n_filled if count > 1) or [1]
+    usual_width = widths[len(widths) // 2]
+    for position, row in enumerate(rows):
+        width = n_filled[position]
+        if width > 1 and not row[0].strip():  # pandas leaves its index unnamed
+            width += 1
+        is_comment = row[0].startswith(("# ", "//", "```")) and known_names(row) < 2
+        if all_numbers(row) or (width >= usual_width and not is_comment):
+            return position
+    return 0

@@ -26,6 +26,7 @@ Area = tuple[int, int, int, int]  # left, top, right and bottom, counted from 1
 @dataclass(eq=False)
 class _Tab:
     title: str
+    is_visible: bool
     rows: dict[int, Row]  # those that are not empty, by their numbers
     merged: list[Area]
     without_value: list[str]  # the places of formulas that were never worked out
@@ -41,8 +42,9 @@ class _Tab:
 def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table:
     """The sheet called `sheet`, or else the only one that looks like our kind of table."""
     archive = open_zip(source)
-    tabs = _read_tabs(source, archive, sheet)
-    tables = {tab: _table(source.name, tab) for tab in tabs if tab.rows}
+    filled = [tab for tab in _read_tabs(source, archive, sheet) if tab.rows]
+    visible = [tab for tab in filled if tab.is_visible] or filled
+    tables = {tab: _table(source.name, tab) for tab in visible}
     if not tables:
         raise InputError(
             f"{source.name} has only empty cells to read; export it again, or if it holds "
@@ -108,7 +110,8 @@ def _read_tabs(source: Source, archive: ZipFile, wanted: str | None) -> list[_Ta
         for sheet in book.worksheets:
             if wanted in (None, sheet.title):
                 merged, without_value = _unstreamed(archive.read(sheet._worksheet_path))
-                tabs.append(_Tab(sheet.title, _rows(sheet), merged, without_value))
+                is_visible = sheet.sheet_state == "visible"
+                tabs.append(_Tab(sheet.title, is_visible, _rows(sheet), merged, without_value))
                 _fill_down(tabs[-1])
         return tabs
 
