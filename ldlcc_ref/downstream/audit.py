@@ -132,8 +132,3 @@ def check_audit(
 def _lineup(order: Ints, doubt: Floats) -> Lineup:
     """A lineup for planning and drawing, which do not look at the labels."""
     return Lineup(np.zeros(len(order), np.intp), order, doubt, np.zeros(len(order), bool))
-
-
-def make_plan(doubt: Floats, target: float | None, budget: int | None, risk: float) -> Plan:
-    """To go once delivery has switched."""
-    return plan_accuracy(_lineup(np.arange(len(doubt)), doubt), target or DEFAULT_TARGET, risk)

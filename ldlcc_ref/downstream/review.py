@@ -1,6 +1,5 @@
 """Which labels to accept, and which to send back to a person."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,6 @@ from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.paper.labels import TOLERANCE
 
 DEFAULT_TARGET = 0.95
-DOUBTED = frozenset({"assumed", "network_disagrees"})  # statuses that void a confidence
 _TARGET_SLACK = 1e-9  # a long sum of 0.95s must still reach 0.95
 
 
@@ -96,17 +94,6 @@ def review_queue(
         target_accuracy=target_accuracy,
         budget=budget,
     )
-
-
-def doubted_statuses(status: Sequence[str]) -> Mask:
-    """Which statuses (N,) say that nothing supports the label's confidence."""
-    doubted = {words: not DOUBTED.isdisjoint(words.split("+")) for words in set(status)}
-    return np.array([doubted[words] for words in status], bool)
-
-
-def trusted_confidence(confidence: Floats, status: Sequence[str]) -> Floats:
-    """The confidences (N,), with NaN for the doubted ones."""
-    return np.where(doubted_statuses(status), np.nan, confidence)
 
 
 def acceptance_curve(descending: Floats) -> tuple[Ints, Floats]:

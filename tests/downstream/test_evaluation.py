@@ -30,12 +30,26 @@ def test_values_are_the_plain_metrics_and_one_seed_gives_one_result():
 @pytest.mark.parametrize("padded", [False, True])
 def test_each_resample_gets_the_plain_metrics(padded):
     confidence, correct = sample(30)
-    found = evaluation._bootstrap(confidence, correct, 5, 20, 40, padded, np.random.default_rng(0))
+    data = evaluation._Sample(confidence, correct, metrics.bin_indices(confidence, 5), 5)
+    found = evaluation._bootstrap(data, 20, 40, padded, np.random.default_rng(0))
     rng = np.random.default_rng(0)
     for row in found:
         rows, invented, coin = rng.integers(30, size=20), rng.random(20) < 1 / 6, rng.random(20)
         right = np.where(invented & padded, coin < 0.5, correct[rows])
-        np.testing.assert_allclose(row, evaluation._means(confidence[rows], right, 5), atol=1e-12)
+        ece = metrics.expected_calibration_error(confidence[rows], right, 5)
+        expected = right.mean(), metrics.brier_score(confidence[rows], right), ece
+        np.testing.assert_allclose([*row[:2], np.abs(row[2:]).sum()], expected, atol=1e-12)
+
+
+def test_a_float32_confidence_on_a_bins_edge_stays_in_its_bin():
+    found = evaluate(np.array([0.25, 0.3], np.float32), [True, False], resamples=100)
+    assert found.ece.value == pytest.approx(0.225)
+
+
+def test_recall_counts_each_classs_gold_items():
+    labels, gold = np.array([0, 1, 1, -1, 0]), np.array([0, 0, 1, 1, -1])
+    right, total = evaluation.recall_by_class(labels, gold, 3)
+    assert (right.tolist(), total.tolist()) == ([1, 1, 0], [2, 2, 0])
 
 
 def test_each_resample_gets_the_plain_auroc_ties_included():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import naive
-from ldlcc_ref.downstream.review import doubted_statuses, review_queue
+from ldlcc_ref.downstream.review import review_queue
 
 TWENTIETHS = st.integers(0, 20).map(lambda n: Fraction(n, 20))
 CONFIDENCES = st.lists(TWENTIETHS | st.none(), min_size=1, max_size=30)
@@ -86,7 +86,7 @@ def test_bad_input_is_named(confidence, options, message):
 
 @pytest.mark.parametrize("goal", [{"target_accuracy": 0.5}, {"budget": 0}])
 def test_a_doubted_label_is_never_accepted(goal):
-    doubted = doubted_statuses(["ok", "tie+network_disagrees", "no_votes", "assumed"])
+    doubted = [False, True, False, True]
     queue = review_queue([0.6, 0.99, np.nan, 0.9], doubted=doubted, **goal)
     assert queue.order.tolist() == [2, 3, 1, 0]
     assert queue.review.tolist() == [False, True, True, True]

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ldlcc_ref import label_items
+from ldlcc_ref import label_items, label_questions
 from ldlcc_ref.report import render_report
 from ldlcc_ref.report.markup import percent
 from ldlcc_ref.simulation import simulate_job
@@ -132,6 +132,48 @@ def test_probabilities_from_elsewhere_need_no_votes():
 def test_votes_without_workers_have_no_worker_table():
     page = Page(label_items((["a", "a", "b", "b"], None, ["x", "y", "x", "x"])))
     assert "do not name their workers" in page.text
+
+
+def test_few_raters_get_a_kappa_for_each_pair():
+    # Ann and Bob agree on 3 of 4 items, where chance gives 2. Cy meets only Ann, on one item.
+    votes = [*"1122334455"], ["Ann", "Bob"] * 4 + ["Ann", "Cy"], [*"xxxxyyxyxy"]
+    assert "AnnBobBob0.504 itemsCy0.001 item–0 items" in Page(label_items(votes, **SHARES)).text
+
+
+def test_gold_that_was_picked_by_class_gives_recall_and_no_accuracy():
+    labels = np.repeat(["rare"] * 30 + ["usual"] * 570, 2)
+    votes = np.repeat(range(600), 2), ["v", "w"] * 600, labels
+    gold = dict.fromkeys(range(40), "rare") | dict.fromkeys(range(40, 80), "usual")
+    page = Page(label_items(votes, check_gold=gold, **SHARES))
+    assert_in_order(page, ["An estimated", "no random sample", "rare30 of 4075%", "usual40 of 40"])
+    assert "87.5% of the labels" not in page.text
+    assert "Brier" not in page.text
+
+
+def test_before_is_the_majoritys_label_with_its_share():
+    job = simulate_job(n_items=300)
+    votes = job.votes
+    gold = dict(zip(votes.items, np.array(votes.classes)[job.truth], strict=True))
+    counts = votes.counts()
+    right = counts.argmax(axis=1) == job.truth
+    brier = np.mean((counts.max(axis=1) / counts.sum(axis=1) - right) ** 2)
+    page = Page(label_items(votes, check_gold=gold))
+    assert_in_order(page, ["the majority’s label", f"Brier score (lower is better){brier:.3f}"])
+
+
+def test_a_job_that_nothing_tests_gets_no_estimate():
+    page = Page(label_items((range(40), ["w"] * 40, ["x", "y"] * 20)))
+    assert "Nothing in this job shows how often a label is right." in page.text
+    assert "An estimated" not in page.text
+
+
+def test_each_question_has_its_own_figures():
+    votes = {"item": [*"112233"], "worker": [*"vwvwvw"], "kind": [*"aabbaa"], "<b>": [*"xyyxxy"]}
+    page = Page(label_questions(votes, questions=["kind", "<b>"], **SHARES))
+    rows = ["kind31.000an estimated 100%0", "<b>3-0.667an estimated 50%3"]
+    details = ["100% of the 3 labels", "alpha) is 1.000", "50% of the 3 labels", "is -0.667"]
+    assert_in_order(page, ["2 questions", *rows, *details, "Settings"])
+    assert (page.tags.count("h1"), page.tags.count("details")) == (1, 2)
 
 
 def test_one_result_gives_one_page():
