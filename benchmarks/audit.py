@@ -24,11 +24,13 @@ from ldlcc_ref.crossvote.study import Study
 from ldlcc_ref.downstream.accuracy import allowed_errors, plan_accuracy
 from ldlcc_ref.downstream.audit import AnyPlan, expected_answers, judge
 from ldlcc_ref.downstream.budget import plan_budget
-from ldlcc_ref.downstream.class_plan import class_doubt, plan_class
+from ldlcc_ref.downstream.class_chance import chance_from_runner_up, class_doubt
+from ldlcc_ref.downstream.class_plan import plan_class
 from ldlcc_ref.downstream.classes import class_figures
 from ldlcc_ref.downstream.draw import Lineup, Verdict
 from ldlcc_ref.downstream.judges import score_judges
 from ldlcc_ref.downstream.teaching import TEACHING_SHEET, teaching_sheet
+from ldlcc_ref.job.columns import runner_up
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.paper.labels import winning_labels
 from ldlcc_ref.votes import Votes, only_items, tally
@@ -50,6 +52,7 @@ class Job:
     distribution: Floats  # (N, Q)
     assumed: Mask  # (N,)
     settled: Mask  # (N,)
+    has_distribution: bool = False  # whether the result was written with each class's chance
 
     def lineup(self, positive: int | None = None) -> Lineup:
         """In the order of the doubts, about the label or about one class. Ties fall at random."""
@@ -57,10 +60,18 @@ class Job:
         if positive is None:
             doubt = np.maximum(1 - confidence, self.assumed / 2)
         else:
-            doubt = class_doubt(self.labels, positive, confidence, self.distribution[:, positive])
+            doubt = class_doubt(
+                self.labels, positive, confidence, self.chance(positive, confidence)
+            )
         ties = np.random.default_rng(0).random(len(doubt))
         order = np.lexsort((ties, doubt.round(6)))
         return Lineup(self.labels, order, doubt[order], self.settled)
+
+    def chance(self, positive: int, confidence: Floats) -> Floats:
+        if self.has_distribution:
+            return self.distribution[:, positive]
+        second = runner_up(self.distribution, self.labels)
+        return chance_from_runner_up(self.labels, positive, confidence, *second)
 
 
 @dataclass(frozen=True, eq=False)
@@ -344,7 +355,9 @@ def main() -> None:
         return
     by_shares = [with_vote_shares(job) for job in jobs]
     accuracy_target(by_shares, draws // 4, "vote shares")
-    class_target(by_shares, draws // 4, "vote shares")
+    for method, others in (("cross-vote's", jobs), ("vote shares'", by_shares)):
+        in_full = [replace(job, has_distribution=True) for job in others]
+        class_target(in_full, draws // 4, f"{method} whole distribution")
     lessons = {
         data.name: [taught(data, studies[data.name], constants[data.name], s) for s in range(10)]
         for data in sets

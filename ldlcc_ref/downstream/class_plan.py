@@ -4,32 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from ldlcc_ref.downstream.class_chance import class_doubt  # noqa: F401  OLD
 from ldlcc_ref.downstream.cut import expected_cost
 from ldlcc_ref.downstream.draw import Lineup, checked_risk, checked_target, other_odds
 from ldlcc_ref.downstream.hypergeometric import fewest_hits
 from ldlcc_ref.downstream.one_class import ClassPlan, afforded, allowance, share_risk
-from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats
 
 DEFAULT_CLASS_TARGET = 0.9
 _SMALLEST_SAMPLE = 20
-
-
-def class_doubt(
-    labels: Ints,
-    positive: int,
-    confidence: Floats,
-    chance: Floats | None = None,
-    n_classes: int = 2,
-) -> Floats:
-    """Each item's chance (N,) of being wrong about the class `positive`.
-
-    `chance` (N,) is that of being a member. Without it, the doubt of another label is shared
-    equally among the other classes. A figure that is NaN counts as one half.
-    """
-    inside = labels == positive
-    if chance is None:
-        chance = np.where(inside, confidence, (1 - confidence) / max(n_classes - 1, 1))
-    return np.nan_to_num(np.where(inside, 1 - chance, chance), nan=0.5)
 
 
 def plan_class(

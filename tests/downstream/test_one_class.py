@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 from ldlcc_ref.downstream.audit import expected_answers, judge
-from ldlcc_ref.downstream.class_plan import class_doubt, plan_class
+from ldlcc_ref.downstream.class_chance import chance_from_runner_up, class_doubt
+from ldlcc_ref.downstream.class_plan import plan_class
 from ldlcc_ref.downstream.one_class import ClassPlan, allowance, share_risk
 
 
@@ -147,6 +148,20 @@ def test_a_class_that_is_no_label_is_found_by_the_expert(lineup_of, sheets):
 def test_without_chances_another_labels_doubt_is_shared_out():
     doubt = class_doubt(np.array([1, 0, -1]), 1, np.array([0.9, 0.6, np.nan]), n_classes=3)
     np.testing.assert_allclose(doubt, [0.1, 0.2, 0.5])
+
+
+def test_what_the_runner_up_leaves_goes_to_the_classes_that_the_label_is_confused_with():
+    # Class 0 is confused with class 2 by 4 in all and never with class 3, so the odds are 3 to 1.
+    labels, runner_up = np.array([0] * 11 + [2, 3]), np.array([1] + [2] * 10 + [3, -1])
+    confidence = np.array([0.5] * 11 + [0.7, 1])
+    second = np.array([0.3] + [0.4] * 10 + [0.2, np.nan])
+    chance = chance_from_runner_up(labels, 2, confidence, runner_up, second)
+    np.testing.assert_allclose(chance, [0.15] + [0.4] * 10 + [0.7, 0])
+    renamed = np.array([7, 5, 0, 2, -1])  # stored sheets need the very same figures
+    again = chance_from_runner_up(
+        renamed[labels[::-1]], 0, confidence[::-1], renamed[runner_up[::-1]], second[::-1]
+    )
+    assert again[::-1].tolist() == chance.tolist()
 
 
 def test_a_target_in_percent_is_named(lineup_of):
