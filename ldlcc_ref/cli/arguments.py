@@ -1,24 +1,26 @@
 """The commands."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from ldlcc_ref import __version__
-from ldlcc_ref.cli import convert, deliver, demo, evaluate, label, more_votes, review, sheet
 from ldlcc_ref.errors import InputError
 
-_COMMANDS = (
-    ("demo", demo.demo, demo.add_flags),
-    ("label", label.label, label.add_flags),
-    ("calibrate", label.calibrate, label.add_flags),
-    ("sheet", sheet.sheet, sheet.add_flags),
-    ("deliver", deliver.deliver, deliver.add_flags),
-    ("more-votes", more_votes.more_votes, more_votes.add_flags),
-    ("review", review.review, review.add_flags),
-    ("evaluate", evaluate.evaluate, evaluate.add_flags),
-    ("convert", convert.convert, convert.add_flags),
-)
+# Each command's module. It has `add_flags`, and a function that is named like the command.
+_MODULES = {
+    "demo": "demo",
+    "label": "label",
+    "calibrate": "label",
+    "sheet": "sheet",
+    "deliver": "deliver",
+    "more-votes": "more_votes",
+    "review": "review",
+    "evaluate": "evaluate",
+    "convert": "convert",
+}
 
 
 class _Parser(ArgumentParser):
@@ -33,9 +35,13 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     )
     parser.add_argument("--version", action="version", version=f"ldlcc {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, command, add_flags in _COMMANDS:
+    words = sys.argv[1:] if argv is None else list(argv)
+    chosen = [name for name in _MODULES if words[:1] == [name]]  # the others need not be loaded
+    for name in chosen or _MODULES:
+        module = import_module(f"ldlcc_ref.cli.{_MODULES[name]}")
+        command = getattr(module, name.replace("-", "_"))
         about = command.__doc__
         subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         subparser.set_defaults(command=command)
-        add_flags(subparser)
-    return parser.parse_args(argv)
+        module.add_flags(subparser)
+    return parser.parse_args(words)

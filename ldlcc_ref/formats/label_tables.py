@@ -62,6 +62,9 @@ def labels_in(
         table = table.with_spaces()
     question = _find(table, "question")
     ids = id_column(table, column=item, repeats=True)
+    plain_id = _find(table, "id")
+    if ids == question and plain_id is not None and item is None:
+        ids = plain_id  # the other holds a question's name or text
     if question is None or question == ids or not _names_questions(table, ids, question):
         return {"": _labels_of(table, ids, classes)}
     names = table[question].compact()
