@@ -7,66 +7,90 @@ import json
 import pandas
 import pytest
 
+from advice import advice_in, follow, read, refusal
 from jobs import vote_triples
+from ldlcc_ref.errors import with_flags
 from ldlcc_ref.formats import read_votes
 
 VOTES = [("a", "x", "oak"), ("a", "y", "elm"), ("b", "x", "elm")]
 UNKNOWN = [("a", "", "elm"), ("a", "", "oak"), ("a", "", "oak"), ("b", "", "elm")]
 
 
-def table(header, row, votes=VOTES):
-    """CSV with a row for each vote."""
+def table(header, *rows):
+    """CSV. A cell that is no text is written as JSON."""
     buffer = io.StringIO()
-    rows = ([c if isinstance(c, str) else json.dumps(c) for c in row(*vote)] for vote in votes)
-    csv.writer(buffer).writerows([header.split(","), *rows])
+    writer = csv.writer(buffer)
+    writer.writerow(header.split(","))
+    for row in rows:
+        writer.writerow([cell if isinstance(cell, str) else json.dumps(cell) for cell in row])
     return buffer.getvalue()
 
 
-def by_item(entry):
-    return {item: [entry(w, v) for i, w, v in VOTES if i == item] for item in "ab"}
+def zooniverse(oak, elm):
+    """VOTES, where `oak` and `elm` are the annotations that stand for those answers."""
+    return table(
+        "classification_id,user_name,workflow_id,metadata,annotations,subject_ids",
+        [1, "x", 7, {"a": [1, 2]}, oak, "a"],
+        [2, "y", 7, {"a": [1, 2]}, elm, "a"],
+        [3, "x", 7, {"a": [1, 2]}, elm, "b"],
+    )
 
 
-def mturk(columns, row):
-    return table(f"HITId,WorkerId,{columns},Approve,Reject", lambda i, w, v: [i, w, *row(i, v)])
-
-
-def zooniverse(answers):
-    header = "classification_id,user_name,workflow_id,metadata,annotations,subject_ids"
-    return table(header, lambda i, w, v: [i + w, w, 7, {"a": [1, 2]}, answers(v), i])
-
-
-def studio(value, **more):
-    result = lambda v: [{"from_name": "tree", "value": value(v)}, *more.values()]  # noqa: E731
-    tasks = by_item(lambda w, v: {"id": 9, "completed_by": w, "result": result(v)})
-    return [
-        {"id": i, "data": {"text": i, "choices": [1, 2]}, "annotations": tasks[i]} for i in "ab"
-    ]
+def studio(*more_results):
+    """VOTES as Label Studio's JSON, with further results in each annotation."""
+    tasks = {item: {"id": item, "data": {"text": item}, "annotations": []} for item in "ab"}
+    for item, worker, label in VOTES:
+        result = [{"from_name": "tree", "value": {"choices": [label]}}, *more_results]
+        tasks[item]["annotations"].append({"id": 9, "completed_by": worker, "result": result})
+    return list(tasks.values())
 
 
 DRAWING = {"task": "T1", "value": [{"x": 1, "y": 2}, {"x": 3, "y": 4}]}
-APPEN = "_unit_id,_id,_tainted,_worker_id,_ip,tree,tree_gold,orig__golden,source,text"
-ENTRIES = by_item(lambda w, v: {"annotator": {"id": w}, "label": v, "target": ["p", "q"]})
+SPAN = {"from_name": "part", "value": {"start": 0, "end": 4, "labels": ["stem"]}}
+ARROW = {"type": "relation", "from_id": "p", "to_id": "q"}
+MARKS = {"entities": [{"startOffset": 0, "endOffset": 4, "label": "stem"}]}
+ENTRIES = {
+    "a": [
+        {"annotator": {"id": "x"}, "label": "oak", "target": ["p", "q"]},
+        {"annotator": {"id": "y"}, "label": "elm", "target": ["p", "q"]},
+    ],
+    "b": [{"annotator": {"id": "x"}, "label": "elm", "target": ["p", "q"]}],
+}
 READ = {
-    "a radio button for each class": mturk(
-        "Answer.oak.on,Answer.elm.on,Answer.comments", lambda i, v: [v == "oak", v == "elm", ""]
+    "a radio button for each class": "HITId,WorkerId,Answer.oak.on,Answer.elm.on,Answer.comments\n"
+    "a,x,true,false,\na,y,false,true,\nb,x,false,true,\n",
+    "radio buttons named by their value": "HITId,WorkerId,Answer.oak.oak,Answer.elm.elm\n"
+    "a,x,true,false\na,y,false,true\nb,x,false,true\n",
+    "a pair of inputs and one answer": "HITId,WorkerId,Input.sentence1,Input.sentence2,Answer.q1\n"
+    "a,x,same,p,oak\na,y,same,p,elm\nb,x,same,q,elm\n",
+    "taskAnswers, with one span each": table(
+        "HITId,WorkerId,Answer.taskAnswers",
+        ["a", "x", [{"tree": {"label": "oak"}, "marks": MARKS}]],
+        ["a", "y", [{"tree": {"label": "elm"}, "marks": MARKS}]],
+        ["b", "x", [{"tree": {"label": "elm"}, "marks": MARKS}]],
     ),
-    "radio buttons named by their value": mturk(
-        "Answer.oak.oak,Answer.elm.elm", lambda i, v: [v == "oak", v == "elm"]
+    "an explanation beside the answer": "HITId,WorkerId,Answer.explanation,Answer.tree\n"
+    "a,x,lobed,oak\na,y,toothed,elm\nb,x,toothed,elm\n",
+    "appen": "_unit_id,_id,_tainted,_worker_id,_ip,tree,tree_gold,orig__golden,source,text\n"
+    "a,1,false,x,x,oak,,,p,t\na,2,false,y,y,elm,,,p,t\nb,3,false,x,x,elm,,,q,t\n",
+    "appen's lists of one": table(
+        "_unit_id,_worker_id,tree", ["a", "x", ["oak"]], ["a", "y", ["elm"]], ["b", "x", ["elm"]]
     ),
-    "a pair of inputs and one answer": mturk(
-        "Input.sentence1,Input.sentence2,Answer.q1", lambda i, v: ["same", i + "2", v]
+    "zooniverse's survey": zooniverse(
+        oak=[{"task": "T0", "value": [{"choice": "oak", "n": 1}]}],
+        elm=[{"task": "T0", "value": [{"choice": "elm", "n": 1}]}],
     ),
-    "taskAnswers": mturk("Answer.taskAnswers", lambda i, v: [[{"tree": {"label": v}}]]),
-    "appen": table(APPEN, lambda i, w, v: [i, i + w, False, w, w, v, "", "", i, "t"]),
-    "zooniverse's survey": zooniverse(lambda v: [{"task": "T0", "value": [{"choice": v, "n": 1}]}]),
     "zooniverse's combination": zooniverse(
-        lambda v: [{"task": "T9", "value": [{"task": "T0", "value": [v]}]}]
+        oak=[{"task": "T9", "value": [{"task": "T0", "value": ["oak"]}]}],
+        elm=[{"task": "T9", "value": [{"task": "T0", "value": ["elm"]}]}],
     ),
-    "a question and a drawing": zooniverse(lambda v: [{"task": "T0", "value": v}, DRAWING]),
-    "a choice and a remark": studio(
-        lambda v: {"choices": [v]}, text={"from_name": "why", "value": {"text": ["torn"]}}
+    "a question and a drawing": zooniverse(
+        oak=[{"task": "T0", "value": "oak"}, DRAWING],
+        elm=[{"task": "T0", "value": "elm"}, {"task": "T1", "value": []}],
     ),
-    "a map of records": {i: {"label": "yew", "annotators": ENTRIES[i]} for i in "ab"},
+    "a choice and a remark": studio({"from_name": "why", "value": {"text": ["torn"]}}),
+    "a choice, many spans and an arrow": studio(*[SPAN] * 200, ARROW),
+    "a map of records": {item: {"label": "yew", "annotators": ENTRIES[item]} for item in "ab"},
     "a map of lists": ENTRIES,
     "an object of lists": [
         {"id": "a", "annotators": {"label": ["oak", "elm"], "annotator_id": ["x", "y"]}},
@@ -94,7 +118,11 @@ READ = {
     "workers in slots": "id,rater1_id,rater1_label,rater2_id,rater2_label\n"
     "a,x,oak,y,elm\nb,,,x,elm\n",
     "a form": "Timestamp,Email Address,a,b\n1/2/2025 10:00,x,oak,elm\n1/2/2025 10:05,y,elm,\n",
-    "an id under another name": table("rev_id,worker_id,label", lambda *vote: vote),
+    "an id under another name": "rev_id,worker_id,label\na,x,oak\na,y,elm\nb,x,elm\n",
+    "the item's own question": "item,question,worker,label\n"
+    "a,Which?,x,oak\na,Which?,y,elm\nb,And this?,x,elm\n",
+    "the label's number beside it": "item,worker,label,answer\na,x,oak,0\na,y,elm,1\nb,x,elm,1\n",
+    "a worker's traits": "item,worker,tag,country\na,x,oak,fi\na,y,elm,no\nb,x,elm,fi\n",
 }
 
 
@@ -116,6 +144,7 @@ def test_nested_parquet(tmp_path):
         ({"a": ["oak", "elm", "oak"], "b": ["elm"]}, {}),
         ('item,votes\na,"oak, elm, oak"\nb,elm\n', {}),
         ("item,worker,label\na,,oak\na,,elm\na,,oak\nb,,elm\n", {}),
+        ("item,label\na,oak\na,elm\na,oak\nb,elm\n", {}),
         ("item,label,count\na,oak,2\na,elm,1\nb,elm,1\n", {"worker": ":none"}),
         ("item,oak,elm,total\na,2,1,3\nb,,1,1\n", {"format": "counts"}),
         ("item,oak,elm\na,2,1\nb,,1\n", {"label": ":header"}),
@@ -130,86 +159,189 @@ def test_votes_without_workers(save, content, options):
     assert votes.anonymous and vote_triples(votes) == UNKNOWN
 
 
-TWO = mturk("Answer.tree,Answer.size", lambda i, v: [v, "big"])
-BOTH = [(f"{i}/{q}", w, v if q == "tree" else "big") for i, w, v in VOTES for q in ("size", "tree")]
-ASKED = table("item,worker,label,aspect", lambda i, w, v: [i[0], w, v, i[2:]], BOTH)
-SLOTS = "HITId,WorkerId,Input.t1,Input.t2,Answer.tree1,Answer.tree2,Answer.size1,Answer.size2\n"
-SLOTS += "h,x,a,b,oak,elm,big,big\nh,y,a,b,elm,,big,\n"
-SAME_ID = "id,worker,label,image\n1,x,oak,a\n1,y,elm,a\n1,z,elm,b\n"
-MANY = [(str(n), "x", label) for n in range(6) for label in ("oak", "elm")]
-GUESTS = "rater,a,b,consent\nx,oak,elm,yes\ny,elm,,yes\n"
-
-
-@pytest.mark.parametrize(
-    ("content", "start", "votes"),
-    [
-        (TWO, "--label", VOTES),
-        (TWO, "--item", BOTH),
-        (ASKED, "--item item,", BOTH),
-        (SAME_ID, "--item id,", [("1/a", "x", "oak"), ("1/a", "y", "elm"), ("1/b", "z", "elm")]),
-        (SAME_ID, "--item id if", [("1", "x", "oak"), ("1", "y", "elm"), ("1", "z", "elm")]),
-        (table("item,worker,label", lambda *vote: vote, MANY), "--format", MANY[1::2]),
-        ("x a oak\ny a elm\nx b oak\n", "--format ceka", [*VOTES[:2], ("b", "x", "oak")]),
-        ("a,x,oak\na,y,elm\nb,x,elm\n", "--item 1", VOTES),
-        ("item,label\na,oak\na,elm\na,oak\nb,elm\n", "--worker :none", UNKNOWN),
-        (
-            json.dumps(
-                [{"id": "a", "label": ["elm", "oak", "oak"]}, {"id": "b", "label": ["elm"]}]
-            ),
-            "--worker :none",
-            UNKNOWN,
-        ),
-        (SLOTS, "--item", BOTH),
-        (
-            ",1,2\ncoder A,3,3\n",
-            "--format transposed",
-            [("1", "coder A", "3"), ("2", "coder A", "3")],
-        ),
-        (
-            "id,p_x,p_y,q_x,q_y\na,oak,elm,big,big\n",
-            "--label 'p",
-            [("a", "p_x", "oak"), ("a", "p_y", "elm")],
-        ),
-        ("item,label\na,oak\n", "--worker :file", [("a", "export", "oak")]),
-        ("item,oak,elm\na,2,1\nb,0,1\n", "--format counts", UNKNOWN),
-        ("item,ada,bea\na,2,0\n", "--format wide", [("a", "ada", "2"), ("a", "bea", "0")]),
-        ("id,q1,q2\nx,oak,oak\n", "--format transposed", [("q1", "x", "oak"), ("q2", "x", "oak")]),
-        (
-            "oak,,oak\n,elm,oak\n",
-            "--format matrix",
-            [("0", "0", "oak"), ("0", "2", "oak"), ("1", "1", "elm"), ("1", "2", "oak")],
-        ),
-    ],
+TWO = "HITId,WorkerId,Answer.tree,Answer.size\na,x,oak,big\na,y,elm,big\nb,x,elm,big\n"
+BOTH = [
+    ("a/size", "x", "big"),
+    ("a/size", "y", "big"),
+    ("a/tree", "x", "oak"),
+    ("a/tree", "y", "elm"),
+    ("b/size", "x", "big"),
+    ("b/tree", "x", "elm"),
+]
+ASKED = (
+    "item,worker,label,aspect\na,x,oak,tree\na,y,elm,tree\nb,x,elm,tree\n"
+    "a,x,big,size\na,y,big,size\nb,x,big,size\n"
 )
-def test_a_refusals_advice_gives_the_votes(save, advised, content, start, votes):
-    path = save(content, "export")
-    assert sorted(vote_triples(read_votes(path, **advised(path, start)).votes)) == sorted(votes)
+SLOTS = (
+    "HITId,WorkerId,Input.t1,Input.t2,Answer.tree1,Answer.tree2,Answer.size1,Answer.size2\n"
+    "h,x,a,b,oak,elm,big,big\nh,y,a,b,elm,,big,\n"
+)
+SAME_ID = "id,worker,label,image\n1,x,oak,a\n1,y,elm,a\n1,z,elm,b\n"
+TWICE = [(str(number), "x", label) for number in range(6) for label in ("oak", "elm")]
+SAMPLES = [(item, "model", label) for item in "abcde" for label in ["oak"] * 19 + ["elm"]]
+RATED = (
+    "annotation_id,annotator,id,tree,sure\n"
+    "1,x,a,elm,very\n2,y,a,elm,quite\n3,x,b,elm,very\n4,x,c,oak,very\n"
+)
+STORED = [
+    {"id": "a", "label": "oak", "annotator": "editor", "crowd_labels": ["elm", "oak", "oak"]},
+    {"id": "b", "label": "elm", "annotator": "editor", "crowd_labels": ["elm"]},
+]
+ADVISED = {
+    "one of two questions": (TWO, {"label": "tree"}, VOTES),
+    "questions as items": (TWO, {"item": "HITId,question"}, BOTH),
+    "a column that parts second answers": (ASKED, {"item": "item,aspect"}, BOTH),
+    "questions in slots as items": (SLOTS, {"item": "Input.t,question"}, BOTH),
+    "an id with two images": (
+        SAME_ID,
+        {"item": "id,image"},
+        [("1/a", "x", "oak"), ("1/a", "y", "elm"), ("1/b", "z", "elm")],
+    ),
+    "one item after all": (
+        SAME_ID,
+        {"item": "id"},
+        [("1", "x", "oak"), ("1", "y", "elm"), ("1", "z", "elm")],
+    ),
+    "ids of the rows": (
+        "id,leaf,worker,label\n1,a,x,oak\n2,a,y,elm\n3,b,x,elm\n",
+        {"item": "leaf"},
+        VOTES,
+    ),
+    "second answers": (
+        table("item,worker,label", *TWICE),
+        {"format": "long", "item": "item"},
+        TWICE[1::2],
+    ),
+    "a model's samples": (
+        table("item,worker,label", *SAMPLES),
+        {"worker": ":none"},
+        [(item, "", label) for item, _, label in SAMPLES],
+    ),
+    "the worker first": ("x a oak\ny a elm\nx b oak\n", {"format": "ceka"}, [*VOTES[:2], ("b", "x", "oak")]),
+    "the item first": (
+        "a,x,oak\na,y,elm\nb,x,elm\n",
+        {"item": "1", "worker": "2", "label": "3"},
+        VOTES,
+    ),
+    "lists of labels": (
+        [{"id": "a", "label": ["elm", "oak", "oak"]}, {"id": "b", "label": ["elm"]}],
+        {"worker": ":none"},
+        UNKNOWN,
+    ),
+    "votes beside a stored label": (STORED, {"label": "crowd_labels", "worker": ":none"}, UNKNOWN),
+    "a row for each coder": (
+        ",1,2\ncoder A,3,3\n",
+        {"format": "transposed"},
+        [("1", "coder A", "3"), ("2", "coder A", "3")],
+    ),
+    "items in the header": (
+        "id,q1,q2\nx,oak,oak\n",
+        {"format": "transposed"},
+        [("q1", "x", "oak"), ("q2", "x", "oak")],
+    ),
+    "workers paired with questions": (
+        "id,p_x,p_y,q_x,q_y\na,oak,elm,big,big\n",
+        {"label": "p_*"},
+        [("a", "p_x", "oak"), ("a", "p_y", "elm")],
+    ),
+    "one worker's file": ("item,label\na,oak\n", {"worker": ":file"}, [("a", "export", "oak")]),
+    "few counts": ("item,oak,elm\na,2,1\nb,0,1\n", {"format": "counts"}, UNKNOWN),
+    "counts without a header": (
+        "a,1,2,0\nb,1,0,0\n",
+        {"format": "counts", "item": "1"},
+        [("a", "", "0"), ("a", "", "1"), ("a", "", "1"), ("b", "", "0")],
+    ),
+    "few numbers": (
+        "item,ada,bea\na,2,0\n",
+        {"format": "wide"},
+        [("a", "ada", "2"), ("a", "bea", "0")],
+    ),
+    "an id on two rows": (
+        "item,x,y\na,oak,oak\na,elm,\n",
+        {"item": ":row"},
+        [("0", "x", "oak"), ("0", "y", "oak"), ("1", "x", "elm")],
+    ),
+    "NA in a full grid": ("item,x,y\na,oak,elm\nb,elm,NA\n", {"missing": ["NA"]}, VOTES),
+    "-1 in a full grid": (
+        "item,w1,w2\na,0,0\nb,1,-1\n",
+        {"missing": ["-1"]},
+        [("a", "w1", "0"), ("a", "w2", "0"), ("b", "w1", "1")],
+    ),
+    "words without a header": (
+        "oak,,oak\n,elm,oak\n",
+        {"format": "matrix"},
+        [("0", "0", "oak"), ("0", "2", "oak"), ("1", "1", "elm"), ("1", "2", "oak")],
+    ),
+    "a form's other column": (
+        "rater,a,b,consent\nx,oak,elm,yes\ny,elm,,yes\n",
+        {"label": "a,b"},
+        VOTES,
+    ),
+    "a label that never varies": (
+        "item,worker,label,answer\na,x,yew,oak\na,y,yew,elm\nb,x,yew,elm\n",
+        {"label": "answer"},
+        VOTES,
+    ),
+    "an answer without a usual name": (
+        "item,worker,tree\na,x,oak\na,y,elm\nb,x,elm\n",
+        {"label": "tree"},
+        VOTES,
+    ),
+    "a unanimous answer beside a rating": (
+        RATED,
+        {"label": "tree"},
+        [("a", "x", "elm"), ("a", "y", "elm"), ("b", "x", "elm"), ("c", "x", "oak")],
+    ),
+    "a status of whole items": (
+        "item,worker,label,status\na,x,oak,rejected\na,y,elm,rejected\nb,x,elm,open\n",
+        {"format": "long"},
+        VOTES[2:],
+    ),
+    "dates in two orders": (
+        "item,worker,label,date\na,x,elm,2/1/2025 9:00\na,x,oak,1/2/2025 9:00\n",
+        {"format": "long", "item": "item"},
+        VOTES[:1],
+    ),
+    "times in no known form": (
+        "item,worker,label,date\na,x,elm,3. Mai\na,x,oak,2. Mai\n",
+        {"format": "long", "item": "item"},
+        VOTES[:1],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ADVISED)
+def test_a_refusals_advice_gives_the_votes(save, name):
+    content, advice, votes = ADVISED[name]
+    file = follow(save(content, "export"), advice)
+    assert sorted(vote_triples(file.votes)) == sorted(votes)
+
+
+@pytest.mark.parametrize("name", ADVISED)
+def test_all_advice_can_be_followed(save, name):
+    path = save(ADVISED[name][0], "export")
+    for advice in advice_in(refusal(path)):
+        assert read(path, **advice)
 
 
 @pytest.mark.parametrize(
     ("content", "message", "options"),
     [
-        (GUESTS, "'consent' can be read in two ways.*--label A,B", {"label": "a,b"}),
         (
-            table("item,worker,label,answer", lambda i, w, v: [i, w, "yew", v]),
-            "'label', 'answer' could each",
-            {"label": "answer"},
-        ),
-        (
-            table("item,worker,label,tree", lambda i, w, v: [i, w, f"{i}{w}@example.org", v]),
-            "or ids.*--label",
+            "item,worker,label,tree\na,x,p@example.org,oak\na,y,q@example.org,elm\n"
+            "b,x,r@example.org,elm\n",
+            "or ids; pick another column with --label",
             {"label": "tree"},
         ),
         (
-            table("item,worker,label,who", lambda i, w, v: [i, [w, "z"], v, w]),
-            "is a list.*--worker",
+            'item,worker,label,who\na,"[1, 2]",oak,x\na,"[1, 3]",elm,y\nb,"[1, 2]",elm,x\n',
+            "--worker",
             {"worker": "who"},
         ),
     ],
 )
 def test_a_doubtful_column_has_to_be_named(save, content, message, options):
-    with pytest.raises(ValueError, match=message):
-        read_votes(save(content))
+    assert message in with_flags(refusal(save(content)))
     assert vote_triples(read_votes(save(content), **options).votes) == VOTES
 
 
@@ -228,14 +360,18 @@ def test_a_doubtful_column_has_to_be_named(save, content, message, options):
         ),
         ("item,oak,elm\na,0.2,0.8\nb,0.8,0.2\n", "--probabilities"),
         ([{"uid": 1, "tokens": ["a", "b"], "labels": ["O", "O"]}], "no worker column"),
-        ("id,comment_id,worker,label\n1,a,x,oak\n2,a,y,elm\n", "'id', 'comment_id' could each"),
-        ("item,worker,oak,elm\na,x,1,1\nb,x,0,1\n", "no label column"),
+        ("item,worker\na,x\n", "no label column"),
+        ("worker,page,tree.oak,tree.elm\nx,1,1,0\nx,2,0,1\ny,1,1,0\ny,2,1,0\n", "--item"),
+        ([{"_input_hash": 1, "_view_id": "image_manual", "answer": "accept"}], "boxes"),
+        (
+            [{"id": 1, "data": {}, "annotations": [{"completed_by": 1, "result": [SPAN]}]}],
+            "structured",
+        ),
         (json.dumps({"_input_hash": 1, "tokens": [], "answer": "accept"}), "spans"),
     ],
 )
 def test_what_holds_no_single_votes(save, content, message):
-    with pytest.raises(ValueError, match=message):
-        read_votes(save(content))
+    assert message in with_flags(refusal(save(content)))
 
 
 @pytest.mark.parametrize(
@@ -246,6 +382,12 @@ def test_what_holds_no_single_votes(save, content, message):
         ("Fri May 03 09:00:00 PDT 2024", "Wed May 01 10:00:00 PDT 2024"),
         ("10/13/2024 9:00", "9/30/2024 10:00"),
         ("01.10.2024 09:00:00", "30.09.2024 10:00:00"),
+        ("3/25/2025 2:00:00 PM", "3/25/2025 9:00:00 AM"),
+        ("3/25/2025 12:10 pm", "3/25/2025 12:20 am"),
+        ("Mon 03 Mar 2025 02:00:00 PM", "Mon 03 Mar 2025 09:00:00 AM"),
+        ("2025/03/04 2:00:00 PM GMT+1", "2025/03/04 9:00:00 AM GMT+1"),
+        ("26/03/2025", "25/03/2025"),
+        ("04/03/2025 10:00", "04/03/2025 9:00"),
         ("46151.5", "46143.25"),
         ("1714558602", "1714558601"),
     ],
@@ -255,20 +397,55 @@ def test_the_time_decides_which_answer_is_the_later(save, later, earlier):
     assert vote_triples(read_votes(save(text)).votes) == VOTES[:1]
 
 
-def test_dates_that_can_be_ordered_in_two_ways_decide_nothing(save):
-    file = read_votes(
-        save("item,worker,label,date\na,x,elm,2/1/2025 9:00\na,x,oak,1/2/2025 9:00\n")
-    )
-    assert vote_triples(file.votes) == VOTES[:1] and "times are unclear" in file.notes[0]
+@pytest.mark.parametrize(
+    ("header", "later", "earlier"),
+    [
+        ("logged", "2025-03-01 12:00", "2025-03-01 10:00"),
+        ("date,time", "2025-03-01,14:00", "2025-03-01,9:00"),
+        ("created_at,updated_at", "2025-03-01,2025-03-09", "2025-03-02,2025-03-02"),
+        ("time,created_at", "3.5,2025-03-02", "12.5,2025-03-01"),
+    ],
+)
+def test_any_column_of_times_decides(save, header, later, earlier):
+    text = f"item,worker,label,{header}\na,x,oak,{later}\na,x,elm,{earlier}\n"
+    assert vote_triples(read_votes(save(text)).votes) == VOTES[:1]
 
 
-def test_a_folder_for_each_worker_and_files_without_rows(save, tmp_path, advised):
+def test_a_folder_for_each_worker_and_files_without_rows(save, tmp_path):
     for worker, rows in (("x", "a,1,oak\nb,1,elm\n"), ("y", "a,1,elm\n"), ("z", "")):
         save(f"item,worker,label\n{rows}", f"job/{worker}/export.csv")
-    save("", "job/empty.csv"), save("Trees, mostly", "job/README.txt")
-    file = read_votes(tmp_path / "job", **advised(tmp_path / "job", "--worker :file"))
+    save("", "job/empty.csv")
+    save("Trees, mostly", "job/README.txt")
+    file = follow(tmp_path / "job", {"worker": ":file"})
     assert vote_triples(file.votes) == VOTES
-    assert "passed over: 'README.txt', 'empty.csv', 'export.csv'" in file.notes[0]
+    assert all(name in " ".join(file.notes) for name in ("README.txt", "empty.csv", "export.csv"))
+
+
+def test_two_peoples_uploads_of_one_image(save, tmp_path):
+    for number, (worker, label) in enumerate([("x", "oak"), ("y", "elm")]):
+        row = f"{number},1,{number},/data/upload/{number}/{number}bcdef12-a.png,{label}"
+        save(f"annotation_id,annotator,id,image,tree\n{row}\n", f"job/{worker}.csv")
+    file = follow(tmp_path / "job", {"item": ":upload", "worker": ":file"})
+    assert vote_triples(file.votes) == [("a.png", "x", "oak"), ("a.png", "y", "elm")]
+
+
+def test_tolokas_inputs_together_are_the_item(save):
+    text = "INPUT:left\tINPUT:right\tOUTPUT:same\tASSIGNMENT:worker_id\np\tq\tno\tx\np\tr\tyes\tx\n"
+    assert vote_triples(read_votes(save(text)).votes) == [("p/q", "x", "no"), ("p/r", "x", "yes")]
+
+
+def test_a_vote_is_for_what_stood_on_its_side_if_the_sides_change(save):
+    header = "item,worker,model_a,model_b,choice\n"
+    changing = header + "a,x,oak,elm,a\na,y,elm,oak,a\nb,x,yew,elm,b\nb,y,yew,elm,tie\n"
+    assert vote_triples(read_votes(save(changing)).votes) == [*VOTES, ("b", "y", "tie")]
+    steady = header + "a,x,oak,elm,a\na,y,oak,elm,b\nb,x,elm,oak,b\n"
+    assert read_votes(save(steady)).votes.classes == ("a", "b")
+
+
+def test_sides_with_too_many_things_to_be_classes(save):
+    rows = [(n, "x", f"p{n}", f"q{n}", "left") for n in range(30)] + [(0, "y", "q0", "p0", "right")]
+    path = save(table("item,worker,left,right,choice", *rows))
+    assert follow(path, {"item": "item,left,right"}).votes.n_items == 31
 
 
 def test_a_worker_who_first_appears_late_in_json_lines(save):
@@ -306,6 +483,12 @@ def test_argillas_objects_of_lists_without_ids(save):
         [("0", "x", "oak")],
         {"status discarded": 1},
     )
+
+
+def test_argillas_answers_without_a_status_all_count(save):
+    row = {"id": "a", "q.responses": ["oak", "elm"], "q.responses.users": ["x", "y"]}
+    file = read_votes(save([row | {"q.responses.status": [None, None]}]))
+    assert (vote_triples(file.votes), file.notes) == (VOTES[:2], ())
 
 
 def test_summaries_beside_the_workers_are_no_votes(save):

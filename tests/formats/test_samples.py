@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
+from advice import follow
 from jobs import vote_triples
 from ldlcc_ref.downstream import krippendorff_alpha
 from ldlcc_ref.formats import read_classes, read_features, read_gold, read_votes
@@ -75,7 +76,7 @@ def hard(samples_folder):
     [
         ("01*", (12, 4, 3), "cat dog", 3, None),
         ("02*wins.csv", (18, 6, 3), "bird cat dog", 0, None),
-        ("03*", (11, 5, 4), "EU NA None null", 3, "--missing"),
+        ("03*", (11, 5, 4), "EU NA None null", 3, "missing="),
         ("04*", (12, 6, 2), "cat dog", 0, None),
         ("05*", (18, 6, 3), "-1 0 1 2 10", 0, "'1.0' as '1'"),
         ("06*", (14, 6, 4), "cat dog", 0, None),
@@ -181,14 +182,15 @@ def more(samples_folder):
 @pytest.mark.parametrize(
     "number", [*range(1, 17), 18, 19, 22, 23, 24, 25, 27, 28, 29, 30, 32, 34, 36, 37, 38]
 )
-def test_files_shaped_like_real_exports(more, advised, number):
-    path, advice = more(number), {3: "--worker :file", 12: "--item", 36: "--format ceka"}
-    if number == 6:
-        with pytest.raises(ValueError, match="'label', 'animal' could each be.*--label"):
-            read_votes(path)
-    options = {"label": "animal"} if number == 6 else {}
-    options = advised(path, advice[number]) if number in advice else options
-    file = read_votes(path, **options)
+def test_files_shaped_like_real_exports(more, number):
+    path = more(number)
+    advice = {
+        3: {"worker": ":file"},
+        6: {"label": "animal"},
+        12: {"item": "Input.text,question"},
+        36: {"format": "ceka"},
+    }
+    file = follow(path, advice[number]) if number in advice else read_votes(path)
     expected = [
         ("/".join(item), "" if worker.startswith("anon") else worker, label)
         for *item, worker, label in csv_rows(path.with_suffix(".expected.csv"))
@@ -207,19 +209,19 @@ def test_arff_with_weights_or_tabs(more, number):
     assert tuple(read_gold(more(number), items, ["p", "q"]).labels.values()) == gold
 
 
-def test_the_files_without_a_list_of_right_votes(more, advised):
+def test_the_files_without_a_list_of_right_votes(more):
     with pytest.raises(ValueError, match="worker-response"):
         read_votes(more(33))
-    assert "--gold" in read_votes(more(41)).notes[0]
+    assert "gold=" in read_votes(more(41)).notes[0]
     assert read_gold(more(41), ["a", "b"], ["no", "yes"]).labels == {"a": "yes"}
     votes = read_votes(more(42)).votes
     assert (votes.n_items, round(krippendorff_alpha(votes), 3)) == (425, 0.743)
-    votes = read_votes(more(43), **advised(more(43), "--item id,")).votes
+    votes = follow(more(43), {"item": "id,data.image"}).votes
     assert sorted(votes.counts().argmax(axis=1)) == [0, 0, 0, 1, 1, 1]
     assert ("t1", "mia", "fraud") in vote_triples(read_votes(more(44)).votes)
     assert vote_triples(read_votes(more(45)).votes)[0] == ("clip.000.wav", "0", "0")
     file = read_votes(more(46))
     assert krippendorff_alpha(file.votes) == 1 and "'NA' is no vote" in file.notes[-1]
     assert len(read_votes(more(46), classes=["1", "2", "3", "NA"]).votes) == 480
-    votes = read_votes(more(48), **advised(more(48), "--item item,")).votes
+    votes = follow(more(48), {"item": "item,question"}).votes
     assert (len(votes), votes.n_items) == (12, 6)

@@ -3,14 +3,17 @@
 import gzip
 import io
 import json
+import re
 import sys
 import zipfile
 
 import pandas
 import pytest
 
+from advice import follow, refusal
 from jobs import vote_triples
-from ldlcc_ref.formats import read_votes
+from ldlcc_ref.errors import with_flags
+from ldlcc_ref.formats import read_gold, read_votes
 
 LONG = "item,worker,label\na,x,oak\na,y,elm\nb,x,elm\n"
 VOTES = [("a", "x", "oak"), ("a", "y", "elm"), ("b", "x", "elm")]
@@ -61,6 +64,33 @@ ARGILLA = [
     flat("b", ["elm", "oak"], ["x", "y"], ["submitted", "draft"]),
 ]
 PRODIGY = lines(*(choice(*vote) for vote in VOTES), choice("b", "y", "oak", "ignore"))
+STATUS = (
+    "item,worker,label,status\na,x,oak,done\na,y,elm,\nb,x,elm,done\n"
+    "b,y,oak,Rejected\nb,z,oak,draft\n"
+)
+MTURK_MARKED = (
+    "HITId,WorkerId,Answer.tree,Approve,Reject\n"
+    "a,x,oak,x,\na,y,elm,x,\nb,x,elm,x,\nb,y,oak,,careless\nb,z,{},,\n"
+)
+STUDIO_REVIEWED = [
+    task(
+        "a",
+        annotation("x", "oak", last_action="accepted"),
+        annotation("y", "elm", last_action="updated", reviews=[{"accepted": False}]),
+        annotation("z", "elm", last_action="rejected"),
+        annotation("lead", "oak", ground_truth=True),
+    ),
+    task(
+        "b",
+        annotation("x", "elm", reviews=[{"accepted": False}, {"accepted": True}]),
+        annotation("y", "oak", reviews=[{"accepted": False}]),
+        annotation("z", "oak", skipped=True),
+    ),
+]
+PRODIGY_REVIEWED = lines(
+    choice("a", "lead", "oak") | {"versions": [choice(*VOTES[0]), choice(*VOTES[1])]},
+    choice("b", "lead", "oak") | {"versions": [choice("b", "?", "elm") | {"sessions": ["x"]}]},
+)
 # In the Label Studio table, `label` is uploaded task data and `tree` is the answer.
 STUDIO_TABLE = "annotation_id,annotator,tree,id,label\n1,x,oak,a,u\n2,y,elm,a,u\n3,x,elm,b,v\n"
 
@@ -88,6 +118,11 @@ STUDIO_TABLE = "annotation_id,annotator,tree,id,label\n1,x,oak,a,u\n2,y,elm,a,u\
         ({"rows": [{"item": i, "worker": w, "label": v} for i, w, v in VOTES]}, "long", {}),
         ({"item": [*"aab"], "worker": [*"xyx"], "label": ["oak", "elm", "elm"]}, "long", {}),
         (pandas.DataFrame(VOTES, columns=["item", "worker", "label"]).to_json(), "long", {}),
+        (STATUS, "long", {"status rejected": 1, "status draft": 1}),
+        (LONG + "a,CURATION_USER,oak\n", "long", {"known answer": 1}),
+        (MTURK_MARKED, "mturk", {"status rejected": 1, "no label": 1}),
+        (STUDIO_REVIEWED, "labelstudio", {"status rejected": 2, "cancelled": 1, "known answer": 1}),
+        (PRODIGY_REVIEWED, "prodigy", {"known answer": 2}),
         (LONG + "b,y,\n,y,oak\nb,,oak\n", "long", {"no label": 1, "no item": 1, "no worker": 1}),
     ],
 )
@@ -114,6 +149,22 @@ def test_class_numbers_index_the_list_of_classes(save, content, layout):
     file = read_votes(save(content, "export"), format=layout, classes=["oak", "elm"])
     assert vote_triples(file.votes) == NUMBERED
     assert "as 'elm'" in file.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("content", "gold"),
+    [
+        (STUDIO_REVIEWED, {"a": "oak"}),
+        (PRODIGY_REVIEWED, {"a": "oak", "b": "oak"}),
+        (LONG + "b,CURATION_USER,oak\n", {"b": "oak"}),
+        (TOLOKA, {"a": "elm"}),
+        ("_unit_id,_worker_id,tree,tree_gold\na,x,oak,elm\na,y,elm,elm\nb,x,elm,\n", {"a": "elm"}),
+    ],
+)
+def test_an_exports_known_answers_serve_as_gold(save, content, gold):
+    path = save(content, "export")
+    assert "--gold" in " ".join(map(with_flags, read_votes(path).notes))
+    assert read_gold(path, ["a", "b"], ["elm", "oak"]).labels == gold
 
 
 def test_peerannot_by_worker_swaps_the_keys(save):
@@ -181,9 +232,7 @@ def test_columns_and_questions_can_be_named(save):
     path = save("leaf,x,y,z\na,oak,elm,elm\nb,elm,,oak\n")
     assert vote_triples(read_votes(path, item="leaf", worker="x,y").votes) == VOTES
     path = save([task("a", annotation("x", "oak"), annotation("x", "big", question="size"))])
-    with pytest.raises(ValueError, match="'size', 'tree'.*--label"):
-        read_votes(path)
-    file = read_votes(path, item="photo", label="tree")
+    file = follow(path, {"label": "tree"}, item="photo")
     assert vote_triples(file.votes) == [("a.png", "x", "oak")]
     assert file.skipped == {"another question": 1}
 
@@ -199,7 +248,7 @@ def labelled(*labels):
         (["Oak", "oak"], ("oak",)),
         (["2.0", "10", "−1", "2"], ("-1", "2", "10")),
         (["1", "1.0", "unsure"], ("1", "unsure")),
-        (["1.1", "1.10", "01", "1"], ("01", "1", "1.1", "1.10")),
+        (["1.1"] * 6 + ["1.10"] * 6, ("1.1", "1.10")),
         (["e\u0301rable", "érable"], ("érable",)),
         (["C", "C#", "C++", "oak, red"], ("C", "C#", "C++", "oak, red")),
     ],
@@ -210,26 +259,42 @@ def test_spellings_of_one_class(save, labels, classes):
 
 
 def test_ids_stay_as_written(save):
-    ids = ["007", "7", "7.0", "A", "a", "NA", "e\u0301"]
+    ids = ["007", "7", "7.0", "7.1", "1e+05", "A", "a", "NA", "e\u0301"]
     text = "item,worker,label\n" + "".join(f"{name},x,oak\n" for name in ids)
     assert sorted(read_votes(save(text)).votes.items) == sorted(ids)
     big = lines({"item": 2**64, "worker": 1.5, "label": True})
-    assert vote_triples(read_votes(save(big)).votes) == [(str(2**64), "1.5", "true")]
+    assert vote_triples(read_votes(save(big)).votes) == [(str(2**64), "1.5", "True")]
 
 
-def test_ids_that_a_spreadsheet_changed_are_noted(save):
-    notes = read_votes(save("item,worker,label\n1.23457E+17,4,oak\n1.23457E+17,4.0,oak\n")).notes
-    assert "rounded" in notes[0] and "'4' and '4.0' were kept as different workers" in notes[1]
+def test_ids_that_were_saved_as_floats_are_the_whole_numbers(save):
+    votes = read_votes(save("item,worker,label\n7,4,oak\n7.0,5,oak\n8.0,4.0,elm\n")).votes
+    assert vote_triples(votes) == [("7", "4", "oak"), ("7", "5", "oak"), ("8", "4", "elm")]
 
 
-def test_a_status_of_unknown_meaning_is_noted(save):
-    file = read_votes(save("item,worker,label,status\na,x,oak,done\na,y,elm,Rejected\n"))
-    assert len(file.votes) == 2 and "'Rejected' count as votes" in file.notes[0]
+def test_two_sagemaker_jobs_are_not_pooled(save, tmp_path):
+    answers = [{"workerId": "x", "answerContent": {"q": {"label": "oak"}}}]
+    for job in ("first", "second"):
+        save({"answers": answers}, f"jobs/{job}/worker-response/iteration-1/0/t.json")
+    advised = str(refusal(tmp_path / "jobs")).rpartition("such as ")[2]
+    assert vote_triples(read_votes(advised).votes) == [("0", "x", "oak")]
+
+
+def test_other_answers_are_skipped_on_request(save):
+    path = save(LONG + 'b,y,"Sorry, no"\nb,z,oak|elm\n')
+    file = read_votes(path, classes=["oak", "elm"], skip_others=True)
+    assert (vote_triples(file.votes), file.skipped) == (VOTES, {"not one of the classes": 2})
+    file = follow(save(LONG + "b,y,ERROR\n"), {"skip_others": True}, classes=["oak", "elm"])
+    assert vote_triples(file.votes) == VOTES
+
+
+def test_a_word_for_nothing_can_be_a_class_in_a_table_without_ids(save):
+    file = read_votes(save("rater1,rater2\nnone,none\nmild,none\n"), classes=["none", "mild"])
+    assert file.votes.counts().tolist() == [[2, 0], [1, 1]]
 
 
 def test_missing_labels_are_skipped_only_on_request(save):
     path = save(labelled("oak", "NA", "na", "elm"))
-    assert "--missing" in read_votes(path).notes[-1]
+    assert "--missing" in with_flags(read_votes(path).notes[-1])
     file = read_votes(path, missing=["NA"])
     assert file.votes.classes == ("elm", "oak")
     assert file.skipped == {"label listed as missing": 2}
@@ -244,12 +309,14 @@ def test_a_label_cut_short_is_noted(save):
     [
         ("1 0 0\n2 0 1\n", {}, "--format ceka .* --format matrix"),
         ("1,2,3,4\n0,1,1,0\n", {}, "--format matrix .* --format cleanlab"),
-        ("p,q,r\n0,1,0\n0,2,1\n", {}, "--item, --worker and --label.*--format wide"),
+        ("p,q,r\n0,1,0\n0,2,1\n", {}, "--format cleanlab.*--item, --worker and --label"),
         ("item,who,tree\na,x,oak\na,y,elm\n", {}, "line 3: item 'a' is also on line 2.*--worker"),
         ("item,who,tree\na,x,oak\nb,y,elm\n", {}, "two ways.*--format wide.*--worker"),
         ("a,x,oak\na,y,elm\n", {}, "no header.*--format ceka"),
         ("item,label\na,oak\n", {}, "no worker column"),
-        ("id,text,worker,label\n1,t,x,oak\n", {}, "'id', 'text' could each be the item.*--item"),
+        ("id,text,worker,label\n1,t,x,oak\n2,t,y,oak\n", {}, "'text', 'id' could each be the item"),
+        ("item,worker,label\n1.23457E+17,x,oak\n", {}, "item ids like '1.23457E.17' were rounded"),
+        ("a,4,3\nb,4,1\n", {"format": "counts"}, "no header.*--item 1"),
         ("item,worker,label,label\na,x,oak,elm\n", {}, "different names"),
         ("item,x,x\na,oak,oak\n", {}, "two columns called 'x'"),
         ("item,x,y\na,1,1\nb,2,2\nTotal,3,3\n", {}, "line 4 looks like a row of totals"),
@@ -265,7 +332,7 @@ def test_a_label_cut_short_is_noted(save):
         ("0 5\n0 -1\n", {"format": "matrix", "classes": ["oak", "elm"]}, "'5' is not one of"),
         (labelled("oak", "elm", "oak|elm"), {}, "line 4.*multi-label"),
         (labelled("oak", "elm", "elm, oak"), {"classes": ["oak", "elm"]}, "multi-label"),
-        (labelled("oak", "[]"), {}, "structured"),
+        (labelled("oak", "{'a': 1}"), {}, "structured"),
         (labelled("oak", "['a', 'b']"), {}, "multi-label"),
         ([task("a", annotation("x", "oak", "elm"))], {}, "record 1, item 'a'.*multi-label"),
         (labelled(*(f"I think {n}" for n in range(40))), {}, "free text or ids"),
@@ -278,9 +345,9 @@ def test_a_label_cut_short_is_noted(save):
 )
 def test_refusals_name_the_file_and_the_cause(save, content, options, message):
     path = save(content)
-    with pytest.raises(ValueError, match=message) as error:
-        read_votes(path, **options)
-    assert str(error.value).startswith(str(path)) and "\n" not in str(error.value)
+    text = with_flags(refusal(path, **options))
+    assert re.search(message, text), text
+    assert text.startswith(str(path)) and "\n" not in text
 
 
 def test_files_without_ids_are_not_joined(save):
@@ -294,6 +361,7 @@ def test_files_without_ids_are_not_joined(save):
         ({"format": "csv"}, "format must be one of"),
         ({"classes": "oak,elm"}, "classes must be a sequence"),
         ({"classes": ["oak", "oak"]}, "more than once"),
+        ({"skip_others": True}, "needs the list of classes"),
         ({"missing": "NA"}, "missing must be a sequence"),
         ({"encoding": "base64"}, "encoding 'base64' is unknown"),
     ],
