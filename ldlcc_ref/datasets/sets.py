@@ -7,8 +7,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ldlcc_ref.datasets.archives import fetch, unpack
-from ldlcc_ref.features import Nominal, encode_features
-from ldlcc_ref.formats import read_features, read_gold, read_votes
+from ldlcc_ref.features import Nominal
+from ldlcc_ref.formats.features import encode_features, read_features
+from ldlcc_ref.formats.gold import read_gold
+from ldlcc_ref.formats.votes import read_votes
 from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes
 
