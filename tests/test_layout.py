@@ -27,7 +27,7 @@ PUBLIC = {
     "ldlcc_ref.downstream": "Audit Correction Evaluation NextVotes ReviewQueue Verdict WorkerTable "
     "check_audit correct_labels draw_audit evaluate "
     "krippendorff_alpha next_votes review_queue worker_table",
-    "ldlcc_ref.formats": "DistributionFile FeatureFile GoldFile ResultFile VoteFile read_classes "
+    "ldlcc_ref.formats": "DistributionFile FeatureFile GoldFile Labels VoteFile read_classes "
     "read_distributions read_features read_gold read_result read_votes",
     "ldlcc_ref.report": "plot_acceptance plot_confidence plot_reliability render_certificate "
     "render_report",

@@ -1,12 +1,14 @@
 """Measure time and memory beside the peers, and write the table and plot of docs/performance.md."""
 
 import argparse
+import compileall
 import json
 import os
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
+import ldlcc_ref
 from benchmarks.speed.measure import Row, table
 
 PARTS = {
@@ -30,6 +32,7 @@ def main() -> None:
     options = parser.parse_args()
     for library in ("OPENBLAS", "MKL", "OMP"):  # read when NumPy and the peers are first imported
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    compileall.compile_dir(Path(ldlcc_ref.__file__).parent, quiet=1)  # as pip did for the peers
     out = Path("results", "speed-quick" if options.quick else "speed")
     out.mkdir(parents=True, exist_ok=True)
 

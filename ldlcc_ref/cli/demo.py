@@ -15,7 +15,7 @@ from ldlcc_ref.datasets.published import published_ece
 from ldlcc_ref.datasets.sets import PUBLICATIONS, PaperSet, load_paper_set
 from ldlcc_ref.delivery import deliver, next_sheet
 from ldlcc_ref.downstream.evaluation import evaluate
-from ldlcc_ref.formats import write_table
+from ldlcc_ref.formats.writing import write_files
 from ldlcc_ref.job.api import label_items
 from ldlcc_ref.job.result import LabelResult
 from ldlcc_ref.job.summary import score_table, verdict_lines
@@ -153,6 +153,7 @@ def _save(job: SimulatedJob | PaperSet, folder: Path) -> None:
     ids = {"item": job.votes.items}
     features = {f"x{m}": column for m, column in enumerate(job.features.T)}
     write_votes(str(folder / "votes.csv"), job.votes)
-    write_table(folder / "features.csv", {**ids, **features})
-    write_table(folder / "gold.csv", {**ids, "label": [job.votes.classes[q] for q in job.truth]})
+    gold = {**ids, "label": [job.votes.classes[q] for q in job.truth]}
+    tables = [(folder / "features.csv", {**ids, **features}), (folder / "gold.csv", gold)]
+    write_files(tables, inputs=())
     say(f"wrote votes.csv, features.csv and gold.csv to {folder}")
