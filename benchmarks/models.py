@@ -1,6 +1,6 @@
-"""A saved model on items that it never saw, against a fit on everything.
+"""A saved model on items that it never saw, against a fit on everything and the vote shares.
 
-python -m benchmarks.models DATA [MORE_DATA] [--ldlcc]
+python -m benchmarks.models DATA [MORE_DATA ...] [--ldlcc]
 """
 
 import argparse
@@ -18,8 +18,11 @@ from ldlcc_ref import brier_score, label_items, load_model
 from ldlcc_ref.paper.checks import Mask
 from ldlcc_ref.votes import only_items
 
-METHODS = {"cross-vote": {}, "LDLCC": {"aggregator": "mv", "method": "ldlcc"}}
-FEWEST_ITEMS, TOLERANCE = 1000, 0.01
+PAPER = {"aggregator": "mv", "method": "ldlcc"}
+FEWEST_ITEMS = 1000  # for cross-vote
+MOST_ITEMS = 6000  # for LDLCC
+TOLERANCE = 0.01
+WAYS = ("vote shares", "whole fit", "model")
 
 
 def part_of(data: DataSet, rows: Mask) -> tuple[Any, Any]:
@@ -31,22 +34,43 @@ def apply_saved(path: Path, votes: Any, features: Any) -> dict[str, Any]:
 
 
 def scores(data: DataSet, rows: Mask, labels: Any, confidence: Any) -> list[float]:
-    known = data.gold[rows] >= 0
-    right = (np.array(labels) == np.array(data.votes.classes)[data.gold[rows]])[known]
-    return [right.mean(), brier_score(confidence[known], right)]
+    gold = data.gold[rows]
+    right = np.array(labels) == np.array(data.votes.classes)[gold]
+    known = gold >= 0
+    return [right[known].mean(), brier_score(confidence[known], right[known])]
 
 
-def compare(data: DataSet, options: dict[str, Any], elsewhere: ProcessPoolExecutor) -> list[float]:
-    """Accuracy and Brier score on a random fifth: the whole fit's, then the model's."""
-    n_items = data.votes.n_items
-    new = np.random.default_rng(0).permutation(n_items) < n_items // 5
-    whole = label_items(data.votes, data.features, **options).columns
+def held_out(data: DataSet) -> Mask:
+    """A random fifth of the items with gold, and of the others."""
+    rng = np.random.default_rng(0)
+    new = np.zeros(data.votes.n_items, bool)
+    for items in np.flatnonzero(data.gold >= 0), np.flatnonzero(data.gold < 0):
+        new[rng.permutation(items)[: len(items) // 5]] = True
+    return new
+
+
+def compare(data: DataSet, options: dict[str, Any], elsewhere: ProcessPoolExecutor) -> np.ndarray:
+    """Accuracy and Brier score on the held-out items, for each of WAYS. (3, 2)."""
+    new = held_out(data)
+    rows = []
+    shares = label_items(data.votes, aggregator="mv", method="none")
+    for result in shares, label_items(data.votes, data.features, **options):
+        labels = np.array(result.columns["label"])
+        rows.append(scores(data, new, labels[new], result.confidence[new]))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "job.npz")
         label_items(*part_of(data, ~new), **options).model.save(path)
         applied = elsewhere.submit(apply_saved, path, *part_of(data, new)).result()
-    fitted = scores(data, new, np.array(whole["label"])[new], whole["confidence"][new])
-    return fitted + scores(data, new, applied["label"], applied["confidence"])
+    rows.append(scores(data, new, applied["label"], applied["confidence"]))
+    return np.array(rows)
+
+
+def table_row(method: str, figures: np.ndarray) -> list[str]:
+    """`figures` is (sets, 3, 2)."""
+    brier = figures[:, :, 1]
+    worst = (brier[:, 2] - brier[:, 0]).max()
+    means = [f"{mean:.3f}" for mean in figures.mean(axis=0).T.ravel()]
+    return [method, str(len(figures)), *means, f"{worst:+.3f}"]
 
 
 def main() -> None:
@@ -54,22 +78,31 @@ def main() -> None:
     parser.add_argument("data", type=Path, nargs="+", help="folders of data sets")
     parser.add_argument("--ldlcc", action="store_true", help="LDLCC too, which takes longer")
     flags = parser.parse_args()
-    sets = [d for d in load_all(flags.data) if d.votes.n_items >= FEWEST_ITEMS]
-    rows, gaps = [], []
+    sets = load_all(flags.data)
+    large = [data for data in sets if data.votes.n_items >= FEWEST_ITEMS]
+    described = [d for d in sets if d.features is not None and d.votes.n_items <= MOST_ITEMS]
+
+    figures = {}
     with ProcessPoolExecutor(1, get_context("spawn")) as elsewhere:
-        for name, options in METHODS.items():
-            usable = [data for data in sets if data.features is not None or not options]
-            if usable and (flags.ldlcc or not options):
-                means = np.mean([compare(data, options, elsewhere) for data in usable], axis=0)
-                rows.append([name, str(len(usable)), *(f"{x:.3f}" for x in means[[0, 2, 1, 3]])])
-                gaps += [means[0] - means[2], means[3] - means[1]]
-    if not rows:
+        if large:
+            figures["cross-vote"] = np.array([compare(data, {}, elsewhere) for data in large])
+        if described and flags.ldlcc:
+            figures["LDLCC"] = np.array([compare(data, PAPER, elsewhere) for data in described])
+    if not figures:
         print(f"skipped: no data set has {FEWEST_ITEMS:,} items")
         return
-    header = ["accuracy, whole fit", "accuracy, model", "Brier, whole fit", "Brier, model"]
-    print(markdown_table(["method", "sets", *header], rows))
-    if max(gaps[:2]) > TOLERANCE:
-        raise SystemExit("wrong answer: cross-vote's model is worse than a fit on everything")
+    header = [f"{score}, {way}" for score in ("accuracy", "Brier") for way in WAYS]
+    rows = [table_row(method, found) for method, found in figures.items()]
+    print(markdown_table(["method", "sets", *header, "worst set, model less shares"], rows))
+
+    if "cross-vote" in figures:
+        _, whole, model = figures["cross-vote"].mean(axis=0)
+        if max(whole[0] - model[0], model[1] - whole[1]) > TOLERANCE:
+            raise SystemExit("wrong answer: cross-vote's model is worse than a fit on everything")
+    if "LDLCC" in figures:
+        shares, _, model = figures["LDLCC"].mean(axis=0)
+        if model[1] > shares[1]:
+            raise SystemExit("wrong answer: LDLCC's model is worse than the vote shares")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ class LabelResult(Finished):
     @property
     def notes(self) -> tuple[str, ...]:
         """What was left out or respelled in reading the inputs."""
-        return self.job.notes
+        return (*summary.skipped_lines(self.job), *self.job.notes)
 
     @cached_property
     def trace(self) -> Columns:
@@ -131,14 +131,6 @@ class LabelResult(Finished):
             withdrawn_by=self.cut.withdrawn_by,
             inputs=self.inputs,
         )
-
-    @property
-    def verdict(self) -> Any:  # OLD
-        return self.cut
-
-    @property
-    def status(self) -> Any:  # OLD
-        return self.columns["status"]
 
     @cached_property
     def held_out(self) -> Scores | None:

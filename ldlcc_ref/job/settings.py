@@ -1,6 +1,5 @@
 """What a job reads, and how it is run."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -163,12 +162,6 @@ class Settings:
 
 def needs_votes(option: Option) -> Message:
     return Message(option, " needs votes, not ", Option("probabilities"), " alone")
-
-
-def is_path(source: Any) -> bool:
-    """Whether a source is a path, or a list of them."""
-    several = isinstance(source, list | tuple) and source
-    return isinstance(source[0] if several else source, str | os.PathLike)
 
 
 def names_of(argument: str, values: Iterable[Any]) -> list[str]:

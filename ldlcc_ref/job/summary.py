@@ -26,6 +26,13 @@ def rows_lines(files: Mapping[str, VoteFile]) -> tuple[str, ...]:
     return merged({question: [_rows_line(file)] for question, file in files.items()})
 
 
+def skipped_lines(job: Job) -> list[str]:
+    """The same line, but only if some row was no vote."""
+    if job.vote_file is None or not any(job.vote_file.skipped.values()):
+        return []
+    return [_rows_line(job.vote_file)]
+
+
 def _rows_line(file: VoteFile) -> str:
     line = (
         f"read ({file.format}): {counted(file.rows_read, 'row')} = "
@@ -236,7 +243,3 @@ def _cell(estimate: Estimate) -> str:
     if np.isnan(estimate.value):
         return "undefined"
     return f"{estimate.value:.4f} ({estimate.low:.3f}-{estimate.high:.3f})"
-
-
-def majority_accuracy(result):  # OLD
-    return result.held_out.majority_accuracy

@@ -9,12 +9,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ldlcc_ref import label_items
-from ldlcc_ref.formats import read_result
+from ldlcc_ref.formats import read_distributions, read_result
 from ldlcc_ref.formats.labels import RESULT_COLUMNS, STATUS_WORDS
 from ldlcc_ref.formats.writing import write_files
 from ldlcc_ref.job.labels import as_labels, labels_by_question
 
 HEADER = ",".join(RESULT_COLUMNS)
+# As the first release wrote them. These must open in every later one.
+STORED = {
+    "result.csv": f"{HEADER},p_-1,p_oak\n'=a,-1,0.7,0.5,2,tie+novel,0.7,0.3\n007,,,,0,no_votes,,\n",
+    "result.jsonl": '{"item": "=a", "label": "-1", "confidence": 0.7, "raw_confidence": 0.5, '
+    '"votes": 2, "status": "tie+novel", "p_-1": 0.7, "p_oak": 0.3}\n'
+    '{"item": "007", "label": null, "confidence": null, "raw_confidence": null, '
+    '"votes": 0, "status": "no_votes", "p_-1": null, "p_oak": null}\n',
+}
 AWKWARD_CLASSES = ["ratio: 1, low", "a+b", "gold", "x: 2", '"q"']
 letters = st.sampled_from("=+-@'\" ,;\t\r\n1.é") | st.characters(codec="utf-8", min_codepoint=1)
 
@@ -79,9 +87,10 @@ def test_any_result_reads_back_exactly(tmp_path_factory, table, suffix):
     np.testing.assert_array_equal([result.confidence, result.raw_confidence], [confidence] * 2)
 
 
-def test_unknown_columns_and_status_words_are_kept():
-    rows = "'=a,-1,0.7,0.5,2,tie+novel,0.7,0.3\n007,,,,0,no_votes,,\n"
-    result = read_result(saved(f"{HEADER},p_-1,p_oak\n{rows}"))
+@pytest.mark.parametrize("name", STORED)
+def test_results_of_version_1_open_whole(name):
+    result = read_result(saved(STORED[name], name))
+    assert read_distributions(name).P.tolist() == [[0.7, 0.3]]
     assert (result.items, result.labels, result.classes) == (
         ("=a", "007"),
         ("-1", ""),

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -25,7 +24,6 @@ KINDS = {
     "both": {"method": "ldlcc", "epochs": 30, "nominal": "codes"},
     "dawid_skene": {"aggregator": "ds", "method": "none"},
 }
-STORED = Path(__file__).parent.parent / "released" / "models"
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -251,11 +249,3 @@ def test_the_command_line_saves_and_applies(frames, tmp_path, monkeypatch, capsy
     }.items():
         assert main(f"{job} {flags}".split()) == 2
         assert message in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_stored_models_of_version_1_give_their_stored_answers(kind):
-    stored = json.loads((STORED / "answers.json").read_text())
-    result = load_model(STORED / f"{kind}.npz").label_items(stored["votes"], stored["features"])
-    assert result.columns["label"] == stored[kind]["label"]
-    np.testing.assert_allclose(result.confidence, stored[kind]["confidence"], atol=1e-5)

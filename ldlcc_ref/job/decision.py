@@ -1,1 +1,0 @@
-from ldlcc_ref.job.cut import span  # noqa: F401
