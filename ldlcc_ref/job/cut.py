@@ -23,6 +23,7 @@ class Evidence:
     witness: str  # "check_gold" or "gold"
     confidence: Floats  # (N,) before any true label was known
     correct: Floats  # (N,) 1 for a right label, 0 for a wrong one, NaN for unknown
+    picked: bool = False  # they are no random sample, so their share of errors is not the job's
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +126,12 @@ def _with_evidence(cut: Cut, known: Evidence) -> Cut:
         f"{_WITNESSES[known.witness]} finds {right:,} of {n:,} right ({right / n:.1%}) among "
         f"{_accepted(cut)}, where {expected:.1%} was expected"
     )
+    if known.picked:
+        finding = (
+            f"{_WITNESSES[known.witness]}, though no random sample, finds "
+            f"{counted(n - right, 'error')} among {_accepted(cut)}, where "
+            f"{n * (1 - expected):,.1f} were expected"
+        )
     target = queue.target_accuracy
     if known.witness == "check_gold" and target is not None:
         contradicts = right < target * n

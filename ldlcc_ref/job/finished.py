@@ -15,7 +15,7 @@ from ldlcc_ref.job.cut import Cut, Evidence, Range, make_cut
 from ldlcc_ref.job.inputs import Job
 from ldlcc_ref.job.known import Known
 from ldlcc_ref.job.learned import Learned
-from ldlcc_ref.job.scores import outcomes
+from ldlcc_ref.job.scores import outcomes, sign_of_picking
 from ldlcc_ref.job.settings import Settings
 from ldlcc_ref.job.steps import Outcome, entries, vote_shares
 from ldlcc_ref.job.tallies import DistinctTallies, distinct_tallies
@@ -126,9 +126,14 @@ class Finished:
 
     @cached_property
     def cut(self) -> Cut:
-        evidence = [Evidence("check_gold", self.confidence, self.correct)]
+        evidence = []
         if self.unheeded_gold is not None:
-            evidence.insert(0, self.unheeded_gold)
+            evidence.append(self.unheeded_gold)
+        if self.job.check_gold is not None:
+            labels = self.outcome.labels
+            scorable = (labels >= 0) & ~self.marks["gold"]
+            sign = sign_of_picking(labels, self.confidence, self.job.check_gold, scorable)
+            evidence.append(Evidence("check_gold", self.confidence, self.correct, bool(sign)))
         return make_cut(
             self.confidence,
             doubted(self.marks),

@@ -17,6 +17,7 @@ from ldlcc_ref.job.cut import Evidence
 from ldlcc_ref.job.inputs import Job
 from ldlcc_ref.job.known import Known, read_known
 from ldlcc_ref.job.result import LabelResult, QuestionsResult
+from ldlcc_ref.job.scores import sign_of_picking
 from ldlcc_ref.job.settings import Settings, Sources
 from ldlcc_ref.job.steps import (
     Crossed,
@@ -202,4 +203,5 @@ def _as_evidence(known: Known, outcome: Outcome) -> Evidence:
     """Only cross-vote calibrates with true labels. They test the confidences of other methods."""
     judged = (known.teaching >= 0) & (outcome.labels >= 0) & ~outcome.network_disagrees
     correct = np.where(judged, outcome.labels == known.teaching, np.nan)
-    return Evidence("gold", outcome.confidence, correct)
+    sign = sign_of_picking(outcome.labels, outcome.confidence, known.teaching, outcome.labels >= 0)
+    return Evidence("gold", outcome.confidence, correct, picked=bool(sign) and not known.is_random)

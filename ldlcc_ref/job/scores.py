@@ -56,7 +56,7 @@ def score(labels: Labels, majority: Majority | None, gold: Ints, seed: int) -> S
         stages["before"] = old_confidence[had_label], (old_codes == gold)[had_label]
     stages["after"] = labels.confidence[scored], (labels.codes == gold)[scored]
 
-    picked = _how_picked(labels, gold, scorable)
+    picked = sign_of_picking(labels.codes, labels.confidence, gold, scorable)
     evaluations = {name: _evaluation(*stage, seed) for name, stage in stages.items()}
     if picked:
         evaluations = {name: replace(e, accuracy=_UNDEFINED) for name, e in evaluations.items()}
@@ -112,12 +112,12 @@ def _evaluation(confidence: Floats, right: Mask, seed: int) -> Evaluation:
     return Evaluation(len(right), accuracy, _UNDEFINED, _UNDEFINED, _UNDEFINED, np.nan)
 
 
-def _how_picked(labels: Labels, gold: Ints, scorable: Mask) -> str:
+def sign_of_picking(codes: Ints, confidence: Floats, gold: Ints, scorable: Mask) -> str:
+    """What shows that the gold is no random sample of the `scorable` items, or ""."""
     gold = gold[scorable]
-    if (gold >= 0).all():
+    if (gold >= 0).all() or (gold < 0).all():
         return ""
-    confidence = np.nan_to_num(labels.confidence[scorable], nan=1)
-    return how_picked(labels.codes[scorable], confidence, gold) or ""
+    return how_picked(codes[scorable], np.nan_to_num(confidence[scorable], nan=1), gold) or ""
 
 
 def _recall(labels: Labels, gold: Ints) -> dict[str, tuple[int, int]]:

@@ -37,6 +37,7 @@ def test_gold_picked_half_and_half(ldlcc, jobs):
     gold = jobs / "balanced_gold.gold.csv"
     run = ldlcc("label", jobs / "balanced_gold.csv", "--check-gold", gold, "-o", "result.csv")
     assert "not a random sample" in run.err
+    assert "79" not in run.err.partition("labels scored")[0].partition("accuracy:")[2]
     scores = scores_of(ldlcc, "result.csv", gold)
     assert scores["after"]["accuracy"] is None
     assert scores["recall"] == {"pass": [50, 50], "fail": [29, 50]}

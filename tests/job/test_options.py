@@ -81,7 +81,7 @@ def test_gold_that_contradicts_the_votes_withdraws_ldlccs_cut(frames):
     wrong = right.assign(label=(right["label"] + 1) % 3)
     result = label_items(frames.votes, frames.features, wrong, **paper)
     assert result.decision.review.all()
-    assert "since the gold finds" in repr(result)
+    assert "since the gold" in repr(result)
 
 
 def test_stray_answers_get_advice_that_works():
