@@ -4,15 +4,18 @@ Users store sheets, so the order and the fingerprint are part of the sheet's for
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.downstream.class_plan import class_doubt
+from ldlcc_ref.downstream.class_chance import chance_from_runner_up, class_doubt
 from ldlcc_ref.downstream.draw import Lineup
+from ldlcc_ref.formats.classes import Classes
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.tickets import digest
+from ldlcc_ref.names import as_text, is_missing
 from ldlcc_ref.paper.checks import Floats, Mask
 
 _DECIMALS = 6  # as many as survive a spreadsheet
@@ -69,12 +72,24 @@ def _lineup(labels: Labels, settled: Mask, positive: str | None) -> Lineup:
 
 def _doubt_about(labels: Labels, positive: str, confidence: Floats) -> Floats:
     """The chance (N,) that each label is wrong about `positive`, from rounded figures."""
-    column = labels.columns.get(f"p_{positive}")
-    chance = None
-    if isinstance(column, np.ndarray):
-        chance = np.nan_to_num(column.astype(float), nan=0.5).round(_DECIMALS)
     code = labels.classes.index(positive)
+    confidence = confidence.astype(float).round(_DECIMALS)
+    chance = _numbers(labels, f"p_{positive}")
+    second = _numbers(labels, "runner_up_confidence")
+    if chance is None and second is not None and "runner_up" in labels.columns:
+        runner_up = np.maximum(
+            Classes(labels.classes).codes(texts(labels.columns["runner_up"])), -1
+        )
+        chance = chance_from_runner_up(labels.codes, code, confidence, runner_up, second)
     # Classes that are only declared must not change the order.
-    n_classes = max(len(np.union1d(labels.codes[labels.codes >= 0], [code])), 2)
-    rounded = confidence.astype(float).round(_DECIMALS)
-    return class_doubt(labels.codes, code, rounded, chance=chance, n_classes=n_classes)
+    n_classes = len(np.union1d(labels.codes[labels.codes >= 0], [code]))
+    return class_doubt(labels.codes, code, confidence, chance, n_classes)
+
+
+def _numbers(labels: Labels, name: str) -> Floats | None:
+    column = labels.columns.get(name)
+    return column.astype(float).round(_DECIMALS) if isinstance(column, np.ndarray) else None
+
+
+def texts(cells: Iterable[Any]) -> list[str]:
+    return ["" if is_missing(cell) else as_text(cell) for cell in cells]

@@ -12,8 +12,7 @@ from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.joins import Items
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.messages import counted, listing
-from ldlcc_ref.formats import votes as vote_files
-from ldlcc_ref.formats.votes import VoteFile, read_votes
+from ldlcc_ref.formats.votes import VoteFile, read_questions, read_votes
 from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.votes import Votes
 
@@ -26,7 +25,7 @@ def votes_by_question(
     if "" in by_question:
         return {"": read_votes(votes, classes=by_question[""].classes, **keywords)}
     classes = {question: labels.classes for question, labels in by_question.items()}
-    return vote_files.read_questions(votes, list(by_question), classes=classes, **keywords)
+    return read_questions(votes, list(by_question), classes=classes, **keywords)
 
 
 def judges_figures(audit: Audit, file: VoteFile, notes: list[str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ldlcc_ref.delivery import wording
 from ldlcc_ref.delivery.audits import Audit, Case
+from ldlcc_ref.delivery.frozen import texts
 from ldlcc_ref.delivery.plans import Goal, keep_to, new_ticket
 from ldlcc_ref.delivery.rows import Rows
 from ldlcc_ref.delivery.shown import Showing, shown_columns
@@ -26,8 +27,7 @@ from ldlcc_ref.formats.messages import counted, listing
 from ldlcc_ref.formats.sheet_rows import NOT_ASKED, question_column
 from ldlcc_ref.formats.tables import as_table
 from ldlcc_ref.formats.tables.sources import PathLike
-from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files, writing
-from ldlcc_ref.names import as_text, is_missing
+from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Ints
 
@@ -55,14 +55,12 @@ class Sheet:
 
         path: a workbook (.xlsx), which has a drop-down of the classes, or a plain table.
         """
-        texts = {name: _texts(cells) for name, cells in self.columns.items()}
+        as_texts = {name: texts(cells) for name, cells in self.columns.items()}
         if Path(path).suffix.lower() == ".xlsx":
-            check_outputs([path], self.inputs, allow=[".xlsx"])
-            answers = {cell for name in self.choices for cell in texts.get(name, ())}
-            with writing(path):
-                content = workbook(texts, self.choices, is_blank=answers <= {"", NOT_ASKED})
+            answers = {cell for name in self.choices for cell in as_texts.get(name, ())}
+            content = workbook(as_texts, self.choices, is_blank=answers <= {"", NOT_ASKED})
             write_files([(path, content)], inputs=self.inputs)
-        elif not _is_written(path, texts):
+        elif not _is_written(path, as_texts):
             check_outputs([path], self.inputs)
             write_files([(path, self.columns)], inputs=self.inputs)
 
@@ -249,15 +247,11 @@ def _choices(audits: Sequence[Audit], notes: list[str]) -> dict[str, tuple[str, 
     return columns
 
 
-def _texts(cells: Iterable[Any]) -> list[str]:
-    return ["" if is_missing(cell) else as_text(cell) for cell in cells]
-
-
-def _is_written(path: PathLike, texts: Mapping[str, list[str]]) -> bool:
+def _is_written(path: PathLike, columns: Mapping[str, list[str]]) -> bool:
     """Whether the file is this very sheet, so that a command may be run twice."""
     if os.path.isfile(path):
         with suppress(ValueError):
             table = as_table(path)
-            if table.header == list(texts):
-                return all(table[i].cells() == cells for i, cells in enumerate(texts.values()))
+            if table.header == list(columns):
+                return all(table[i].cells() == cells for i, cells in enumerate(columns.values()))
     return False

@@ -3,9 +3,9 @@
 import io
 import math
 import re
-import zipfile
 from collections.abc import Mapping, Sequence
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.extras import import_extra
@@ -43,10 +43,9 @@ def workbook(
     for name, cells in columns.items():
         book.add_column(name, cells, choices.get(name, ()))
     file = io.BytesIO()
-    book.save(file)
-    if is_blank:
-        with zipfile.ZipFile(file, "a") as archive:
-            archive.comment = UNTOUCHED
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        archive.comment = UNTOUCHED if is_blank else b""
+        book.save(archive)
     return file.getvalue()
 
 
@@ -101,7 +100,7 @@ class _Book:
             letter = head.column_letter
             self._add_drop_down(f"{letter}2:{letter}{max(len(texts), 1) + 1}", choices)
 
-    def save(self, file: io.BytesIO) -> None:
+    def save(self, archive: ZipFile) -> None:
         for row, n_lines in self.n_lines.items():
             self.page.row_dimensions[row].height = min(n_lines * _LINE_HEIGHT + 3, _TALLEST)
         self.page.freeze_panes = "A2"
@@ -110,7 +109,19 @@ class _Book:
         self.page.page_setup.orientation = "landscape"
         self.page.page_setup.fitToHeight = 0
         self.page.sheet_properties.pageSetUpPr.fitToPage = True
-        self.book.save(file)
+
+        writer = self.openpyxl.writer.excel.ExcelWriter(self.book, archive)
+
+        # openpyxl's own goes through a temporary file, and prints a traceback if the disk is full.
+        def write_in_memory(page: Any) -> None:
+            xml = self.openpyxl.worksheet._writer.WorksheetWriter(page, io.BytesIO())
+            xml.write()
+            page._rels = xml._rels
+            archive.writestr(page.path[1:], xml.read())
+            writer.manifest.append(page)
+
+        writer.write_worksheet = write_in_memory
+        writer.write_data()
 
     def _style(self, cell: Any, text: str, is_answer: bool) -> None:
         cell.alignment = self.wrapped

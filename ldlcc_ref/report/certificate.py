@@ -1,6 +1,6 @@
 """The page that goes to a client with the delivered labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ldlcc_ref.delivery.figures import (
@@ -35,6 +35,7 @@ code { white-space: normal; overflow-wrap: anywhere }
 p.warnings { padding-left: 14px }
 .counts :is(th, td):not(:first-child) { text-align: right; white-space: nowrap }
 .counts :is(th, td):last-child { padding-right: 0 }
+@media (max-width: 760px) { .counts small { display: block; white-space: normal } }
 """
 
 
@@ -104,10 +105,19 @@ def _sum(questions: Mapping[str, Figures], key: str) -> int:
     return sum(figures[key] for figures in questions.values())
 
 
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Html:
+    """A name, and then figures. A narrow screen puts an interval under its estimate."""
+    body = []
+    for first, *cells in rows:
+        parts = [cell.partition(" ") for cell in cells]
+        figures = [join(estimate, " ", tag("small", interval)) for estimate, _, interval in parts]
+        body.append([name(first), *figures])
+    return table([title.capitalize() for title in header], body, "counts")
+
+
 def _classes(figures: Figures) -> Html:
-    rows = [(name(first), *cells) for first, *cells in class_rows(figures)]
     return join(
-        table([cell.capitalize() for cell in CLASS_HEADER], rows, "counts"),
+        _table(CLASS_HEADER, class_rows(figures)),
         paragraph(
             "These are estimates with 95% intervals, and no part of the guarantee.",
             "The count is of the items that the expert would put in the class.",
@@ -125,11 +135,10 @@ def _judges(figures: Figures, name_workers: bool) -> Html:
         worker: worker if name_workers else f"Worker {rank}"
         for rank, worker in enumerate(workers[:_MOST_WORKERS], 1)
     }
-    rows = [(name(first), *cells) for first, *cells in judge_rows(judges, names)]
     left_out = f"These are the first {len(names)} of {len(workers):,}."
     return join(
         paragraph(judges_verdict(judges, names)),
-        table([cell.capitalize() for cell in JUDGE_HEADER], rows, "counts"),
+        _table(JUDGE_HEADER, judge_rows(judges, names)),
         paragraph(
             "Each accuracy is an estimate from the expert's random answers, with a 95% interval.",
             "Workers are in the order of their intervals' low ends.",

@@ -86,7 +86,7 @@ def test_each_class_gets_figures_in_all_three_places(desk, goal):
     figures = desk.figures(sheets)["classes"]["true"]
     assert all(covers(figures[name], value) for name, value in class_truth(desk, "true").items())
     printed = desk.run(f"deliver {sheets} -o final.csv --report page.html")
-    recall = f"{figures['recall'][1]:.1%} ("
+    recall = f"{figures['recall'][1]:.1%} "
     assert recall in printed and recall in Path("page.html").read_text()
 
 

@@ -1,7 +1,8 @@
 """No answer and no input is ever overwritten."""
 
 import os
-import tempfile
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -93,8 +94,13 @@ def test_save_spares_the_inputs_even_from_another_folder(desk):
             saved.save(path)
 
 
-def test_a_workbook_that_cannot_be_built_gives_one_line(desk, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", "no such folder")
-    printed = desk.run("sheet -o audit.xlsx", 2)
-    assert printed.startswith("ldlcc: error: audit.xlsx cannot be written")
-    assert printed.count("\n") == 1 and not Path("audit.xlsx").exists()
+def test_a_workbook_that_cannot_be_written_gives_one_line(desk):
+    resource = pytest.importorskip("resource")
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "ldlcc_ref", "sheet", "result.csv", "-o", "audit.xlsx"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.stderr.startswith("ldlcc: error: audit.xlsx cannot be written")
+    assert done.stderr.count("\n") == 1 and os.listdir() == ["result.csv"]
