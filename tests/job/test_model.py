@@ -49,7 +49,7 @@ def test_on_its_own_items_a_model_repeats_the_fit(fit, saved, frames):
     assert list(again.columns) == list(fit.columns)
     if fit.settings.method == "ldlcc":
         outputs = np.maximum(fit.calibration.outputs, 0)
-        by_features = outputs[range(200), fit.outcome.labels] / outputs.sum(axis=1)
+        by_features = outputs[range(200), again.outcome.labels] / outputs.sum(axis=1)
         expected = (3 * again.raw_confidence + by_features / 4) / 3.25
         np.testing.assert_allclose(again.confidence, expected, atol=1e-6)
 
