@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ldlcc_ref.delivery.audits import Audit
+from ldlcc_ref.delivery.frozen import texts
 from ldlcc_ref.formats.sheet_rows import NOT_ASKED, question_column
 from ldlcc_ref.formats.tickets import Ticket
 from ldlcc_ref.paper.checks import Ints
@@ -45,11 +46,12 @@ class Rows:
             blanks = [None if item in asked else NOT_ASKED for item in self.items]
             to_fill_in[question_column("answer", audit.question)] = blanks
 
+        middle = shown | to_fill_in
         not_random = self._not_random()
-        names = list(shown)
-        tickets = [self.ticket.cell(item, item not in not_random, names) for item in self.items]
-        ids = [self.ids[item] for item in self.items]
-        return {"item": ids, **shown, **to_fill_in, "ticket": tickets}
+        tickets = []
+        for item, *cells in zip(self.items, *map(texts, middle.values()), strict=True):
+            tickets.append(self.ticket.cell(item, item not in not_random, list(shown), cells))
+        return {"item": [self.ids[item] for item in self.items], **middle, "ticket": tickets}
 
     def _in_order(self) -> list[str]:
         """A review starts with the most doubtful. In a blind sheet, a row's place says nothing."""

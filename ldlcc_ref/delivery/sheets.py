@@ -1,8 +1,6 @@
 """What the expert should answer next."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,10 +22,10 @@ from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.answers import UNSURE_CHOICE, choices
 from ldlcc_ref.formats.classes import Classes
 from ldlcc_ref.formats.messages import counted, listing
-from ldlcc_ref.formats.sheet_rows import NOT_ASKED, question_column
-from ldlcc_ref.formats.tables import as_table
+from ldlcc_ref.formats.sheet_rows import question_column
 from ldlcc_ref.formats.tables.sources import PathLike
-from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files
+from ldlcc_ref.formats.tickets import is_as_sent
+from ldlcc_ref.formats.writing import check_suffix, input_paths, write_files
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Ints
 
@@ -55,14 +53,14 @@ class Sheet:
 
         path: a workbook (.xlsx), which has a drop-down of the classes, or a plain table.
         """
-        as_texts = {name: texts(cells) for name, cells in self.columns.items()}
-        if Path(path).suffix.lower() == ".xlsx":
-            answers = {cell for name in self.choices for cell in as_texts.get(name, ())}
-            content = workbook(as_texts, self.choices, is_blank=answers <= {"", NOT_ASKED})
-            write_files([(path, content)], inputs=self.inputs)
-        elif not _is_written(path, as_texts):
-            check_outputs([path], self.inputs)
+        if Path(path).suffix.lower() != ".xlsx":
+            check_suffix(path)
             write_files([(path, self.columns)], inputs=self.inputs)
+            return
+        columns = {name: texts(cells) for name, cells in self.columns.items()}
+        is_blank = all(map(is_as_sent, zip(*columns.values(), strict=True)))
+        content = workbook(columns, self.choices, is_blank)
+        write_files([(path, content)], inputs=self.inputs)
 
 
 def next_sheet(
@@ -245,13 +243,3 @@ def _choices(audits: Sequence[Audit], notes: list[str]) -> dict[str, tuple[str, 
         name = question_column("answer", audit.question)
         columns[name] = tuple(dict.fromkeys([*spelled, UNSURE_CHOICE]))
     return columns
-
-
-def _is_written(path: PathLike, columns: Mapping[str, list[str]]) -> bool:
-    """Whether the file is this very sheet, so that a command may be run twice."""
-    if os.path.isfile(path):
-        with suppress(ValueError):
-            table = as_table(path)
-            if table.header == list(columns):
-                return all(table[i].cells() == cells for i, cells in enumerate(columns.values()))
-    return False

@@ -1,9 +1,11 @@
 """The ticket that ties each row of a sheet to its audit and its item.
 
-A cell reads `TICKET/row=CODE`, and then `/shown=CODES` if the sheet shows further columns. Users
-store sheets, so a change to a hash or to the draw needs a new version beside these two.
+A cell reads `TICKET/row=CODE`. If we filled in more than the id, `/shown=CODES` names those columns
+and `/sent=CODE` stands for the row's cells. Users store sheets, so a change to a hash or to the draw
+needs a new version beside these two.
 """
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +22,8 @@ TICKET_CHANGED = "the ticket was changed; copy it back from the sheet as it was 
 
 _VERSION_1 = r"v1/target=[^/]+/risk=[^/]+/seed=\d+/k=\d+/n=\d+"
 _VERSION_2 = r"v2(?:/(?!result=)[a-z_]+=[^/]*)+"
-_CELL = re.compile(rf"((?:{_VERSION_1}|{_VERSION_2})/result=\w+)/row=(\w+)(?:/shown=([\w+]+))?")
+_TICKET = rf"(?:{_VERSION_1}|{_VERSION_2})/result=\w+"
+_CELL = re.compile(rf"({_TICKET})/row=(\w+)(?:/shown=([\w+]+))?(?:/sent=(\w+))?")
 
 
 def digest(text: str) -> str:
@@ -30,6 +33,11 @@ def digest(text: str) -> str:
 def column_code(name: str) -> str:
     """Stands for a column's name in a ticket, whatever becomes of its case and punctuation."""
     return digest(header_key(name))[:6]
+
+
+def _cells_code(cells: Sequence[str]) -> str:
+    """Stands for the cells between a row's id and its ticket; "" if that is one blank answer."""
+    return "" if list(cells) == [""] else digest(json.dumps(list(cells)))[:8]
 
 
 @dataclass(frozen=True)
@@ -76,12 +84,13 @@ class Ticket:
             keys = [digest(f"{self.text}/draw/{item}") for item in items]
         return np.argsort(keys, kind="stable")
 
-    def cell(self, item: str, random: bool, shown: Sequence[str]) -> str:
-        """`shown` names the columns that we filled in, to tell them from the expert's own."""
+    def cell(self, item: str, random: bool, shown: Sequence[str], cells: Sequence[str]) -> str:
+        """The names `shown` and the row's `cells` tell what we wrote from what the expert adds."""
         cell = f"{self.text}/row={self.row_code(item, random)}"
         if shown:
             cell += "/shown=" + "+".join(map(column_code, shown))
-        return cell
+        sent = _cells_code(cells)
+        return f"{cell}/sent={sent}" if sent else cell
 
 
 @dataclass(frozen=True)
@@ -97,5 +106,12 @@ def read_ticket(cell: str) -> TicketCell:
         if re.match(r"v(?![12]/)\d+/", cell):
             raise InputError("a later release wrote this ticket; upgrade ldlcc_ref")
         raise InputError(TICKET_CHANGED)
-    text, row_code, shown = match.groups()
-    return TicketCell(Ticket(text), row_code, frozenset(shown.split("+") if shown else ()))
+    text, row_code, shown, _ = match.groups()
+    codes = frozenset(shown.split("+") if shown else ())
+    return TicketCell(Ticket(text), row_code, codes)
+
+
+def is_as_sent(row: Sequence[str]) -> bool:
+    """Whether a row still has only its id, the cells that we gave it, and its ticket."""
+    match = _CELL.fullmatch(row[-1]) if row else None
+    return match is not None and (match[4] or "") == _cells_code(row[1:-1])

@@ -70,10 +70,18 @@ def test_no_command_writes_over_answers(desk):
 @pytest.mark.parametrize("name", ["audit.csv", "audit.xlsx"])
 def test_a_blank_sheet_may_be_written_again(desk, name):
     desk.write("texts.csv", {"item": desk.result["item"], "text": ["a leaf"] * 300})
-    for flags in "", "--budget 20", "--items texts.csv", "--items texts.csv":
+    for flags in "", "--budget 20 --items texts.csv", "--items texts.csv":
         desk.run(f"sheet {flags} -o {name}")
     read = pd.read_csv if name.endswith("csv") else pd.read_excel
     assert set(read(name)["text"]) == {"a leaf"}
+
+
+def test_a_remark_inside_a_shown_text_is_kept(desk):
+    desk.write("texts.csv", {"item": desk.result["item"], "text": ["=a, leaf"] * 300})
+    desk.run("sheet --items texts.csv -o audit.csv")
+    desk.run("sheet --items texts.csv -o audit.csv")
+    Path("audit.csv").write_text(Path("audit.csv").read_text().replace("leaf", "leaf: true", 1))
+    assert "may hold answers" in desk.run("sheet --items texts.csv -o audit.csv", 2)
 
 
 def test_a_workbook_that_was_filled_in_from_python_is_kept(desk):
