@@ -175,8 +175,17 @@ def _choices(
 ) -> Choices:
     if format is not None:
         checks.one_of("format", format, VOTE_FORMATS)
-    names = [None if name is None else as_text(name) for name in (item, worker, label)]
-    return Choices(format, names[0], names[1], names[2], skip_others=skip_others, batch=batch)
+    return Choices(
+        format, _names(item), _names(worker), _names(label), skip_others=skip_others, batch=batch
+    )
+
+
+def _names(columns: Any) -> str | None:
+    """A column's name, or a list of them, as the command line takes it."""
+    if isinstance(columns, list | tuple):
+        quoted = [f'"{name}"' if "," in name else name for name in map(as_text, columns)]
+        return ",".join(quoted)
+    return None if columns is None else as_text(columns)
 
 
 def _with_classes(
@@ -209,7 +218,7 @@ def _vote_file(ballots: Ballots, choices: Choices, notes: list[str]) -> VoteFile
 
     layout = ballots.layouts[0]
     formats = "+".join(dict.fromkeys(each.format for each in ballots.layouts))
-    column = layout.item_name if layout.item_name in layout.table.header else None
+    column = layout.item_name if layout.item_name in filter(None, layout.table.header) else None
     notes = list(dict.fromkeys(notes))
     return VoteFile(votes, formats, len(ballots), dict(skipped), tuple(notes), item_column=column)
 

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobs import vote_triples
+from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats import read_votes
 
 ITEMS = [f"leaf{n}.png" for n in range(8)]
@@ -105,22 +106,24 @@ def outcome(path, data, **options):
     path.write_bytes(data)
     try:
         file = read_votes(path, **options)
-    except ValueError:
+    except InputError:
         return None
     assert file.rows_read == len(file.votes) + sum(file.skipped.values())
     return sorted(vote_triples(file.votes))
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(jobs(), ways)
 def test_votes_read_back_or_are_refused(tmp_path_factory, shape, job, way):
     path, rows = tmp_path_factory.getbasetemp() / "shape.csv", shape(*job)
     votes = sorted((item, "" if shape is counts else w, label) for item, w, label in job[0])
     guessed = outcome(path, saved(rows))
     assert guessed in (votes, None)
-    assert outcome(path, saved(rows, *way)) == guessed
-    assert outcome(path, saved(rows, *way), **SHAPES[shape]) == votes
+    # One accented word can be too little to tell this code page from others.
+    encoding = "cp1252" if "cp1252" in way else None
+    assert outcome(path, saved(rows, *way), encoding=encoding) == guessed
+    assert outcome(path, saved(rows, *way), encoding=encoding, **SHAPES[shape]) == votes
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -41,7 +41,7 @@ def long_layout(table: Table, tool: Tool, choices: Choices, format: str) -> Layo
     if not named:
         _check_no_list_of_votes(table)
 
-    every = choices.by_question and owners.question is None
+    every = choices.by_question and not _has_question_column(owners, choices)
     rows = Rows(table, owners.any_item(), owners.any_worker(), owners.columns())
     columns = named or answer_columns(rows, tool, choices, every)
     if not columns:
@@ -84,6 +84,18 @@ def _read_likely_columns(table: Table, tool: Tool, choices: Choices) -> None:
     for pattern in (*tool.items, *tool.workers, *(void.column for void in tool.voids)):
         likely += table.matching(pattern)
     table.columns(likely)
+
+
+def _has_question_column(owners: Owners, choices: Choices) -> bool:
+    """Then the questions share one column of answers, and do not have one each."""
+    if owners.question is not None:
+        return True
+    labels = roles.usual(owners.table, "label", owners.columns())
+    if len(labels) != 1 or owners.workers == [NOBODY]:
+        return False
+    slot = Slot(owners.any_item(), owners.any_worker(), Cells(labels[0]))
+    used = owners.columns().union(labels)
+    return question_column.other_column(owners.table, slot, choices, used) is not None
 
 
 def _wanted(table: Table, answers: list[Answer], tool: Tool, choices: Choices) -> list[Answer]:

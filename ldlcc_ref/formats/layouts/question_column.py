@@ -68,4 +68,4 @@ def _dividing_column(table: Table, slot: Slot, indices: list[int]) -> int | None
 
 
 def n_distinct(codes: Ints) -> int:
-    return len(codes) - int(np.count_nonzero(np.diff(np.sort(codes)) == 0))
+    return len(codes) - int(np.count_nonzero(np.diff(np.sort(codes, kind="stable")) == 0))

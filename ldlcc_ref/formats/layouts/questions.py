@@ -13,7 +13,7 @@ from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts.answers import varies_within
 from ldlcc_ref.formats.layouts.ballots import Ballots
 from ldlcc_ref.formats.layouts.fields import NO, YES
-from ldlcc_ref.formats.layouts.layout import UNNAMED_QUESTION, Choices, Kind, separated
+from ldlcc_ref.formats.layouts.layout import NOBODY, UNNAMED_QUESTION, Choices, Kind, separated
 from ldlcc_ref.formats.layouts.nested import parsed
 from ldlcc_ref.formats.layouts.question_column import n_distinct
 from ldlcc_ref.formats.layouts.second_answers import are_ticks, firmly
@@ -48,6 +48,9 @@ def check_one_question(ballots: Ballots, choices: Choices) -> None:
             f"{answered.place(answered.label.first_row(several))}: {show(several)} is multi-label"
         )
         other = Message("list it in ", Option("classes"), " if it is one class")
+        lists = [value for value in map(parsed, labels) if isinstance(value, list)]
+        if any(len(set(map(cell_text, value))) < len(value) for value in lists):
+            other = Message("pass ", Option("worker", NOBODY), " if such lists hold votes")
     elif Kind.TICKS in ballots.kinds.values():
         cause = f"{ballots.name} lets a worker tick any number of labels"
         column = next(iter(ballots.layouts[0].label_names.values()), None)

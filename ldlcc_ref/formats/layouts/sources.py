@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +25,10 @@ def vote_tables(
 ) -> list[Table]:
     if isinstance(sources, str | os.PathLike):
         sources = [sources]
+    if isinstance(sources, Mapping):
+        for name, column in sources.items():
+            if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
+                raise InputError(f"votes: {name!r} must be a column, not {type(column).__name__}")
     if not isinstance(sources, list | tuple):
         return [as_table(sources, name="votes", notes=notes)]
     if not sources:
