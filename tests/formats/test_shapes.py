@@ -136,3 +136,52 @@ def test_a_usual_job_needs_no_flags(tmp_path, shape):
     ]
     read = outcome(tmp_path / "job.csv", saved(shape(votes, items, workers, classes)))
     assert read == sorted((item, "" if shape is counts else w, label) for item, w, label in votes)
+
+
+rows_of_all_kinds = st.lists(
+    st.tuples(
+        st.sampled_from(["a", "b", "c", ""]),
+        st.sampled_from(["x", "y", "CURATION_USER", ""]),
+        st.sampled_from(["oak", "OAK", "elm", "yew", "pass", "#REF!", ""]),
+        st.sampled_from(["done", "done", "done", "rejected"]),
+    ),
+    max_size=25,
+)
+
+
+def first_fault(item, worker, label, status):
+    faults = {
+        "status rejected": status == "rejected",
+        "known answer": worker == "CURATION_USER",
+        "no label": label in ("", "#REF!"),
+        "label listed as missing": label == "pass",
+        "no item": not item,
+        "no worker": not worker,
+        "not one of the classes": label == "yew",
+    }
+    return next((reason for reason, applies in faults.items() if applies), None)
+
+
+@settings(max_examples=100)
+@given(rows_of_all_kinds)
+def test_rows_read_are_votes_kept_and_rows_skipped(tmp_path_factory, rows):
+    rows = [("d", "x", "oak", "done"), *rows]
+    kept, skipped = {}, Counter()
+    for item, worker, label, status in rows:
+        reason = first_fault(item, worker, label, status)
+        if reason is not None:
+            skipped[reason] += 1
+            continue
+        if kept.get((item, worker)) == label.lower():
+            skipped["repeat of the same answer"] += 1
+        elif (item, worker) in kept:
+            skipped["conflict with a later answer"] += 1
+        kept[item, worker] = label.lower()
+
+    path = tmp_path_factory.getbasetemp() / "rows.csv"
+    path.write_bytes(saved([["item", "worker", "label", "status"], *rows]))
+    rules = {"classes": ["oak", "elm"], "missing": ["pass"], "skip_others": True}
+    file = read_votes(path, format="long", item="item", **rules)
+    assert file.rows_read == len(rows)
+    assert vote_triples(file.votes) == sorted((*pair, label) for pair, label in kept.items())
+    assert file.skipped == skipped
