@@ -217,7 +217,11 @@ ADVISED = {
         {"worker": ":none"},
         [(item, "", label) for item, _, label in SAMPLES],
     ),
-    "the worker first": ("x a oak\ny a elm\nx b oak\n", {"format": "ceka"}, [*VOTES[:2], ("b", "x", "oak")]),
+    "the worker first": (
+        "x a oak\ny a elm\nx b oak\n",
+        {"format": "ceka"},
+        [*VOTES[:2], ("b", "x", "oak")],
+    ),
     "the item first": (
         "a,x,oak\na,y,elm\nb,x,elm\n",
         {"item": "1", "worker": "2", "label": "3"},

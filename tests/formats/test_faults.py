@@ -212,7 +212,9 @@ def test_a_reviewers_answers_serve_as_gold(faults, name, n_gold):
 def test_no_advice_picks_free_text_or_swaps_item_and_worker(faults):
     options = refusal(faults / "reading/mturk_free_text_first.csv").options
     assert [option.value for option in options if option.name == "label"] == ["shape", "tree"]
-    assert advice_in(refusal(faults / "reading/three_columns_no_header.txt")) == [{"format": "ceka"}]
+    assert advice_in(refusal(faults / "reading/three_columns_no_header.txt")) == [
+        {"format": "ceka"}
+    ]
     assert refusal(faults / "reading/onehot_no_item_name.csv", label="tree*").options == (
         Option("item"),
     )
@@ -231,7 +233,9 @@ def test_agreement_is_that_of_the_right_votes(faults):
         return round(krippendorff_alpha(file.votes), 3)
 
     assert alpha(read_votes(faults / "reports/grade_none_no_ids.csv")) == 0.503
-    strays = read_votes(faults / "jobs/off_list.csv", classes=["abusive", "civil"], skip_others=True)
+    strays = read_votes(
+        faults / "jobs/off_list.csv", classes=["abusive", "civil"], skip_others=True
+    )
     assert (strays.votes.n_classes, alpha(strays)) == (2, 0.678)
     by_question = read_questions(faults / "questions/question_column.csv")
     assert list(map(alpha, by_question.values())) == [-0.038, 0.032, 0.769]

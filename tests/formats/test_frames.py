@@ -6,7 +6,6 @@ import pytest
 
 from advice import refusal
 from jobs import vote_triples
-from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.votes import read_votes
 
 VOTES = [("a", "x", "oak"), ("a", "y", "elm"), ("b", "x", "elm")]
@@ -101,7 +100,7 @@ def test_votes_that_were_read_before_take_new_classes():
 
 @pytest.mark.parametrize("source", [[], [("a", "x", "oak")] * 3, {"item": {0: "a"}}, 3])
 def test_what_is_no_table_of_votes(source):
-    with pytest.raises(InputError, match="^votes"):
+    with pytest.raises(ValueError, match="^votes"):
         read_votes(source)
 
 

@@ -118,7 +118,9 @@ def test_an_empty_list_shows_check_boxes_though_nobody_ticked_two():
 
 LABELS = {"topic": ["food", "sport", "tech"], "tone": ["cold", "warm"]}
 cells = st.fixed_dictionaries({q: st.sampled_from([*LABELS[q], ""]) for q in LABELS})
-jobs = st.dictionaries(st.tuples(st.sampled_from("abcd"), st.sampled_from("xyz")), cells, min_size=1)
+jobs = st.dictionaries(
+    st.tuples(st.sampled_from("abcd"), st.sampled_from("xyz")), cells, min_size=1
+)
 
 
 def by_column(job):
@@ -152,7 +154,9 @@ TWO = {
     "tone": [("a", "x", "warm"), ("a", "y", "cold"), ("b", "x", "cold")],
     "topic": [("a", "x", "food"), ("a", "y", "tech"), ("b", "x", "tech")],
 }
-ROWS = "a,x,topic,food\na,y,topic,tech\nb,x,topic,tech\na,x,tone,warm\na,y,tone,cold\nb,x,tone,cold\n"
+ROWS = (
+    "a,x,topic,food\na,y,topic,tech\nb,x,topic,tech\na,x,tone,warm\na,y,tone,cold\nb,x,tone,cold\n"
+)
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,12 @@ def judge_numbers(table: Table, columns: list[int], choices: Choices) -> Numbers
     values = np.array([_numbers(table[index]) for index in columns])  # (columns, rows)
     if values.max() < 1:
         return Numbers.LABELS
+    if not table.has_header:
+        return _of_an_array(values)
     if _have_steady_sums(table, values):
         return Numbers.COUNTS
+    if values.min() < 0 and (values == 0).any():  # counts write none as 0 or as a blank, not both
+        return Numbers.LABELS
 
     agreed, by_chance = _equal_pairs(values)
     could_be_classes = all(re.fullmatch(r"\D{3,}|[0-9]+", table.header[i]) for i in columns)
@@ -64,6 +68,12 @@ def _by_header(table: Table, columns: list[int], choices: Choices) -> Numbers:
     if not all(map(is_whole, titles)):
         return Numbers.COUNTS
     return Numbers.UNCLEAR if len(titles) == len(choices.classes.names) else Numbers.LABELS
+
+
+def _of_an_array(values: Ints) -> Numbers:
+    """It names no classes, so it is never taken for counts. Steady sums only raise the doubt."""
+    is_steady = 2 * values.sum(axis=0).var() < values.var(axis=1).sum()
+    return Numbers.UNCLEAR if is_steady and values.min() >= 0 else Numbers.LABELS
 
 
 def _numbers(column: Column) -> Ints:

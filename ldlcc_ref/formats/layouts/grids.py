@@ -136,9 +136,9 @@ def first_holds_labels(table: Table) -> bool:
     """Whether the first column is like the others, and so holds no ids."""
     first = [label_key(row[0]) for row in table.head if row[0]]
     others = {label_key(cell) for row in table.head for cell in row[1:]}
-    repeats = len(set(first)) < len(table.head)
     n_shared = sum(cell in others for cell in first)
-    return 2 * n_shared >= len(first) and (repeats or n_shared == len(first))
+    could_be_row_numbers = len(set(first)) == len(table.head) and all(map(COUNT.fullmatch, first))
+    return n_shared == len(first) if could_be_row_numbers else 2 * n_shared >= len(first)
 
 
 def _tallies(table: Table, columns: list[int]) -> list[int]:
@@ -294,7 +294,7 @@ def _check_mark_for_no_vote(grid: _Grid, choices: Choices) -> None:
 def _strangers(grid: _Grid, may_drop: bool) -> list[int]:
     """The well-filled columns that hold no votes, as their values are found in no other."""
     table = grid.table
-    keys = {index: table[index].renamed(label_key).compact() for index in grid.columns}
+    keys = {index: table[index].renamed(_first_tick).compact() for index in grid.columns}
     words = {index: {key for key in keys[index].names if not is_gap(key)} for index in keys}
     users = Counter(word for index in words for word in words[index])
     n_filled = {index: keys[index].where(bool).sum() for index in keys}
@@ -326,6 +326,11 @@ def _strangers(grid: _Grid, may_drop: bool) -> list[int]:
     role = "an item" if grid.has_workers_in_rows else "a worker"
     table.note(f"read with {role} in each column: {table.named(kept)}")
     return dropped
+
+
+def _first_tick(cell: str) -> str:
+    """So that columns which join the same check-boxes in other ways share their labels."""
+    return min(map(label_key, re.split("[|;#]|, ", cell))) or label_key(cell)
 
 
 def _unclear_columns(grid: _Grid, odd: list[int]) -> InputError:
