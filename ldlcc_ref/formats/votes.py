@@ -218,9 +218,11 @@ def _vote_file(ballots: Ballots, choices: Choices, notes: list[str]) -> VoteFile
 
     layout = ballots.layouts[0]
     formats = "+".join(dict.fromkeys(each.format for each in ballots.layouts))
-    column = layout.item_name if layout.item_name in filter(None, layout.table.header) else None
-    notes = list(dict.fromkeys(notes))
-    return VoteFile(votes, formats, len(ballots), dict(skipped), tuple(notes), item_column=column)
+    item_column = (
+        layout.item_name if layout.item_name in filter(None, layout.table.header) else None
+    )
+    once = tuple(dict.fromkeys(notes))
+    return VoteFile(votes, formats, len(ballots), dict(skipped), once, item_column=item_column)
 
 
 def _read_again(
@@ -260,7 +262,7 @@ def _with_originals(
         return file
     layout = ballots.layouts[0]
     titles = {} if layout.is_long else _by_name(_column_names(source))
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for role in ("item", "worker", "label"):
         found[role] = {}
         for place in dict.fromkeys(getattr(slot, role) for slot in layout.slots):

@@ -1,6 +1,7 @@
 """Where a vote's item, worker or label is found. Each field gives a text for every row."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -18,7 +19,7 @@ UNSET_WORDS = frozenset({"0", "false", NO, "reject"})
 UPLOAD_PREFIX = re.compile(r"^/data/upload/[0-9]+/[0-9a-f]{8}-")  # Label Studio's
 
 
-class Field(Protocol):
+class Field(Hashable, Protocol):
     def read(self, table: Table) -> Column: ...
 
 

@@ -42,7 +42,7 @@ def with_sound_ids(ballots: Ballots, choices: Choices, notes: list[str]) -> Ball
         if ".0" in text:
             ids = _without_floats(ballots.name, role, ids, notes)
         columns[role] = ids
-    ballots = replace(ballots, **columns)  # type: ignore[arg-type]
+    ballots = replace(ballots, **columns)
     if len(ballots.layouts) > 1 and not choices.is_firm:
         _check_uploads(ballots, choices)
     return ballots

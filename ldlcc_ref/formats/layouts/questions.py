@@ -267,7 +267,7 @@ def _boxes(group: str, ballots: Ballots, choices: Choices, notes: list[str]) -> 
         empty = counted(n_empty, "empty answer")
         notes.append(f"{ballots.name}: {empty} to {show(group)} read as no on every check-box")
 
-    answer = np.arange(len(ballots))
+    answer: Ints = np.arange(len(ballots))
     is_in_cells = ballots.kinds.get(group) == Kind.TICKS or any(len(t) > 1 for t in ticks.values())
     if not is_in_cells:
         answer = _first_of_each_pair(ballots, is_live & ~is_missing)

@@ -23,8 +23,11 @@ _TWELVE_HOURS = re.compile(
     r"\b([0-9]{1,2})((?::[0-9]{2}){0,2}(?:\.[0-9]+)?)\s*([ap])\.?m\b\.?", re.I
 )
 _UNIX_OR_SPREADSHEET = re.compile(r"([0-9]{10,19}|[45][0-9]{4})(\.[0-9]+)?")
-_DAYS = ("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%m-%d-%Y", "%d-%m-%Y", "%d.%m.%Y")
-_DAYS += ("%d.%m.%y", "%Y/%m/%d", "%Y-%m-%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "")
+_DAYS = (
+    *("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%b %d %Y", "%B %d %Y"),
+    *("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d %b %Y", "%d %B %Y", "%d.%m.%Y", "%d.%m.%y"),
+    *("%Y/%m/%d", "%Y-%m-%d", ""),  # the last is a time of day alone
+)
 _HOURS = ("%H:%M:%S", "%H:%M", "", "%H:%M:%S.%f")
 
 
