@@ -21,6 +21,7 @@ from ldlcc_ref.formats.classes import (
 )
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.joins import Items, called, keyed, one_row_per_item, row_ids
+from ldlcc_ref.formats.layouts.known import known_answers
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
 from ldlcc_ref.formats.spellings import is_whole, label_key, spelling_note
 from ldlcc_ref.formats.tables import as_table, headers
@@ -48,6 +49,7 @@ class GoldRules:
     classes: Classes
     declared: bool = False  # whether the classes are the user's own ordered list
     column: str | None = None  # of the labels
+    votes_label: str | None = None  # the question that was picked from an export of several
 
 
 def read_gold(
@@ -81,13 +83,10 @@ def read_gold(
     return gold_of(table, GoldRules(Items(ids), known, declared, column))
 
 
-def known_answers(table: Table, **keywords: Any) -> Table | None:  # OLD
-    return None
-
-
 def gold_of(table: Table, rules: GoldRules) -> GoldFile:
     if rules.column is None:
-        table = known_answers(table, item=rules.items.column) or table
+        known = known_answers(table, item=rules.items.column, label=rules.votes_label)
+        table = table if known is None else known
     if _lacks_header(table, rules.items):
         table.note("there is no header, so the columns were read as item and label")
         key, label = (index for index, name in enumerate(table.header) if name)
@@ -125,6 +124,8 @@ def _question_part(
     part, label = None, None
     if rules.column is None:
         part = known_answers(table, question=question, item=rules.items.column)
+    if part is not None and not part.n_rows:
+        return None, None
     if part is None:
         asked = _question_column(table)
         if asked is None:

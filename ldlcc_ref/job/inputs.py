@@ -16,9 +16,8 @@ from ldlcc_ref.formats.gold import GoldFile, GoldRules, gold_by_question, gold_o
 from ldlcc_ref.formats.joins import Items
 from ldlcc_ref.formats.messages import counted, listing, show
 from ldlcc_ref.formats.tables import as_table
-from ldlcc_ref.formats.votes import Originals, VoteFile, read_votes
-from ldlcc_ref.job.frame_votes import VoteReader
-from ldlcc_ref.job.settings import Settings, Sources, is_path
+from ldlcc_ref.formats.votes import Originals, VoteFile, read_questions, read_votes
+from ldlcc_ref.job.settings import Settings, Sources
 from ldlcc_ref.names import NUMBER, natural_order
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Tally, Votes, tally, with_classes, with_items, without_workers
@@ -121,22 +120,6 @@ def read_jobs(
 
 def read_vote_file(sources: Sources, fixed: Vocabulary | None = None) -> VoteFile:
     """A batch is read with its model's classes, so that it cannot decide what is a class."""
-    if not is_path(sources.votes):  # OLD
-        notes = list[str]()
-        reader = VoteReader(
-            replace(sources, classes=fixed.classes) if fixed else sources, notes, fitting=not fixed
-        )
-        votes = reader.votes()
-        return VoteFile(
-            votes,
-            "long",
-            len(votes),
-            {},
-            tuple(notes),
-            reader.originals,
-            reader.id_column,
-            reader.rows,
-        )
     if fixed is None:
         return read_votes(sources.votes, classes=sources.classes, **_reading(sources))
     classes = fixed.classes if sources.classes is None else sources.classes
@@ -167,7 +150,7 @@ def read_question_files(
 
 def gold_rules(sources: Sources, items: Items, classes: Sequence[str]) -> GoldRules:
     known = replace(Classes.declared(None, sources.missing), names=tuple(classes))
-    return GoldRules(items, known, sources.classes is not None, sources.gold_column)
+    return GoldRules(items, known, sources.classes is not None, sources.gold_column, sources.label)
 
 
 def gold_labels(
@@ -196,24 +179,9 @@ def class_indices(labels: Mapping[str, str], items: Sequence[str], classes: Sequ
     return np.array([index.get(labels[i], len(classes)) if i in labels else -1 for i in items])
 
 
-def worker_indices(votes: Votes, names: Sequence[str], flag: str) -> list[int]:  # OLD
-    unknown = [name for name in names if name not in votes.workers]
-    if unknown:
-        raise ValueError(
-            f"{flag} names {listing(unknown)}, but the workers are {listing(votes.workers)}"
-        )
-    return [votes.workers.index(name) for name in names]
-
-
-def read_gold_file(  # OLD
-    sources: Sources, path: str, items: Sequence[str], classes: Sequence[str]
-) -> GoldFile:
-    return gold_labels(path, gold_rules(sources, Items(items), classes), sources.encoding)
-
-
 def _reading(sources: Sources) -> dict[str, Any]:
     names = ("format", "item", "worker", "label", "missing", "skip_others", "encoding", "sheet")
-    return {name: getattr(sources, name, False) for name in names}
+    return {name: getattr(sources, name) for name in names}
 
 
 def _is_empty(source: Any) -> bool:

@@ -140,3 +140,27 @@ def test_gold_that_names_no_question_is_refused():
     sources = Sources(votes=QUESTIONS, questions="all", gold={"item": ["a"], "label": ["cat"]})
     with pytest.raises(InputError, match="item, question and label"):
         read_jobs(sources, SETTINGS)
+
+
+@pytest.mark.parametrize(
+    ("name", "n_gold"), [("reports/prodigy_review.jsonl", 10), ("outside/ls_ground_truth.json", 3)]
+)
+def test_an_export_with_known_answers_is_its_own_gold(samples_folder, name, n_gold):
+    path = samples_folder / "faults" / name
+    assert np.sum(job_of(path, gold=path).gold >= 0) == n_gold
+
+
+def test_label_studios_ground_truth_outranks_the_votes(tmp_path):
+    def annotation(worker, label, is_truth=False):
+        result = [{"from_name": "tree", "type": "choices", "value": {"choices": [label]}}]
+        return {"completed_by": worker, "result": result, "ground_truth": is_truth}
+
+    votes = [annotation(1, "oak"), annotation(2, "oak")]
+    tasks = [
+        {"id": 1, "data": {"text": "x"}, "annotations": [*votes, annotation(3, "elm", True)]},
+        {"id": 2, "data": {"text": "y"}, "annotations": [annotation(1, "elm")]},
+    ]
+    path = tmp_path / "export.json"
+    path.write_text(json.dumps(tasks))
+    job = job_of(path, gold=path)
+    assert (len(job.votes), job.classes, job.gold.tolist()) == (3, ("elm", "oak"), [0, -1])

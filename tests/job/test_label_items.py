@@ -133,8 +133,12 @@ def test_blank_labels_and_repeats_are_counted():
     )
     assert result.columns["label"] == ["y", None]
     assert result.columns["item"] == [1, 2]
-    assert "2 rows without a label" in result.notes[0]
-    assert "differs in 1" in result.notes[1]
+    assert result.job.vote_file.skipped == {
+        "no label": 1,
+        "label listed as missing": 1,
+        "conflict with a later answer": 1,
+    }
+    assert "conflict with a later answer" in str(result)
 
 
 def test_labels_in_memory_are_respelled_as_in_a_file(tmp_path):
@@ -152,13 +156,10 @@ def test_labels_in_memory_are_respelled_as_in_a_file(tmp_path):
 
 def test_a_table_of_numbers_is_never_misread_as_workers(frames):
     counts, anonymous = frames.job.votes.counts(), label_items(frames.votes[["task", "label"]])
-    with pytest.raises(ValueError, match='format="counts"'):
-        label_items(counts)
-    np.testing.assert_allclose(
-        label_items(counts, format="counts").confidence, anonymous.confidence
-    )
+    for result in label_items(counts), label_items(counts, format="counts"):
+        np.testing.assert_allclose(result.confidence, anonymous.confidence)
     wide = frames.votes.pivot(index="task", columns="worker", values="label").fillna(-1)
-    with pytest.raises(ValueError, match=r"missing=\[-1\]"):
+    with pytest.raises(ValueError, match=r"missing=\['-1'\]"):
         label_items(wide)
     found = label_items(wide.assign(gold=frames.job.truth), missing=[-1])
     np.testing.assert_allclose(found.confidence, label_items(frames.votes).confidence)
@@ -249,30 +250,36 @@ def test_the_result_is_frozen_and_prints_as_a_short_summary(frames, capsys):
         (lambda f: {"features": f.features.drop(columns="task")}, "200 rows and no ids"),
         (lambda f: {"features": f.job.features}, "200 rows and no ids"),
         (lambda f: {"features": pl.from_pandas(f.features[["x"]])}, "200 rows and no ids"),
-        (lambda f: {"features": pd.concat([f.features, f.features.assign(x=0)])}, "'1000' has diff"),
+        (
+            lambda f: {"features": pd.concat([f.features, f.features.assign(x=0)])},
+            "'1000' has diff",
+        ),
         (lambda f: {"features": f.features.assign(task=f.ids * 7)}, "none of its items"),
         (lambda f: {"gold": f.gold["label"]}, "200 rows and no ids"),
-        (lambda f: {"votes": f.votes.to_dict()}, "must be a column, not dict"),
-        (lambda f: {"item": ["task", "worker"]}, "votes has no column"),
+        (lambda f: {"votes": f.votes.to_dict()}, "look like free text or ids"),
+        (lambda f: {"item": ["task", "worker"]}, "no worker column"),
         (lambda f: {"features": {1000: {"x": 1}}}, "no features"),
         (lambda f: {"features": f.gold}, "only ids, labels"),
         (lambda f: {"gold": f.gold.assign(crowd_label=0), "gold_column": "label"}, "is a result"),
-        (lambda f: {"votes": pd.concat([f.votes, f.votes.assign(label=0)])}, "its own item id"),
+        (lambda f: {"votes": pd.concat([f.votes, f.votes.assign(label=0)])}, "417 contradict it"),
         (lambda f: {"gold": {1000: "unsure"}}, "'unsure'.*missing=.*classes="),
         (lambda f: {"gold": {"item": [1000] * 2, "label": [0, 1]}}, "different values on rows"),
         (lambda f: {"gold": f.gold.assign(expert=0)}, "gold_column="),
         (lambda f: {"gold": table(label_items(f.votes))}, "is a result"),
-        (lambda f: {"votes": f.votes.set_axis(["a", "b", "c"], axis=1)}, 'item=.*format="wide"'),
+        (
+            lambda f: {"votes": f.votes.set_axis(["a", "b", "c"], axis=1)},
+            "two ways.*item=, worker= and label=",
+        ),
         (lambda f: {"votes": f.votes.rename(columns={"worker": "who"})}, "no worker column"),
         (lambda f: {"votes": f.votes.to_numpy().tolist()}, "a tuple"),
         (lambda f: {"votes": f.votes[:0]}, "no votes"),
         (lambda f: {"votes": 3}, "votes must be a data frame"),
-        (lambda f: {"votes": ([1], ["w"], [["a", "b"]])}, "holds lists"),
+        (lambda f: {"votes": ([1], ["w"], [["a", "b"]])}, "is multi-label"),
         (lambda f: {"votes": ([1, 2], ["w"] * 2, ["lo", "hi"]), "ordered": True}, "classes="),
         (lambda f: {"label": "absent"}, "no column 'absent'"),
-        (lambda f: {"method": "ldlcc"}, 'method="ldlcc" needs features; give them with features='),
+        (lambda f: {"method": "ldlcc"}, "method='ldlcc' needs features; give.*features="),
         (lambda f: {"method": "best"}, "method must be one of"),
-        (lambda f: {"epochs": 5}, 'add method="ldlcc"'),
+        (lambda f: {"epochs": 5}, "add method='ldlcc'"),
         (lambda f: {"exclude_workers": ["w99"]}, "exclude_workers= names 'w99'"),
         (lambda f: {"group_workers": ["ab"]}, "where a list belongs"),
         (lambda f: {"target_accuracy": 95}, "at most 1"),
