@@ -21,19 +21,25 @@ def run() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. Returns its exit status: 2 for bad input or usage, 130 after Ctrl-C."""
+    try:
+        return _run_command(argv)
+    except KeyboardInterrupt:
+        start = "\n" if sys.stderr.isatty() else ""  # below the progress line
+        print(f"{start}ldlcc: interrupted", file=sys.stderr, flush=True)
+        return 130
+
+
+def _run_command(argv: Sequence[str] | None) -> int:
+    # These load NumPy, which must wait until `run` has set the BLAS's threads.
+    from ldlcc_ref.cli.arguments import parse
     from ldlcc_ref.cli.terminal import say
-    from ldlcc_ref.errors import with_flags
+    from ldlcc_ref.errors import InputError, with_flags
 
     try:
-        from ldlcc_ref.cli.arguments import parse
-
         options = parse(argv)
         if sys.stdout is None and getattr(options, "output", None) is None:
-            raise ValueError("standard output is closed, so there is nowhere to write")
+            raise InputError("standard output is closed, so there is nowhere to write")
         return options.command(options) or 0
-    except KeyboardInterrupt:
-        say("ldlcc: interrupted")
-        return 130
     except MemoryError:
         say("ldlcc: error: out of memory; split the job, or use fewer features or classes")
         return 2

@@ -83,28 +83,6 @@ def only_question(by_question: dict[str, Labels], name: str) -> Labels:
     return next(iter(by_question.values()))
 
 
-def with_declared_classes(labels: Labels, declared: Sequence[Any] | None) -> Labels:
-    """The same labels, with the `declared` classes first, whether or not the table names them."""
-    if declared is None:
-        return labels
-    given = {as_text(value): value for value in declared}
-    known_as = Classes(labels.classes).spellings(given)
-    values = {known_as.get(name, name): value for name, value in given.items()}
-    values.update(zip(labels.classes, labels.class_values, strict=True))
-    position = {name: index for index, name in enumerate(values)}
-    new_codes = np.array([*(position[name] for name in labels.classes), -1])
-    majority = labels.majority
-    if majority is not None:
-        majority = replace(majority, codes=new_codes[majority.codes])
-    return replace(
-        labels,
-        classes=tuple(values),
-        class_values=tuple(values.values()),
-        codes=new_codes[labels.codes],
-        majority=majority,
-    )
-
-
 def _find(table: Table, name: str) -> int | None:
     found = candidates(table.header, [{header_key(name)}])
     if not found:
@@ -140,7 +118,7 @@ def _labels_of(
     if not _is_result(table):
         given = _as_classes(table, given, ids, declared)
 
-    columns = {
+    columns: dict[str, Any] = {
         "item": _typed_cells(ids, table.typed(item)),
         "label": _typed_cells(given, table.typed(label)),
     }
@@ -264,11 +242,10 @@ def _numbers(table: Table, index: int) -> Floats:
 def _further_columns(table: Table, taken: set[int | None], known: dict[str, Any]) -> dict[str, Any]:
     """Our own numbers as floats, and any other column as it came, with None for an empty cell."""
     keys = set(map(header_key, known))
-    indices = [
-        index
-        for index, name in enumerate(table.header)
-        if name and index not in taken and header_key(name) not in keys
-    ]
+    indices = []
+    for index, name in enumerate(table.header):
+        if name and index not in taken and header_key(name) not in keys:
+            indices.append(index)
     columns: dict[str, Any] = {}
     for index, column in zip(indices, table.columns(indices), strict=True):
         name = table.header[index]
@@ -350,8 +327,7 @@ def _without_respelled(values: dict[str, Any], labels: Column) -> dict[str, Any]
     """In natural order. A spreadsheet makes TRUE of the label true, but leaves a header alone."""
     in_use = set(labels.compact().names)
     keys_in_use = set(map(id_key, in_use))
-    twins = {name for name in values if name not in in_use and id_key(name) in keys_in_use}
-    names = [name for name in values if name not in twins]
+    names = [name for name in values if name in in_use or id_key(name) not in keys_in_use]
     return {names[index]: values[names[index]] for index in natural_order(names)}
 
 

@@ -147,8 +147,9 @@ def label_questions(
 
 def _sources_and_settings(arguments: dict[str, Any]) -> tuple[Sources, Settings]:
     """Each argument of `label_items` is the field of that name."""
-    sources = Sources(**{field.name: arguments.get(field.name) for field in fields(Sources)})
-    given = {field.name: arguments.get(field.name) for field in fields(Settings)}
+    given: dict[str, Any] = {f.name: arguments.get(f.name) for f in fields(Sources)}
+    sources = Sources(**given)
+    given = {f.name: arguments.get(f.name) for f in fields(Settings)}
     given["ldlcc"] = {
         name: arguments[name] for name in LDLCC_OPTIONS if arguments[name] is not None
     }

@@ -38,7 +38,7 @@ Parts = dict[str, dict[str, Any]]  # arrays, by the part of a model and their na
 
 def model_bytes(by_question: Mapping[str, Learned]) -> bytes:
     questions = []
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for number, (question, learned) in enumerate(by_question.items()):
         questions.append({"name": question, **_description(learned)})
         for part, named in _parts(learned).items():
