@@ -176,3 +176,20 @@ def test_samples_whose_majority_is_right(samples_folder, votes, gold, missing, n
     majority = dict(zip(votes.items, votes.counts().argmax(axis=1), strict=True))
     assert len(labels) == n_gold
     assert labels == {item: votes.classes[majority[item]] for item in labels}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "sep=,\n# from the field guide\nclass,\noak,\nred elm,\n",
+        "Trees\nid;name;remark\n0;oak;\n1;red elm;rare\n",
+        "```\noak\nred elm\n```\n",
+    ],
+)
+def test_a_list_of_classes_as_a_spreadsheet_saves_it(save, content):
+    assert read_classes(save(content, "classes.csv")) == ["oak", "red elm"]
+
+
+def test_a_title_is_no_class(save):
+    with pytest.raises(ValueError, match="'Trees' above what may be its header"):
+        read_classes(save("Trees\nclass\noak\n", "classes.csv"))
