@@ -1,53 +1,45 @@
 """The columns of a pandas, polars or Arrow table. None of them is imported before its caller."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ldlcc_ref.errors import InputError
 
 Values = list[Any] | NDArray[Any]  # an array holds only numbers, with a row for each cell
 Pairs = list[tuple[Any, Any]]  # names and their columns
 _UNNAMED_LEVEL = "__index_level_{}__"
 
 
-def frame_columns(argument: str, frame: Any) -> dict[Any, Any]:
-    """Columns of equal length by name, from a data frame or a mapping. A named index is one."""
-    pairs = named_columns(argument, frame)
-    if twice := [name for name, n in Counter(name for name, _ in pairs).items() if n > 1]:
-        raise ValueError(f"{argument} has two columns called {twice[0]!r}; rename one")
-    columns = dict(pairs)
-    for name in getattr(getattr(frame, "index", None), "names", ()):
-        if name is not None and name not in columns:
-            columns[name] = frame.index.get_level_values(name)
-    return columns
-
-
-def named_columns(argument: str, frame: Any) -> list[tuple[Any, Any]]:
-    """The columns without the index, as pairs whose names may repeat."""
+def _named_columns(argument: str, frame: Any) -> Pairs:
+    """The columns without the index. Their names may repeat."""
     if hasattr(frame, "column_names"):
         pairs = list(zip(frame.column_names, frame.columns, strict=True))
     elif hasattr(frame, "get_columns"):
         pairs = [(column.name, column) for column in frame.get_columns()]
-    elif hasattr(frame, "items") and hasattr(frame, "keys") and getattr(frame, "ndim", 2) == 2:
-        pairs = list(frame.items())
+    elif hasattr(frame, "items") and hasattr(frame, "keys"):
+        pairs = [(name, _checked(argument, name, column)) for name, column in frame.items()]
     else:
-        raise ValueError(
+        raise InputError(
             f"{argument} must be a data frame or a mapping of column names to columns, "
             f"not {type(frame).__name__}"
         )
     for name, column in pairs:
-        if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
-            raise ValueError(f"{argument}: {name!r} must be a column, not {type(column).__name__}")
-    pairs = [(name, c if hasattr(c, "__getitem__") else list(c)) for name, c in pairs]
-    for name, column in pairs:
-        if len(column) != len(pairs[0][1]):
-            raise ValueError(f"{argument}: columns {pairs[0][0]!r} and {name!r} differ in length")
+        first_name, first = pairs[0]
+        if len(column) != len(first):
+            raise InputError(f"{argument}: columns {first_name!r} and {name!r} differ in length")
     return pairs
 
 
-def cells(column: Any) -> list[Any]:
+def _checked(argument: str, name: Any, column: Any) -> Any:
+    if isinstance(column, str | bytes | Mapping) or not np.iterable(column):
+        raise InputError(f"{argument}: {name!r} must be a column, not {type(column).__name__}")
+    return column if hasattr(column, "__getitem__") else list(column)
+
+
+def _objects(column: Any) -> list[Any]:
     """A column's values as Python objects."""
     if getattr(getattr(column, "dtype", None), "kind", "") in ("m", "M"):
         return list(column)  # tolist would turn NumPy's times into integers
@@ -78,7 +70,7 @@ def plain_values(column: Any) -> Values:
     has_numpy_type = isinstance(getattr(column, "dtype", None), np.dtype)
     if has_numpy_type and is_numeric(column) and not np.ma.is_masked(column):
         return np.asarray(column)
-    return cells(column)
+    return _objects(column)
 
 
 def _from_polars(column: Any) -> Any:
@@ -122,16 +114,18 @@ def _in_microseconds(kind: Any) -> Any:
 
 
 def index_and_columns(argument: str, frame: Any) -> tuple[Pairs, Pairs]:
-    """The levels of the index that pandas gave a frame, if it is more than row numbers, and the
-    other columns. A level without a name is called ""."""
+    """The levels of a pandas index, unless it only numbers the rows, and the other columns.
+
+    A level without a name is called "", as in the frame's CSV.
+    """
     if hasattr(frame, "column_names") and hasattr(frame, "schema"):
         frame = with_stored_range(frame)
         stored = _stored_index(frame)
-        pairs = named_columns(argument, frame)
+        pairs = _named_columns(argument, frame)
         index = [(_level_name(name), column) for name, column in pairs if name in stored]
         columns = [(name, column) for name, column in pairs if name not in stored]
     else:
-        columns = named_columns(argument, frame)
+        columns = _named_columns(argument, frame)
         index = pandas_index(frame)
     names = {name for name, _ in columns}
     return [(name, level) for name, level in index if name == "" or name not in names], columns

@@ -38,7 +38,7 @@ def input_paths(*sources: Any) -> tuple[Path, ...]:
 
 
 def write_files(
-    outputs: Iterable[tuple[PathLike | None, Content]], *, inputs: Iterable[PathLike | None] = ()
+    outputs: Iterable[tuple[PathLike | None, Content]], *, inputs: Iterable[PathLike | None]
 ) -> None:
     """Write tables, text or bytes: every file is put in place, or none. None is standard output.
 
@@ -50,18 +50,11 @@ def write_files(
     with ExitStack() as stack:
         for path, content in outputs:
             if path is not None:
-                file = stack.enter_context(replacing(path))
+                file = stack.enter_context(_replacing(path))
                 _write(file, content, path)
         for path, content in outputs:
             if path is None:
                 _write_standard_output(content)
-
-
-def write_table(path: PathLike | IO[Any] | None, columns: Columns) -> None:  # OLD
-    if path is None or isinstance(path, str | os.PathLike):
-        write_files([(path, columns)])
-    else:
-        _write(path, columns, path.name)
 
 
 def _write(file: IO[bytes], content: Content, path: PathLike) -> None:
@@ -108,7 +101,7 @@ def writing(name: object) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+def _replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` when the block ends without an error.
 
     A link is followed, a file keeps its permissions, and a device or pipe is written directly.

@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 from jobs import vote_triples
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats import read_votes
+from ldlcc_ref.formats.guards import NOT_TEXT
 from ldlcc_ref.formats.tables import as_table, plain
+from ldlcc_ref.formats.tables.table import SPREADSHEET_ERRORS
 
 LONG = "item,worker,label\na,x,chêne\na,y,elm\nb,x,elm\n"
 VOTES = [("a", "x", "chêne"), ("a", "y", "elm"), ("b", "x", "elm")]
@@ -22,12 +24,12 @@ VOTES = [("a", "x", "chêne"), ("a", "y", "elm"), ("b", "x", "elm")]
 awkward = st.text(st.sampled_from("ab1 ,;|\t\"'\n\r#=é猫😀\\{[") | st.characters(), max_size=6)
 # Spaces around a name are stray by definition, and a leading apostrophe may be the guard.
 names = awkward.map(lambda text: unicodedata.normalize("NFC", text).strip()).filter(
-    lambda text: text and text[0] not in "'\ufeff" and "\0" not in text and is_encodable(text)
+    lambda text: text and text[0] not in "'\ufeff" and is_a_value(text)
 )
 
 
-def is_encodable(text):
-    return not any("\ud800" <= letter <= "\udfff" for letter in text)
+def is_a_value(text):
+    return not NOT_TEXT.search(text) and text not in SPREADSHEET_ERRORS
 
 
 @st.composite
@@ -115,6 +117,7 @@ def test_json_reads_back_unchanged(path, job, by_line, ascii_only):
         "Tree survey,,\n,,\nExported by,admin,\n" + LONG,
         LONG.replace(",", " | ").replace("\n", "\n---|---|:--\n", 1),
         "Task,Trees\n" + LONG,
+        "```csv\n" + LONG + "```\n",
         "What,Who,Said\n" + LONG,
         LONG.replace("\nb", "\n   \n\ufeffitem,worker,label\r\nb"),
         "".join(f",{line}\n" for line in LONG.splitlines()),

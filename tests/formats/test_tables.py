@@ -118,6 +118,7 @@ def test_other_shapes_in_memory():
     [
         (3, "votes must be a data frame"),
         ({"a": [1], "b": [1, 2]}, "differ in length"),
+        ({"ada": {0: "oak"}}, "a dict of dicts"),
         ([[1], [1, 2]], "rows of different lengths"),
         (np.zeros((2, 2, 2)), "the shape"),
     ],

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -13,8 +13,7 @@ from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.columns import Column, concatenate
 from ldlcc_ref.formats.messages import listing
 from ldlcc_ref.formats.tables import binary, sources
-from ldlcc_ref.formats.tables.arff import Arff, arff_table, is_arff
-from ldlcc_ref.formats.tables.binary import NPY_SIGNATURE as NPY_SIGNATURE
+from ldlcc_ref.formats.tables.arff import arff_table, is_arff
 from ldlcc_ref.formats.tables.delimited import delimited_table
 from ldlcc_ref.formats.tables.memory import memory_table
 from ldlcc_ref.formats.tables.records import is_json, json_table
@@ -168,47 +167,3 @@ def _stacked(path: PathLike, parts: Sequence[Table]) -> Table:
     whole = Table.of_columns(name, first.header, columns, lines, "row", first.notes)
     lists = {title for part in parts for title in part.lists}
     return replace(whole, path=PurePath(name), lists=lists, separator=first.separator)
-
-
-# OLD
-def read_table(
-    source: Source,
-    encoding: str | None,
-    notes: list[str],
-    sheet: str | None = None,
-    items: Sequence[str] | None = None,
-) -> Table:
-    from ldlcc_ref.formats.tables.headers import GOLD_NAMES, candidates
-
-    if source.start.startswith(NPY_SIGNATURE):
-        raise ValueError(f"{source.name} is a .npy array, which is for features; use CSV here")
-    table = replace(_read_file(source, encoding, sheet, notes), path=source.path)
-    if not table.is_arff:
-        return table
-    if items is None:
-        raise ValueError(f"{source.name} is ARFF; pass it as --features or --gold")
-    names = table.header if table.by_position else table.header[:-1]
-    if table.by_position:
-        from ldlcc_ref.formats.tables.joins import check_row_numbers
-
-        check_row_numbers(table.name, table.n_rows, items, notes)
-        rows = [(n, [*row, item]) for (n, row), item in zip(table.rows(), items, strict=True)]
-        cells = Table.of_rows(table.name, [*names, ""], rows.__iter__, "line", notes).cells
-        table = replace(table, header=[*names, "item id"], cells=cells)
-    given = {f.name: getattr(table, f.name) for f in fields(table) if f.init}
-    numeric = [i for i in range(len(names)) if i not in table.nominal and i not in table.prose]
-    gold = max(candidates(names, [{"class"}, GOLD_NAMES | {"label"}]), default=None)
-    return Arff(**given, numeric=numeric, gold=gold)
-
-
-@dataclass(frozen=True, eq=False)
-class TextColumns:
-    header: list[str]
-    columns: list[list[str]]
-    table: Table
-
-
-def read_columns(path: PathLike) -> TextColumns:
-    table = as_table(path)
-    columns = [column.cells() for column in table.columns(range(len(table.header)))]
-    return TextColumns(table.header, columns, table)

@@ -143,9 +143,3 @@ def _unquoted(value: str) -> str:
     if value.startswith(("'", '"')):
         return re.sub(r"\\(.)", r"\1", value[1:-1])
     return "" if value == "?" else value
-
-
-@dataclass(eq=False, kw_only=True)
-class Arff(Table):  # OLD
-    numeric: list[int]
-    gold: int | None

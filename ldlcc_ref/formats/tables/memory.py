@@ -25,6 +25,11 @@ from ldlcc_ref.names import as_text
 
 
 def memory_table(name: str, source: Any, notes: list[str], items: Collection[str]) -> Table:
+    if isinstance(source, Mapping) and any(map(_is_record, source.values())):
+        raise InputError(
+            f"{name} is a dict of dicts, whose outer keys could be rows or columns; "
+            "give a data frame, a dict of columns or a list of rows"
+        )
     if isinstance(source, Mapping) and _is_by_id(source, items):
         keys, values = list(source), list(source.values())
         return _typed_table(name, [("item", keys)], [("value", values)], notes)
@@ -38,6 +43,8 @@ def memory_table(name: str, source: Any, notes: list[str], items: Collection[str
     if getattr(source, "ndim", 2) == 1 and hasattr(source, "index"):  # a pandas Series
         title = "value" if source.name is None else source.name
         return _typed_table(name, pandas_index(source), [(title, source)], notes)
+    if hasattr(source, "to_frame") and not hasattr(source, "index"):  # a polars Series
+        source = source.to_frame()
     return frame_table(name, source, notes)
 
 
@@ -82,7 +89,7 @@ def _is_record(row: Any) -> bool:
 def _is_by_id(source: Mapping[Any, Any], items: Collection[str]) -> bool:
     """Whether a dict's keys are ids, and not the names of columns."""
     are_columns = [
-        isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+        isinstance(value, Iterable) and not isinstance(value, str | bytes)
         for value in source.values()
     ]
     return not any(are_columns) or not set(items).isdisjoint(map(as_text, source))

@@ -56,13 +56,6 @@ def number_columns(
     return found
 
 
-def read_numbers(  # OLD
-    table: Table, texts: Sequence[int], indices: Sequence[int], remedy: str = ""
-) -> dict[int, Floats | Column]:
-    found = number_columns(table, indices, remedy)
-    return {i: table[i] if np.ndim(values) == 2 else values for i, values in found.items()}
-
-
 def require_numbers(table: Table, index: int, values: Floats | Column) -> Floats:
     """One number for each row, from what `number_columns` gave for the column `index`."""
     if not isinstance(values, Column) and values.ndim == 1:

@@ -83,15 +83,13 @@ def reading(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def parsing(name: str = "", kind: str = "") -> Iterator[None]:
+def parsing(name: str, kind: str) -> Iterator[None]:
     """Other libraries raise any kind of error, for a damaged file or one that is new to them."""
     try:
         yield
     except (MemoryError, InputError):
         raise
     except Exception as error:
-        if not name:
-            raise EOFError(error) from None
         raise InputError(
             f"{name} cannot be read as {kind} ({first_line(error)}); "
             "export it again if it was cut short, or else save the data as plain CSV"
@@ -215,24 +213,3 @@ def _too_large(name: str) -> InputError:
 
 def _is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "__MACOSX", "~$")) for part in path.parts)
-
-
-# OLD
-@contextmanager
-def opened(path: PathLike) -> Iterator[list[Source]]:
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"path must name a file, but it is a {type(path).__name__}")
-    with reading(name_of(path)):
-        yield files_at(path)
-
-
-@contextmanager
-def opened_file(path: PathLike) -> Iterator[Source]:
-    with opened(path) as sources:
-        if len(sources) != 1:
-            raise ValueError(f"{path} holds {len(sources)} files; give the path of a single file")
-        yield unpacked(sources[0])
-
-
-def decode(source: Source, encoding: str | None, notes: list[str]) -> Text:
-    return source.text(encoding, notes)

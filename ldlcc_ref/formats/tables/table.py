@@ -236,21 +236,6 @@ class Table:
             if len(cell) > MAX_DEPTH and _fault(cell):
                 raise InputError(f"{self.place(line)}: {show(cell)} {_fault(cell)}")
 
-    # OLD
-    def cleaned_rows(self) -> Rows:
-        return self.rows()
-
-    def keep(self, rows: Mask) -> None:
-        vars(self).update(vars(self.take(rows)))
-        vars(self).pop("lines", None)
-
-    def _set_keep_empty(self, value: bool) -> None:
-        if value:
-            self.cells, self._held = self.cells.with_empty_rows(), {}
-            vars(self).pop("lines", None)
-
-    keep_empty = property(None, _set_keep_empty)
-
 
 def table_under_titles(
     name: str, raw_rows: Callable[[], Rows], unit: str, notes: list[str], **options: Any
@@ -309,7 +294,7 @@ def _header_and_rows(header: Row, cells: Cells) -> Rows:
 
 
 def _fault(cell: str) -> str:
-    if len(cell) > MAX_CELL + 2:  # room for the guard
+    if len(cell) > MAX_CELL and len(unguard(cell)) > MAX_CELL:
         return f"is above the limit of {MAX_CELL:,} characters; shorten it, or drop that column"
     if NOT_TEXT.search(cell):
         return "is not valid text; correct it"
