@@ -15,7 +15,7 @@ from jobs import vote_triples
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats import read_votes
 from ldlcc_ref.formats.guards import NOT_TEXT
-from ldlcc_ref.formats.tables import as_table, plain
+from ldlcc_ref.formats.tables import as_table, as_tables, plain
 from ldlcc_ref.formats.tables.table import SPREADSHEET_ERRORS
 
 LONG = "item,worker,label\na,x,chêne\na,y,elm\nb,x,elm\n"
@@ -213,6 +213,11 @@ def test_the_limit_of_the_csv_module_is_left_alone(save):
 )
 def test_na_without_quotes_is_empty_where_text_is_quoted(save, content, rows):
     assert as_table(save(content)).head == rows
+
+
+def test_a_word_that_is_a_class_is_never_read_as_empty(save):
+    (table,) = as_tables(save('"item","ada","bea"\n"a",NA,"#N/A"\n'), keep=["NA", "#N/A"])
+    assert table.head == [["a", "NA", "#N/A"]]
 
 
 def test_a_first_row_of_answers_may_recur(save):

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -24,6 +24,14 @@ from ldlcc_ref.formats.tables.workbooks import workbook_table
 _DATA_FILE = re.compile(r"(?!readme|licen[cs]e).*\.([ct]sv|txt|(nd)?jsonl?|xlsx|parquet)", re.I)
 _NO_CONTENT = b"[] \t\r\n\xef\xbb\xbf"  # an empty list, white space and a byte-order mark
 _MARKUP = re.compile(r"\s*<(!doctype|html|\?xml)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Options:
+    encoding: str | None
+    sheet: str | None
+    notes: list[str]
+    keep: Collection[str] = ()
 
 
 def as_table(
@@ -52,7 +60,7 @@ def as_table(
     files = _data_files(source, sources.files_at(source), notes)
     if len(files) > 1 and all(file.suffix == ".parquet" for file in files):
         return _parquet_parts(source, files, notes)
-    tables = _read_files(source, files, encoding, sheet, notes)
+    tables = _read_files(source, files, _Options(encoding, sheet, notes))
     if len(tables) > 1:
         raise InputError(f"{source} holds {len(tables)} files; give the path of a single file")
     return tables[0]
@@ -67,25 +75,29 @@ def as_tables(
     notes: list[str] | None = None,
     items: Collection[str] = (),
     prefer: re.Pattern[str] | None = None,
+    keep: Collection[str] = (),
 ) -> list[Table]:
     """As `as_table`, but a folder or zip gives a table for each of its files that has rows.
 
-    If `prefer` is found in the paths of some of those files, the others are not opened.
+    If `prefer` is found in the paths of some of those files, the others are not opened. The words
+    in `keep` are never read as empty cells, as R's `NA` and a spreadsheet's `#N/A` would be.
     """
     notes = [] if notes is None else notes
-    if not isinstance(source, str | os.PathLike):
-        return [as_table(source, name=name, notes=notes, items=items)]
-    files = sources.files_at(source)
-    preferred = [file for file in files if prefer and prefer.search(file.path.as_posix())]
-    return _read_files(
-        source, preferred or _data_files(source, files, notes), encoding, sheet, notes
-    )
+    if isinstance(source, str | os.PathLike):
+        files = sources.files_at(source)
+        preferred = [file for file in files if prefer and prefer.search(file.path.as_posix())]
+        files = preferred or _data_files(source, files, notes)
+        tables = _read_files(source, files, _Options(encoding, sheet, notes, keep))
+    else:
+        tables = [as_table(source, name=name, notes=notes, items=items)]
+    return [replace(table, errors=table.errors.difference(keep)) for table in tables]
 
 
 def _data_files(path: PathLike, files: list[Source], notes: list[str]) -> list[Source]:
     if len(files) == 1:
         return files
-    found, others = [], []
+    found = []
+    others = []
     for file in files:
         with sources.reading(file.name):
             if _DATA_FILE.fullmatch(file.path.name) and file.start.strip(_NO_CONTENT):
@@ -97,16 +109,16 @@ def _data_files(path: PathLike, files: list[Source], notes: list[str]) -> list[S
     return found
 
 
-def _read_files(
-    path: PathLike, files: list[Source], encoding: str | None, sheet: str | None, notes: list[str]
-) -> list[Table]:
+def _read_files(path: PathLike, files: list[Source], options: _Options) -> list[Table]:
+    notes = options.notes
     is_partitioned = any(map(binary.partition_keys, files))
     if is_partitioned and all(file.suffix == ".parquet" for file in files):
         return [_parquet_parts(path, files, notes)]
-    tables, without_rows = [], []
+    tables = []
+    without_rows = []
     for file in files:
         with sources.reading(file.name):
-            table = _read_file(sources.unpacked(file), encoding, sheet, notes)
+            table = _read_file(sources.unpacked(file), options)
             table = replace(_with_keys(table, binary.partition_keys(file)), path=file.path)
         if len(files) == 1 or table.head or table.lacks_header():
             tables.append(table)
@@ -121,24 +133,25 @@ def _read_files(
     return tables
 
 
-def _read_file(source: Source, encoding: str | None, sheet: str | None, notes: list[str]) -> Table:
+def _read_file(source: Source, options: _Options) -> Table:
     """By its content, whatever the file is called."""
+    notes = options.notes
     if source.start.startswith(sources.ZIP_SIGNATURE):
-        return workbook_table(source, sheet, notes)
-    if sheet is not None:
+        return workbook_table(source, options.sheet, notes)
+    if options.sheet is not None:
         raise InputError(f"{source.name} is not an .xlsx workbook; leave out ", Option("sheet"))
     if source.start.startswith(binary.PARQUET_SIGNATURE):
         return binary.parquet_table(source.name, [source], notes)
     if source.start.startswith(binary.NPY_SIGNATURE):
         return binary.npy_table(source, notes)
-    text = source.text(encoding, notes)
+    text = source.text(options.encoding, notes)
     if _MARKUP.match(text.head):
         raise InputError(f"{source.name} is a web page or XML; download the data as CSV or JSON")
     if is_json(text, source.suffix):
         return json_table(text, source.suffix, notes)
     if is_arff(text, source.suffix):
         return arff_table(text, notes)
-    return delimited_table(text, notes)
+    return delimited_table(text, notes, keep_na="NA" in options.keep)
 
 
 def _parquet_parts(path: PathLike, files: Sequence[Source], notes: list[str]) -> Table:

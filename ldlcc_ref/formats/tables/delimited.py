@@ -32,12 +32,13 @@ _SPEC.loader.exec_module(_csv)
 _csv.field_size_limit(MAX_CELL + 2)  # room for the formula guard
 
 
-def delimited_table(text: Text, notes: list[str]) -> Table:
+def delimited_table(text: Text, notes: list[str], keep_na: bool) -> Table:
     declared = _SEP_LINE.match(text.head)
     if text.head.startswith("```"):  # Markdown's fence, whose first line passes for a title
         text = Text(text.name, text.data.rstrip().removesuffix(b"```"))
     separator = declared[1] if declared else _separator(text.head)
-    text = _without_bare_na(text, separator, notes)
+    if not keep_na:
+        text = _without_bare_na(text, separator, notes)
     if separator == "\t" and b'"' in text.data and _has_even_tabs(text):
         rows = partial(_rows_by_line, text)
     else:
