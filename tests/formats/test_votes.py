@@ -271,6 +271,14 @@ def test_ids_that_were_saved_as_floats_are_the_whole_numbers(save):
     assert vote_triples(votes) == [("7", "4", "oak"), ("7", "5", "oak"), ("8", "4", "elm")]
 
 
+def test_workers_who_differ_only_in_case_are_noted(save):
+    assert "'x' and 'X' were kept as different" in read_votes(save(LONG + "b,X,oak\n")).notes[0]
+
+
+def test_a_gap_in_a_matrixs_first_row_does_not_make_it_a_header(save):
+    assert read_votes(save("n/a,,1,0\n2,1,,1\n")).votes.counts().tolist() == [[1, 1, 0], [0, 2, 1]]
+
+
 def test_two_sagemaker_jobs_are_not_pooled(save, tmp_path):
     answers = [{"workerId": "x", "answerContent": {"q": {"label": "oak"}}}]
     for job in ("first", "second"):
@@ -316,6 +324,10 @@ def test_a_label_cut_short_is_noted(save):
         ("item,label\na,oak\n", {}, "no worker column"),
         ("id,text,worker,label\n1,t,x,oak\n2,t,y,oak\n", {}, "'text', 'id' could each be the item"),
         ("item,worker,label\n1.23457E+17,x,oak\n", {}, "item ids like '1.23457E.17' were rounded"),
+        ("Leaf 1,Leaf 2\noak,elm\nelm,elm\n", {}, "--format cleanlab.*--format transposed"),
+        ("a,b,Timestamp\noak,elm,1/2/2025\nelm,elm,1/3/2025\n", {}, "--format transposed"),
+        ("item,oak,elm,yew\na,,1,0\nb,0,5,0\nc,2,0,3\n", {}, "--format counts"),
+        ("item,worker,oak,elm\na,x,1,0\nb,x,1,0\nTotal,,2,0\n", {}, "row of totals"),
         ("a,4,3\nb,4,1\n", {"format": "counts"}, "no header.*--item 1"),
         ("item,worker,label,label\na,x,oak,elm\n", {}, "different names"),
         ("item,x,x\na,oak,oak\n", {}, "two columns called 'x'"),

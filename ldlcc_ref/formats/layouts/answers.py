@@ -126,7 +126,7 @@ def _unnamed_answers(rows: Rows, rest: list[int], choices: Choices) -> list[int]
         return likely
     cause = f"no label column is recognised among {listing(table.header, 12)}"
     advice = roles.one_of(table, "label", likely or rest) if rest else Option("label")
-    raise InputError(f"{table.name}: {cause}; name it, as in ", advice)
+    raise InputError(f"{table.name}: {cause}; name it with ", advice)
 
 
 def _answer_like(rows: Rows, indices: list[int]) -> list[int]:

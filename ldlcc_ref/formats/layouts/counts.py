@@ -34,6 +34,8 @@ def are_whole(column: Column) -> bool:
 def judge_numbers(table: Table, columns: list[int], choices: Choices) -> Numbers:
     """Counts have a steady or a stated sum, and workers agree. Some numbers do neither."""
     columns = [index for index in columns if are_whole(table[index])]
+    if not choices.batch:
+        columns = [index for index in columns if any(table[index].names)]
     if len(columns) < 2:
         return Numbers.LABELS
     if choices.batch:
@@ -45,7 +47,8 @@ def judge_numbers(table: Table, columns: list[int], choices: Choices) -> Numbers
         return _of_an_array(values)
     if _have_steady_sums(table, values):
         return Numbers.COUNTS
-    if values.min() < 0 and (values == 0).any():  # counts write none as 0 or as a blank, not both
+    has_many_gaps = np.mean(values < 0) > 0.2
+    if has_many_gaps and (values == 0).any():  # counts write none as 0 or as a blank, not as both
         return Numbers.LABELS
 
     agreed, by_chance = _equal_pairs(values)

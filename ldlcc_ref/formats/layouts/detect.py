@@ -212,37 +212,54 @@ def _may_be_transposed(table: Table) -> bool:
     return any(person.match(row[0]) for row in table.head) or len(table.matching(_ITEM_LIKE)) > 1
 
 
+def _may_be_form(table: Table) -> bool:
+    """Columns like `Leaf 1` and `Leaf 2` could be items, with a row for each respondent."""
+    stems = {roles.stem(name).lower() for name in table.header if roles.stem(name) != name}
+    return any(len(stem) > 3 and stem not in ("model", "system") for stem in stems)
+
+
 def _formats_without_names(table: Table, choices: Choices) -> list[str]:
     """Only the cells can tell, when no column has a usual name."""
     if not table.has_header:
         return ["cleanlab"]
+    if table.matching("timestamp"):
+        return ["transposed", "wide", "cleanlab"]
     first = [label_key(name) for name in table.header]
     used = [index for index, name in enumerate(first) if name and header_key(name) not in REMARKS]
     cells = {label_key(row[index]) for row in table.head for index in used}
     has_gaps = any(map(is_gap, cells))
     are_numbers = all(is_whole(cell) for cell in cells if not is_gap(cell))
-    is_bare = table.path is not None and table.lacks_header()
+    unnamed = [index for index, name in enumerate(first) if index and not name]
+    fills_unnamed = any(row[index] for row in table.head for index in unnamed)
+    is_bare = table.path is not None and (table.lacks_header() or (fills_unnamed and are_numbers))
 
     ids = [row[0] for row in table.head]  # as pandas and R write an index, without a name
     are_ids = all(ids) and len(set(ids)) == len(ids) and len(set(first)) == len(first)
     if not first[0] and any(ids) and (are_ids or not is_bare):
         return ["wide"]
     if is_bare:
-        has_blank = "" in first[: used[-1]] if used else True
-        if len(used) == 3 and not has_blank and not (has_gaps and len(first) > 3):
-            return ["ceka", "matrix"]
-        has_twins = len(set(first)) < len(first) and (has_gaps or "-1" in cells)
-        if are_numbers and ("-1" in first or "" in first[:-1] or has_twins):
-            return ["matrix"]
-        return ["matrix", "cleanlab", "counts"]
+        return _formats_without_header(first, used, cells)
 
     if table.matching(PEOPLE):
         lacks_ids = are_numbers or not any(map(is_whole, cells))
     elif are_numbers:
         lacks_ids = has_gaps or len(used) != 3  # three may be an item, a worker and a label
     else:
-        lacks_ids = first_holds_labels(table)
+        lacks_ids = first_holds_labels(table) and not _may_be_form(table)
     return ["cleanlab"] if lacks_ids else ["wide", "cleanlab", "transposed", "counts"]
+
+
+def _formats_without_header(first: list[str], used: list[int], cells: set[str]) -> list[str]:
+    """From the keys of the first row, its filled columns, and the cells under those."""
+    has_gaps = any(map(is_gap, cells))
+    is_filled = len(used) == 3 and "" not in first[: used[-1]]
+    if is_filled and not (has_gaps and len(first) > 3):
+        return ["ceka", "matrix"]
+    has_twins = len(set(first)) < len(first) and (has_gaps or "-1" in cells)
+    cannot_be_header = "-1" in first or "" in first[:-1] or has_twins
+    if cannot_be_header and all(is_whole(cell) or is_gap(cell) for cell in cells):
+        return ["matrix"]
+    return ["matrix", "cleanlab", "counts"]
 
 
 def _several_readings(table: Table, choices: Choices, formats: list[str]) -> InputError:

@@ -126,7 +126,8 @@ def _key(
         return []
     if table.index == 0 or not table.header[0]:
         return [0]
-    if table.path is None and first_holds_labels(table):  # a frame's ids are its index
+    may_lack_ids = role == "worker" or table.path is None  # a frame's ids are its index
+    if may_lack_ids and first_holds_labels(table):
         return []
     holds_text = not all(COUNT.fullmatch(row[0] or "0") for row in table.head)
     return [0] if format == "wide" or holds_text else []

@@ -145,9 +145,12 @@ def id_notes(role: str, ids: Column) -> Iterator[str]:
     idle = list(compress(ids.names, (ids.counts() == 0).tolist()))
     if idle:
         yield f"{counted(len(idle), role)} without votes: {listing(idle)}"
-    if "".join(ids.names).isascii():
+    if role == "item" and "".join(ids.names).isascii():  # which may be millions
         return
-    plain = {normalize("NFKC", name): name for name in ids.names if normalize("NFKC", name) != name}
-    twins = sorted(plain.keys() & ids.names)
-    if twins:
-        yield f"{show(twins[0])} and {show(plain[twins[0]])} were kept as different {role}s"
+    first_like: dict[str, str] = {}
+    for name in ids.names:
+        key = label_key(name) if role == "worker" else normalize("NFKC", name)
+        twin = first_like.setdefault(key, name)
+        if twin != name:
+            yield f"{show(twin)} and {show(name)} were kept as different {role}s"
+            return

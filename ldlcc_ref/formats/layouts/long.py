@@ -28,7 +28,7 @@ from ldlcc_ref.formats.layouts.owners import Owners, find_owners
 from ldlcc_ref.formats.layouts.presets import NO_TOOL, STATUS, Tool
 from ldlcc_ref.formats.layouts.sides import label_by_side
 from ldlcc_ref.formats.messages import listing
-from ldlcc_ref.formats.tables.headers import header_key, role_of
+from ldlcc_ref.formats.tables.headers import TOTALS, header_key, role_of
 from ldlcc_ref.formats.tables.table import Table
 
 
@@ -46,6 +46,8 @@ def long_layout(table: Table, tool: Tool, choices: Choices, format: str) -> Layo
     columns = named or answer_columns(rows, tool, choices, every)
     if not columns:
         roles.only(table, "label", [])
+    if len(columns) > 1:
+        _check_no_totals(rows)
     answers = as_answers(table, columns, tool, choices)
     if not named:
         answers = _wanted(table, answers, tool, choices)
@@ -258,6 +260,13 @@ def _with_other_questions(
     item = layout.slots[0].item
     slots = [Slot(item, EMPTY, other.label, void=OTHER_QUESTION) for other in others]
     return replace(layout, slots=(*layout.slots, *slots))
+
+
+def _check_no_totals(rows: Rows) -> None:
+    """Sums under columns of 0 and 1 would hide that they are flags."""
+    table = rows.table
+    if table.n_rows and header_key(table[0][-1]) in TOTALS and not rows.worker.read(table)[-1]:
+        raise InputError(f"{table.at(-1)} looks like a row of totals; delete it")
 
 
 def _check_no_list_of_votes(table: Table) -> None:

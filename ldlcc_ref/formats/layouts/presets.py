@@ -53,6 +53,7 @@ NO_TOOL = Tool(
     voids=(
         _UNAPPROVED,
         STATUS,
+        Void("tainted", _TRUE, "tainted"),
         Void(r"(.+\.)?(is|was)?_?rejected", _TRUE, "status rejected"),
         Void(r"(.+\.)?(is|was)?_?(cancell?ed|skipped)", _TRUE, "cancelled"),
     ),

@@ -25,7 +25,7 @@ def vote_tables(
 ) -> list[Table]:
     if isinstance(sources, str | os.PathLike):
         sources = [sources]
-    if isinstance(sources, Mapping):
+    if isinstance(sources, Mapping):  # or it would be taken for a label by item
         for name, column in sources.items():
             if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
                 raise InputError(f"votes: {name!r} must be a column, not {type(column).__name__}")
