@@ -35,9 +35,14 @@ from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.paper.labels import winning_labels
 from ldlcc_ref.votes import Votes, only_items, tally
 
-RISK, TARGET, CLASS_TARGET, BUDGET = 0.05, 0.95, 0.9, 200
-ENOUGH_GOLD, ENOUGH_MEMBERS = 500, 100
-LEAST_SHOWN, MOST_ANSWERED = 0.805, 0.51  # by the budget, and for one class; means over all sets
+RISK = 0.05
+TARGET = 0.95
+CLASS_TARGET = 0.9
+BUDGET = 200
+ENOUGH_GOLD = 500
+ENOUGH_MEMBERS = 100
+LEAST_SHOWN = 0.805  # the mean accuracy that the budget must show
+MOST_ANSWERED = 0.51  # the mean share of the items that one class may cost
 FALSE_ALARM = 0.002  # the chance that a sound procedure fails one check by bad luck
 
 
@@ -128,11 +133,13 @@ def with_vote_shares(job: Job) -> Job:
 
 
 def replays(job: Job, lineup: Lineup, plan: AnyPlan, draws: int, seed: int = 0) -> list[Replay]:
-    random, done = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    done = []
     for _ in range(draws):
         shuffle = random.permutation(len(job.truth))
         replay = Replay(job, lineup, [], [])
-        answers, verdict = np.full(len(shuffle), -1), judge(plan, lineup, shuffle)
+        answers = np.full(len(shuffle), -1)
+        verdict = judge(plan, lineup, shuffle)
         while not (replay.verdicts and verdict.shown):
             require(len(replay.verdicts) < 3, f"three sheets did not finish {job.name}")
             answers = answers.copy()

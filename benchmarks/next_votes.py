@@ -2,7 +2,7 @@
 
     python -m benchmarks.next_votes DATA [MORE_DATA ...] [--seeds N]
 
-Prints a row for each set and the means in docs/audit.md, and
+Prints a row for each set and the means in docs/guarantees.md, and
 fails if four chosen votes an item do worse than five each.
 """
 
@@ -19,7 +19,10 @@ from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
 from ldlcc_ref.downstream import next_votes
 from ldlcc_ref.paper.checks import Ints
 
-FEWEST_VOTES, FIRST, BUDGET, ROUNDS = 10, 2, 4, 8
+FEWEST_VOTES = 10
+FIRST = 2  # votes an item, before any is chosen
+BUDGET = 4  # votes an item, in all
+ROUNDS = 8
 EVEN = (3, 4, 5, 6)
 
 
@@ -40,13 +43,15 @@ def replay(data: DataSet, constants: Constants, seed: int) -> list[float]:
     def accuracy(result: CrossVote) -> float:
         return float(np.mean((result.labels == data.gold)[data.gold >= 0]))
 
-    bought, expected = np.full(N, FIRST), 0.0
+    bought = np.full(N, FIRST)
+    expected = 0.0
     first = result = fit(bought)
     for _ in range(ROUNDS):
         confidence = np.where(bought < stock, result.confidence, 1)
         chosen = next_votes(confidence, bought, (BUDGET - FIRST) * N // ROUNDS)
         bought[chosen.items] += 1
-        result, expected = fit(bought), expected + chosen.gain.sum() / N
+        expected += chosen.gain.sum() / N
+        result = fit(bought)
     even = [accuracy(fit(np.full(N, count))) for count in EVEN]
     return [*even, accuracy(result), bought.mean(), expected, accuracy(result) - accuracy(first)]
 

@@ -1,6 +1,6 @@
-"""Check the review queue and the worker table against gold, and print the tables of docs/review.md.
+"""Check the review queue and the worker table against gold, for docs/guarantees.md.
 
-    python -m benchmarks.review DATA [MORE_DATA]
+    python -m benchmarks.review DATA [MORE_DATA ...]
 
 No method is given the gold that scores it.
 """
@@ -36,29 +36,34 @@ def methods(data: DataSet, fit: CrossVote) -> Iterator[tuple[str, Ints, Floats, 
 
 def check_queue(data: DataSet, labels: Ints, confidence: Floats, doubted: Mask) -> list[float]:
     """The share accepted, its accuracy (NaN on too little gold), and the errors a budget finds."""
-    known, wrong = data.gold >= 0, labels != data.gold
+    known = data.gold >= 0
+    wrong = labels != data.gold
     accepted = ~review_queue(confidence, target_accuracy=TARGET, doubted=doubted).review
     scored = wrong[accepted & known]
     # Shuffled, so that row order cannot settle equal confidences in a method's favour.
     rows = np.random.default_rng(0).permutation(np.flatnonzero(known))
     order = review_queue(confidence[rows], doubted=doubted[rows]).order
-    caught = wrong[rows][order[: round(BUDGET_SHARE * len(rows))]].sum() / max(wrong[rows].sum(), 1)
-    return [accepted.mean(), 1 - scored.mean() if len(scored) >= ENOUGH_GOLD else np.nan, caught]
+    reviewed = rows[order[: round(BUDGET_SHARE * len(rows))]]
+    caught = wrong[reviewed].sum() / max(wrong[rows].sum(), 1)
+    accuracy = 1 - scored.mean() if len(scored) >= ENOUGH_GOLD else np.nan
+    return [accepted.mean(), accuracy, caught]
 
 
 def print_queues(sets: list[DataSet]) -> None:
-    fits, rows = held_out(sets), []
+    fits = held_out(sets)
     checks = {
         (data.name, name): check_queue(data, *result)
         for data in sets
         for name, *result in methods(data, fits[data.name])
     }
     described = [data for data in sets if data.features is not None]
-    for title, group, names in (
-        (f"all {len(sets)}", sets, ("cross-vote", "vote shares")),
-        (f"{len(described)} with features", described, ("cross-vote", "vote shares", "LDLCC")),
-    ):
-        for name in names if group else ():
+    groups = [(f"all {len(sets)}", sets, ["cross-vote", "vote shares"])]
+    if described:
+        names = ["cross-vote", "vote shares", "LDLCC"]
+        groups.append((f"{len(described)} with features", described, names))
+    rows = []
+    for title, group, names in groups:
+        for name in names:
             share, accuracy, caught = np.array([checks[data.name, name] for data in group]).T
             accuracy = accuracy[~np.isnan(accuracy)]
             figures = f"{share.mean():.0%}", f"{accuracy.mean():.1%}", f"{accuracy.min():.1%}"
@@ -72,7 +77,8 @@ def print_queues(sets: list[DataSet]) -> None:
 
 def check_workers(data: DataSet) -> Floats:
     """Mean error, mean absolute error, coverage, mean width and correlation; NaN if too few."""
-    votes, table = data.votes, worker_table(data.votes)
+    votes = data.votes
+    table = worker_table(votes)
     gold = data.gold[votes.item]
     on_gold = np.bincount(votes.worker, gold >= 0, votes.n_workers)
     used = on_gold >= ENOUGH_GOLD
@@ -85,13 +91,15 @@ def check_workers(data: DataSet) -> Floats:
 
 
 def print_workers(sets: list[DataSet], folders: list[Path]) -> None:
-    figures, rows = {data.name: check_workers(data) for data in sets}, []
+    figures = {data.name: check_workers(data) for data in sets}
+    rows = []
     for folder in folders:
         names = [name for name in set_names(folder) if not np.isnan(figures[name]).any()]
         bias, error, covered, width, correlation = np.mean([figures[n] for n in names], axis=0)
         cells = f"{bias:+.3f}", f"{error:.3f}", f"{correlation:.2f}", f"{covered:.0%}"
         rows.append([folder.name, str(len(names)), *cells, f"{width:.2f}"])
-        if poor := [name for name in names if figures[name][2] < 0.5]:
+        poor = [name for name in names if figures[name][2] < 0.5]
+        if poor:
             print(f"The intervals cover under half of the workers on {', '.join(poor)}.\n")
         if error > 0.15 or correlation < 0.5:
             raise SystemExit("wrong answer: the worker table is far from the accuracy on gold")
@@ -103,7 +111,8 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.review", description=__doc__)
     parser.add_argument("data", type=Path, nargs="+", help="folders of data sets")
     folders = parser.parse_args().data
-    if len(sets := load_all(folders)) < 2:
+    sets = load_all(folders)
+    if len(sets) < 2:
         print("skipped: the folders hold fewer than two data sets")
         return
     print_queues(sets)

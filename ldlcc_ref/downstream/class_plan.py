@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ldlcc_ref.downstream.class_chance import class_doubt  # noqa: F401  OLD
 from ldlcc_ref.downstream.cut import expected_cost
 from ldlcc_ref.downstream.draw import Lineup, checked_risk, checked_target, other_odds
 from ldlcc_ref.downstream.hypergeometric import fewest_hits

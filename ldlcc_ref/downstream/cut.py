@@ -90,7 +90,7 @@ def to_review(pool: Pool, above: Mask, allowed: int, most_wrong: int) -> Ints:
     if excess > 0:
         # Each error fixed above the cut makes up for one unsure answer. Ask for twice that, to
         # spare a further round.
-        n_further = 1 + np.sum(np.cumsum(pool.doubt[further]) < 2 * excess)
+        n_further = 1 + int(np.sum(np.cumsum(pool.doubt[further]) < 2 * excess))
     places = np.append(below, further[:n_further])
     always_enough = pool.unanswered.sum() - allowed
     return pool.items[places[:always_enough]]

@@ -11,6 +11,8 @@ A* affords. All are fixed before the draw. If recall fails then T < r P, so A <=
 cut is no lower than that of k*, and more than A* unaudited members lie above it. That is the one
 event whose chance cut.py bounds. So T may grow with every answer, and the cut may move with it.
 For precision, T leaves out the members found outside, so that it bounds a fixed number too.
+
+A sliver of the risk bounds all missed members, which says more when the expert stops early.
 """
 
 from dataclasses import dataclass
@@ -18,10 +20,19 @@ from fractions import Fraction
 
 import numpy as np
 
-from ldlcc_ref.downstream.cut import Pool, above_cut, audit_size, to_review, tolerance
-from ldlcc_ref.downstream.draw import Draw, Lineup, Verdict, draw_from, mixed
-from ldlcc_ref.downstream.hypergeometric import fewest_hits
+from ldlcc_ref.downstream.cut import (
+    Pool,
+    above_cut,
+    audit_size,
+    still_wrong,
+    to_review,
+    tolerance,
+)
+from ldlcc_ref.downstream.draw import Lineup, Verdict, draw_from, mixed
+from ldlcc_ref.downstream.hypergeometric import fewest_hits, most_hits
 from ldlcc_ref.paper.checks import Ints, Mask
+
+_SLIVER = 0.02  # of the risk
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,7 @@ class Risks:
     recall: float
     precision: float
     members: float  # of the lower bound on the members inside
+    missed: float  # of the upper bound on the members outside
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +63,27 @@ class _Side:
 
     pool: Pool
     above: Mask
+    members: int  # T
     allowed: int  # A
+    most_left: int  # errors, by a bound that does not rest on the cut
     most_wrong: int  # unless the event of the proof has come about, or the target is met anyway
+
+    @property
+    def shown(self) -> bool:
+        return min(self.most_wrong, self.most_left) <= self.allowed
 
 
 def share_risk(plan: ClassPlan, n_inside: int) -> Risks:
     """A side that is answered in full, or that has no target, needs no risk."""
-    risk = plan.risk
     if plan.size_inside == n_inside:
-        return Risks(risk, 0, 0)
-    if plan.target_precision is None:
-        return Risks(0.8 * risk, 0, 0.2 * risk)
-    if plan.target_recall is None:
-        return Risks(0, 0.8 * risk, 0.2 * risk)
-    return Risks(0.7 * risk, 0.2 * risk, 0.1 * risk)
+        shares = 1 - _SLIVER, 0.0, 0.0, _SLIVER
+    elif plan.target_precision is None:
+        shares = 0.8 - _SLIVER, 0, 0.2, _SLIVER
+    elif plan.target_recall is None:
+        shares = 0, 0.8, 0.2, 0
+    else:
+        shares = 0.7 - _SLIVER, 0.2, 0.1, _SLIVER
+    return Risks(*(share * plan.risk for share in shares))
 
 
 def allowance(members: int, target: float) -> int:
@@ -92,11 +111,11 @@ def judge_class(
     asked = [audit.inside[:0]]
     if plan.target_precision is not None:
         side = audit.cut_inside(plan.target_precision)
-        precision = _at_least(side, audit.members_inside, plan.target_precision)
+        precision = _at_least(side, plan.target_precision)
         asked += _to_ask(side)
     if plan.target_recall is not None:
         side = audit.cut_outside(plan.target_recall, audit.members)
-        recall = _at_least(side, audit.members, plan.target_recall)
+        recall = _at_least(side, plan.target_recall)
         asked += audit.hopeful_review(side, plan.target_recall) or _to_ask(side)
 
     shown = recall == plan.target_recall and precision == plan.target_precision
@@ -115,26 +134,39 @@ class _ClassAudit:
     def __init__(
         self, plan: ClassPlan, lineup: Lineup, shuffle: Ints, answers: Ints, unsure: Mask
     ) -> None:
-        self.plan, self.lineup, self.shuffle = plan, lineup, shuffle
-        self.answers, self.unsure = answers, unsure
+        self.plan = plan
+        self.lineup = lineup
+        self.shuffle = shuffle
+        self.answers = answers
+        self.unsure = unsure
         self.labelled = lineup.labels == plan.positive
         self.confirmed = answers == plan.positive
         self.inside, _ = lineup.among(self.labelled)
         self.outside, _ = lineup.among(~self.labelled)
         sizes = [plan.size_inside, plan.size_outside]
-        self.draw: Draw = draw_from([self.inside, self.outside], sizes, shuffle)
+        self.draw = draw_from([self.inside, self.outside], sizes, shuffle)
         self.risks = share_risk(plan, len(self.inside))
-        settled_members = int(np.sum(self.confirmed & lineup.settled))
-        self.members_inside = settled_members + self._fewest_inside()
+        self.fewest_inside = self._fewest_inside()
+        self.members_inside = self.fewest_inside + int(np.sum(self.confirmed & lineup.settled))
         self.members = self.members_inside + int(self.confirmed[self.outside].sum())
 
     def cut_inside(self, target: float) -> _Side:
         allowed = allowance(self.members_inside, target)
-        return self._cut(self.labelled, allowed, self.plan.size_inside, self.risks.precision)
+        size = self.plan.size_inside
+        k, size = afforded(len(self.inside), allowed, size, self.risks.precision)
+        pool = self._pool(self.labelled, size)
+        most_left = int(np.sum(~pool.fixed)) - self.fewest_inside
+        return _cut(pool, k, self.members_inside, allowed, most_left)
 
     def cut_outside(self, target: float, members: int) -> _Side:
+        N, size = len(self.outside), self.plan.size_outside
+        planned = self._pool(~self.labelled, size)
+        missed = most_hits(int(planned.found.sum()), N, size, self.risks.missed)
+        most_left = still_wrong(planned, missed, np.ones(N, bool))
         allowed = allowance(members, target)
-        return self._cut(~self.labelled, allowed, self.plan.size_outside, self.risks.recall)
+        k, grown = afforded(N, allowed, size, self.risks.recall)
+        pool = planned if grown == size else self._pool(~self.labelled, grown)
+        return _cut(pool, k, members, allowed, most_left)
 
     def hopeful_review(self, side: _Side, target: float) -> list[Ints]:
         """A shorter first review, which counts on the members that it will find. It may be [].
@@ -143,7 +175,8 @@ class _ClassAudit:
         """
         pool, size = side.pool, self.plan.size_outside
         review_begun = np.any(~pool.audited & ~pool.waiting)
-        if side.most_wrong <= side.allowed or review_begun or pool.audited.sum() != size:
+        must_grow = pool.audited.sum() > size
+        if side.shown or review_begun or must_grow:
             return []
         hoped = self.members_inside + int(pool.fixed.sum()) * len(pool.items) // max(size, 1)
         return _to_ask(self.cut_outside(target, hoped))
@@ -155,13 +188,15 @@ class _ClassAudit:
         hits = int(np.sum(confirmed & self.draw.sampled[self.inside]))
         bound = fewest_hits(hits, len(self.inside), self.plan.size_inside, self.risks.members)
         possible = confirmed | (self.answers[self.inside] < 0)
-        return int(np.clip(bound, confirmed.sum(), possible.sum()))
+        if bound > possible.sum():  # the other answers disprove it
+            return int(confirmed.sum())
+        return max(bound, int(confirmed.sum()))
 
-    def _cut(self, chosen: Mask, allowed: int, size: int, risk: float) -> _Side:
+    def _pool(self, chosen: Mask, size: int) -> Pool:
+        """One side, where an error is a label that is wrong about the class."""
         items, doubt = self.lineup.among(chosen)
-        k, size = afforded(len(items), allowed, size, risk)
         unanswered = self.answers[items] < 0
-        pool = Pool(
+        return Pool(
             items=items,
             doubt=doubt,
             audited=draw_from([items], [size], self.shuffle).sampled[items],
@@ -170,26 +205,32 @@ class _ClassAudit:
             unsure=self.unsure[items],
             unlabelled=np.zeros(len(items), bool),
         )
-        above = above_cut(pool, k)
-        # The cut moves down over items that were reviewed, so their errors may well exceed A.
-        left_above = max(allowed - np.sum(pool.fixed & above), np.sum(pool.unsure & above))
-        most_wrong = min(left_above + np.sum(unanswered & ~above), unanswered.sum())
-        return _Side(pool, above, allowed, int(most_wrong))
 
 
-def _at_least(side: _Side, members: int, target: float) -> float:
-    """The target if it is shown. If not, each error beyond A may cost as much as a member gives."""
-    excess = side.most_wrong - side.allowed
-    if excess <= 0:
+def _cut(pool: Pool, k: int, members: int, allowed: int, most_left: int) -> _Side:
+    above = above_cut(pool, k)
+    # The cut moves down over items that were reviewed, so their errors may well exceed A.
+    left_above = max(allowed - int(np.sum(pool.fixed & above)), int(np.sum(pool.unsure & above)))
+    by_cut = left_above + int(np.sum(pool.unanswered & ~above))
+    most_left = max(most_left, int(pool.unsure.sum()))
+    return _Side(pool, above, members, allowed, most_left, by_cut)
+
+
+def _at_least(side: _Side, target: float) -> float:
+    """The target if it is shown, and else the better of the two bounds.
+
+    If the target r fails, then r left <= (1 - r) T + excess, which gives the bound by the cut.
+    """
+    if side.shown:
         return target
-    by_cut = target * members / (members + excess)
-    by_answers = members / (members + int(side.pool.unanswered.sum()))
-    return max(by_cut, by_answers)
+    excess = side.most_wrong - side.allowed
+    by_cut = target * side.members / (side.members + excess)
+    return max(by_cut, side.members / (side.members + side.most_left))
 
 
 def _to_ask(side: _Side) -> list[Ints]:
     """The rest of a sample that has grown, or else the review. It is [] if the side is done."""
-    if side.most_wrong <= side.allowed:
+    if side.shown:
         return []
     pool = side.pool
     blank = pool.audited & pool.waiting

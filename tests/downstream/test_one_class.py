@@ -66,9 +66,9 @@ def test_the_guarantee_holds_for_any_confidences(
 
 @pytest.mark.parametrize(("size", "k"), [(4, 0), (7, 1)])
 def test_members_missed_where_the_order_trusts_most_use_the_risk(lineup_of, sheets, size, k):
-    # Of 8 + k members 1 may be lost, so the chance is that of k or fewer hits among 2 + k.
+    # Of 9 members 1 may be lost, so the chance is that of k or fewer hits among 2 + k.
     labels = np.array([1] * 6 + [0] * 10)
-    truth = np.array([1] * (8 + k) + [0] * (8 - k))
+    truth = np.array([1] * 9 + [0] * 7)
     plan = ClassPlan(1, 0.8, 0.8, 0.35, 6, size)
     rate = failure_rate(sheets, plan, lineup_of(labels), truth, may_grow=False)
     assert rate == pytest.approx(hypergeom.cdf(k, 10, 2 + k, size))
@@ -86,7 +86,7 @@ def test_false_labels_where_the_order_trusts_most_keep_the_risk(lineup_of, sheet
 @pytest.mark.parametrize("size", [50, 100])
 def test_the_shares_of_the_risk_add_up(targets, size):
     risks = share_risk(ClassPlan(1, *targets, 0.05, size, 50), 100)
-    assert risks.recall + risks.precision + risks.members == pytest.approx(0.05)
+    assert risks.recall + risks.precision + risks.members + risks.missed == pytest.approx(0.05)
 
 
 def test_allowances_are_exact():
@@ -136,6 +136,22 @@ def test_blank_rows_are_asked_again_before_any_review(rare):
     verdict = judge(plan, lineup, shuffle, answers)
     assert (first.recall, first.precision, verdict.shown) == (0, 0, False)
     assert set(verdict.to_answer) == set(first.to_answer[:30])
+
+
+def test_a_stop_after_the_first_sheet_still_shows_something(sheets, rare):
+    lineup, truth = rare
+    verdict, _ = sheets(ClassPlan(1, 0.95, 0.95, 0.05, 150, 1500), lineup, np.arange(4000), truth)[
+        0
+    ]
+    assert not verdict.shown
+    assert 0.6 < verdict.recall < 0.95 and 0.6 < verdict.precision < 0.95
+
+
+def test_a_bound_on_the_members_that_the_answers_disprove_is_dropped(lineup_of):
+    answers = np.array([1] * 20 + [-1] * 40 + [0] * 40)
+    plan = ClassPlan(1, None, 0.99, 0.05, 20, 0)
+    verdict = judge(plan, lineup_of([1] * 100), np.arange(100), answers)
+    assert not verdict.shown and verdict.precision == pytest.approx(20 / 60)
 
 
 def test_a_class_that_is_no_label_is_found_by_the_expert(lineup_of, sheets):
