@@ -69,6 +69,7 @@ def repeated_index_adds_once(votes):
 
 
 def weights_looked_up_by_item(votes):
+    """No law can catch this one: a row's weights are equal and cancel, leaving majority vote."""
     weights = agreement_with_majority(votes)
     scores = np.zeros((votes.n_items, votes.n_classes))
     np.add.at(scores, (votes.item, votes.label), weights[votes.item % votes.n_workers])
@@ -156,31 +157,3 @@ def sharpening(X, P, *, slip=None):
         if len(agree) and agree.sum() >= needed:
             targets[i] = np.arange(P.shape[1]) == y[i]
     return targets
-
-
-AGGREGATORS = [
-    classes_counted_from_one,
-    softmax_of_costs,
-    rows_sorted_as_text,
-    columns_in_order_of_appearance,
-    counter_never_reset,
-    blanks_count_as_the_first_class,
-    repeated_index_adds_once,
-    weights_looked_up_by_item,
-    prior_multiplied_in_for_every_vote,
-    last_class_left_out_of_the_loop,
-]
-CALIBRATORS = [
-    second_column_as_if_binary,
-    doubt_in_place_of_confidence,
-    sorted_and_never_unsorted,
-    softmax_over_the_items,
-    smoothed_with_the_neighbours_label,
-    last_batch_dropped,
-]
-SHARPENING_SLIPS = [
-    "one mean for all classes",
-    "above the mean",
-    "neighbours outside X_h",
-    "most neighbours suffice",
-]

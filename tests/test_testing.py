@@ -1,14 +1,17 @@
 """The testing kit catches each kind of fault, and names a small case."""
 
 import re
+from functools import partial
 from itertools import count
 from pathlib import Path
 
+import faulty
 import numpy as np
 import pytest
+from hypothesis import Phase
 
-from ldlcc_ref import majority_vote
-from ldlcc_ref.testing import check_aggregator, check_calibrator
+from ldlcc_ref import cross_vote, majority_vote, refine
+from ldlcc_ref.testing import check_aggregator, check_calibrator, check_sharpening, search
 
 CALLS = count(2)
 
@@ -42,8 +45,8 @@ def sorts_in_place(X, P):
 )
 def test_a_faulty_aggregator_is_caught_on_the_fewest_votes(aggregator, fault, n_votes):
     with pytest.raises(AssertionError, match=fault) as caught:
-        check_aggregator(aggregator)
-    assert str(caught.value).count("('i") == n_votes
+        check_aggregator(aggregator, examples=40)
+    assert str(caught.value).splitlines()[1].count("('i") == n_votes
 
 
 @pytest.mark.parametrize(
@@ -63,12 +66,97 @@ def test_a_faulty_calibrator_is_caught_on_one_item(calibrator, fault):
     assert re.search(r"^X = \[\[[^],]*\]\]$", str(caught.value), re.MULTILINE)
 
 
+def only(law, monkeypatch):
+    """Make every check try one law alone, and stop at the first job that breaks it."""
+    real_search = search._search
+
+    def search_one(method, function, examples, advice):
+        if advice and f"'{law}']" in advice[0]:
+            real_search(method, function, examples, advice)
+
+    monkeypatch.setattr(search, "_search", search_one)
+    monkeypatch.setattr(search, "PHASES", [Phase.generate])
+
+
+def slipped(slip):
+    return partial(faulty.sharpening, slip=slip)
+
+
+@pytest.mark.parametrize(
+    ("check", "method", "law"),
+    [
+        (check_aggregator, faulty.classes_counted_from_one, "unanimous"),
+        (check_aggregator, faulty.softmax_of_costs, "own_row"),
+        (check_aggregator, faulty.rows_sorted_as_text, "unanimous"),
+        (check_aggregator, faulty.columns_in_order_of_appearance, "classes"),
+        (check_aggregator, faulty.counter_never_reset, "items"),
+        (check_aggregator, faulty.blanks_count_as_the_first_class, "classes"),
+        (check_aggregator, faulty.repeated_index_adds_once, "majority"),
+        (check_aggregator, faulty.prior_multiplied_in_for_every_vote, "unanimous"),
+        (check_aggregator, faulty.last_class_left_out_of_the_loop, "classes"),
+        (check_calibrator, faulty.second_column_as_if_binary, "label"),
+        (check_calibrator, faulty.doubt_in_place_of_confidence, "doubt"),
+        (check_calibrator, faulty.sorted_and_never_unsorted, "items"),
+        (check_calibrator, faulty.softmax_over_the_items, "label"),
+        (check_calibrator, faulty.last_batch_dropped, "items"),
+        (check_sharpening, slipped("one mean for all classes"), "confident"),
+        (check_sharpening, slipped("above the mean"), "complete"),
+        (check_sharpening, slipped("neighbours outside X_h"), "complete"),
+        (check_sharpening, slipped("most neighbours suffice"), "neighbors"),
+    ],
+)
+def test_eighteen_of_the_twenty_faulty_methods_break_a_law(check, method, law, monkeypatch):
+    only(law, monkeypatch)
+    with pytest.raises(AssertionError, match=rf"by design, pass waive=\['{law}'\]"):
+        check(method)
+
+
+@pytest.mark.parametrize(
+    ("check", "method", "law"),
+    [
+        (check_calibrator, lambda X, P: np.full(len(P), 0.7), "doubt"),
+        (check_calibrator, lambda X, P: P.max(axis=1) ** (1 + 3 * P.argmax(axis=1)), "label"),
+        (check_sharpening, lambda X, P: (P + refine(X, P).targets) / 2, "one_hot"),
+        (check_sharpening, lambda X, P: refine(X, P, k=2).targets, "neighbors"),
+    ],
+)
+def test_further_faults_break_a_law(check, method, law, monkeypatch):
+    only(law, monkeypatch)
+    with pytest.raises(AssertionError, match=f"waive=.'{law}'"):
+        check(method)
+
+
+def test_a_waiver_lifts_its_own_law_and_no_other(monkeypatch):
+    monkeypatch.setattr(search, "PHASES", [Phase.generate])
+    check_aggregator(faulty.repeated_index_adds_once, examples=5, waive=["majority"])
+    with pytest.raises(AssertionError, match=r"waive=\['items', 'majority'\]"):
+        check_aggregator(faulty.repeated_index_adds_once, examples=5, waive="items")
+    with pytest.raises(ValueError, match="each name in waive must be one of items, label, doubt"):
+        check_calibrator(lambda X, P: P.max(axis=1), waive=["shape"])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_a_sound_method_passes_in_any_precision(dtype):
+    check_aggregator(lambda votes: majority_vote(votes).astype(dtype), examples=8)
+    just_above_1 = np.nextafter(dtype(1), dtype(2))
+    check_calibrator(lambda X, P: P.max(axis=1).astype(dtype) * just_above_1, examples=8)
+
+
+def test_cross_vote_keeps_every_law():
+    check_aggregator(lambda votes: cross_vote(votes).distribution, examples=8)
+
+
+def test_our_sharpening_and_the_sound_twin_of_the_faulty_ones_keep_every_law():
+    check_sharpening(lambda X, P: refine(X, P, k=2).targets, k=2, examples=10)
+    check_sharpening(faulty.sharpening, examples=10)
+
+
 def test_the_manual_shows_what_really_happens():
     page = (Path(__file__).parents[1] / "docs" / "testing.md").read_text("utf-8")
-    faulty, *sound = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    wrong, *sound = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     names = {}
     with pytest.raises(AssertionError, match="depends on the order of the votes") as caught:
-        exec(faulty, names)
+        exec(wrong, names)
     printed = f"AssertionError: {caught.value}\n"
     assert re.sub(r"\d", "", printed) in re.sub(r"\d", "", page)  # either class may come first
     for block in sound:

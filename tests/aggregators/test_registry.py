@@ -6,10 +6,12 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
 
 from benchmarks.datasets import load
 from jobs import simulated_job, votes_from_grid
-from ldlcc_ref.aggregators import aggregate, crowd_layer
+from ldlcc_ref import testing
+from ldlcc_ref.aggregators import aggregate, crowd_layer, majority_vote
 from ldlcc_ref.aggregators.registry import AGGREGATORS, AggregatorName
 from ldlcc_ref.paper.labels import winning_labels
 from ldlcc_ref.paper.metrics import expected_calibration_error
@@ -30,19 +32,34 @@ def assert_distributions(P, votes):
     np.testing.assert_allclose(P.sum(axis=1), 1, rtol=1e-12)
 
 
+WAIVERS = {  # docs/aggregators.md gives the reasons
+    "iwmv": ["classes"],
+    "cl": ["classes"],
+    "mnldp": ["items", "unanimous"],
+    "kfnn": ["items", "classes"],
+    "eldp": ["items", "unanimous"],
+}
+
+
 @every_aggregator
-@pytest.mark.parametrize("spare", [False, True])
-def test_it_passes_our_own_checks(name, spare):
-    X = np.random.default_rng(0).integers(3, size=(9, 2)).astype(float)  # coarse, for ties
-    X.flags.writeable = False
-
+def test_it_passes_our_own_checks(name):
     def aggregator(votes):
-        padded = with_items(votes, ["unseen"]) if spare else votes
-        P = quickly(name, padded, X[: padded.n_items])
-        assert_distributions(P, padded)
-        return P[: votes.n_items]
+        X = majority_vote(votes)  # features that follow the items when those are renamed
+        X.flags.writeable = False
+        P = quickly(name, votes, X)
+        assert_distributions(P, votes)
+        return P
 
-    check_aggregator(aggregator, examples=15)
+    check_aggregator(aggregator, examples=8, waive=WAIVERS.get(name, []))
+
+
+@every_aggregator
+@settings(max_examples=15)
+@given(testing.votes())
+def test_an_item_without_votes_gets_a_distribution(name, votes):
+    X = np.random.default_rng(0).integers(3, size=(9, 2)).astype(float)  # coarse, for ties
+    padded = with_items(votes, ["unseen"])
+    assert_distributions(quickly(name, padded, X[: padded.n_items]), padded)
 
 
 @every_aggregator

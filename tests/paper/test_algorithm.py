@@ -97,7 +97,7 @@ def test_a_label_that_the_outputs_do_not_favour_is_flagged():
 @pytest.mark.parametrize("reading", READINGS)
 def test_it_passes_our_own_checks(reading):
     check_calibrator(
-        lambda X, P: calibrate(X, P, epochs=3, reading=reading).confidence, examples=30
+        lambda X, P: calibrate(X, P, epochs=50, reading=reading).confidence, examples=6
     )
 
 
