@@ -11,7 +11,7 @@ from ldlcc_ref.cli.flags import add_vote_flags
 from ldlcc_ref.cli.sheet import add_answer_flags, classes_of
 from ldlcc_ref.cli.terminal import say, say_each
 from ldlcc_ref.delivery import figures
-from ldlcc_ref.formats import read_classes
+from ldlcc_ref.formats.class_lists import read_classes
 from ldlcc_ref.formats.messages import counted, show
 from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files, writing
 from ldlcc_ref.report.certificate import render_certificate

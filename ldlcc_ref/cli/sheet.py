@@ -6,7 +6,7 @@ from dataclasses import replace
 from ldlcc_ref.cli.flags import add_encoding_flag, at_least, share
 from ldlcc_ref.cli.terminal import say, say_each
 from ldlcc_ref.delivery import Sheet, next_sheet
-from ldlcc_ref.formats import read_classes
+from ldlcc_ref.formats.class_lists import read_classes
 from ldlcc_ref.formats.writing import input_paths
 
 

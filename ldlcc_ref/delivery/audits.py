@@ -73,7 +73,6 @@ class Case:
     ) -> None:
         self.by_question = labels_by_question(result, classes=classes, encoding=encoding)
         sheets = open_sheets(answers, encoding)
-        self.has_sheets = bool(sheets)
         self.inputs = input_paths(answers, list(self.by_question.values()))
         self._refuse_other_questions(sheets)
         self.drawn = self._drawn_audit(sheets)  # None before the first sheet
@@ -88,13 +87,8 @@ class Case:
                 self._earlier.append(sheet)
             else:
                 self._sheets.append(sheet)
-        if self._sheets and self.drawn is None:
-            for question in self.by_question:
-                self._sheets[0].require(question_column("answer", question))
-            raise InputError(
-                f"{self._sheets[0].table.name} has no tickets, so nothing shows that its items "
-                "were drawn at random; give a sheet from ldlcc sheet, with its column 'ticket'"
-            )
+        if self.drawn is None:
+            self._refuse_picked_items()
 
     def audits(self, ticket: Ticket, frozen: Frozen) -> list[Audit]:
         """One for each question, in the result's order."""
@@ -171,6 +165,17 @@ class Case:
                 Option("answers"),
                 " and start a new audit of that result",
             )
+
+    def _refuse_picked_items(self) -> None:
+        """Answers without a ticket may add to an audit, but cannot stand for one."""
+        for sheet in self._sheets:
+            for question in self.by_question:
+                sheet.require(question_column("answer", question))
+            if sheet.table.n_rows:
+                raise InputError(
+                    f"{sheet.table.name} has no tickets, so nothing shows that its items were "
+                    "drawn at random; give a sheet from ldlcc sheet, with its column 'ticket'"
+                )
 
     def _refuse_other_questions(self, sheets: Sequence[SheetRows]) -> None:
         """Nothing would read the answers to a question that the result does not have."""

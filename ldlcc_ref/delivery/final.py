@@ -9,6 +9,7 @@ import numpy as np
 
 from ldlcc_ref.delivery import wording
 from ldlcc_ref.delivery.audits import Audit, Case
+from ldlcc_ref.delivery.frozen import settled_items
 from ldlcc_ref.delivery.judges import interval, judges_figures, votes_by_question
 from ldlcc_ref.delivery.plans import Goal, new_ticket, positive_in
 from ldlcc_ref.downstream.classes import class_figures
@@ -77,7 +78,8 @@ def deliver(
     "At least 95% of these 500 labels match the expert's, with 95% confidence"
     """
     case = Case(result, answers, classes, encoding)
-    if not case.has_sheets:
+    is_taught = any(settled_items(labels).any() for labels in case.by_question.values())
+    if case.drawn is None and not is_taught:
         raise InputError(Option("answers"), " is empty; give the sheets that the expert returned")
     ticket, frozen = case.drawn or new_ticket(case.by_question, Goal())
     audits = case.audits(ticket, frozen)

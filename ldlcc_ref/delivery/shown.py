@@ -45,6 +45,8 @@ def shown_columns(
                 )
         return {}
     source = as_table(showing.items, name="items", encoding=showing.encoding, items=items)
+    if not source.n_rows:
+        raise InputError(f"{source.name} has nothing under its header; export it again")
     table = _with_objects_opened(source)
     joined = join(table, items, column=showing.item, option="item", repeats=True)
     if showing.show is None:

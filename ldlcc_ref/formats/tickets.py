@@ -1,8 +1,8 @@
 """The ticket that ties each row of a sheet to its audit and its item.
 
 A cell reads `TICKET/row=CODE`. If we filled in more than the id, `/shown=CODES` names those columns
-and `/sent=CODE` stands for the row's cells. Users store sheets, so a change to a hash or to the draw
-needs a new version beside these two.
+and `/sent=CODE` stands for the row's cells. Users store sheets, so a change to a hash or to the
+draw needs a new version beside these two.
 """
 
 import json
