@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -11,11 +12,15 @@ from ldlcc_ref.votes import Votes
 
 MAX_WORKERS = 1000  # only the busiest are compared
 MAX_PAIRS = 50_000_000  # of votes on one item; past it, some of the items are enough
+USUAL_SIZE = 0.9  # the quantile of the votes an item, past which an item counts no more
 SEEDS = 64  # workers from whom groups are grown at one time
+GROWTH_ROUNDS = 6
+NEARLY_AS_CLOSE = 0.8  # a member's kappa with a group, as a share of the closest member's
 MIN_SHARED = 20  # votes that a member shares with the rest of the block
 MIN_KAPPA = 0.6
 CREDIBLE_KAPPA = 0.25
 MIN_EXCESS = 1.5
+_TINY = 1e-9
 
 
 def find_copies(votes: Votes) -> list[list[int]]:
@@ -28,11 +33,19 @@ def find_copies(votes: Votes) -> list[list[int]]:
     cast = np.bincount(votes.worker, minlength=votes.n_workers)
     busiest = np.sort(np.argsort(-cast, kind="stable")[:MAX_WORKERS])
     pairs = _Pairs(votes, busiest)
-    blocks, left = [], np.ones(len(busiest), bool)
-    while (members := pairs.tightest_copies(left)) is not None:
+    blocks: list[list[int]] = []
+    left = np.ones(len(busiest), bool)
+    while True:
+        members = pairs.tightest_copies(left)
+        if members is None:
+            return sorted(blocks)
         blocks.append(busiest[members].tolist())
         left &= ~members
-    return sorted(blocks)
+
+
+class _Kappa(NamedTuple):
+    value: Floats  # (G,) for each group
+    margin: Floats  # (G,) about twice its error
 
 
 class _Pairs:
@@ -43,61 +56,93 @@ class _Pairs:
         number[workers] = np.arange(len(workers))
         kept = number[votes.worker] >= 0
         sizes = np.bincount(votes.item[kept])
-        if (stride := 1 + sizes @ sizes // MAX_PAIRS) > 1:
+        stride = 1 + sizes @ sizes // MAX_PAIRS
+        if stride > 1:
             kept &= np.isin(votes.item, np.flatnonzero(sizes)[::stride])
-        item, worker, label = votes.item[kept], number[votes.worker[kept]], votes.label[kept]
+        item = votes.item[kept]
+        worker = number[votes.worker[kept]]
+        label = votes.label[kept]
+        root_weight = np.sqrt(_pair_weights(sizes))[item]
 
-        def counted(row: Ints) -> "scipy.sparse.csr_array":
-            row = np.unique(row, return_inverse=True)[1]
-            shape = row.max() + 1, len(workers)
-            return scipy.sparse.csr_array((np.ones(len(row)), (row, worker)), shape=shape)
+        def meetings(place: Ints) -> Floats:
+            """The weighted pairs of votes that have the same `place` (V,). (R, R)."""
+            order = np.argsort(place, kind="stable")
+            firsts = np.flatnonzero(np.diff(place[order], prepend=-1))
+            entries = root_weight[order], worker[order], np.append(firsts, len(place))
+            table = scipy.sparse.csr_array(entries, shape=(len(firsts), len(workers)))
+            table.sum_duplicates()  # or the product would visit every pair of unnamed votes
+            met = (table.T @ table).toarray()
+            np.fill_diagonal(met, 0)
+            return met
 
-        by_worker = counted(item), counted(item * np.int64(votes.n_classes) + label)
-        self.shared, agreed = ((table.T @ table).toarray() for table in by_worker)
-        habits = counted(label).toarray()
-        habits /= np.maximum(habits.sum(axis=0), 1)
-        np.fill_diagonal(self.shared, 0)
-        np.fill_diagonal(agreed, 0)
-        by_chance = self.shared * (habits.T @ habits)
-        self.beyond, self.possible = agreed - by_chance, self.shared - by_chance
+        self.shared = meetings(item)
+        agreed = meetings(item * np.int64(votes.n_classes) + label)
+        answer = worker * np.int64(votes.n_classes) + label
+        given = np.bincount(answer, minlength=len(workers) * votes.n_classes)
+        given = given.reshape(len(workers), votes.n_classes)
+        habits = given / np.maximum(given.sum(axis=1, keepdims=True), 1)
+        by_chance = self.shared * (habits @ habits.T)
+        self.beyond = agreed - by_chance
+        self.possible = self.shared - by_chance
 
     def tight_groups(self, among: Mask) -> Mask:
         """The groups (G, R) that grow from single workers by taking in their like.
 
         Agreement is pooled over a group, so it is found even if no two share many items.
         """
-        promise = np.maximum(self.beyond - MIN_KAPPA * self.possible, 0) @ among * among
-        seeds = np.argsort(-promise, kind="stable")[:SEEDS, None] == np.arange(len(among))
-        weights = seeds = seeds & among
-        for _ in range(6):
-            kappa = np.clip(weights @ self.beyond / (weights @ self.possible + 1e-9), 0, 1) * among
+        excess = np.maximum(self.beyond - MIN_KAPPA * self.possible, 0)
+        promise = (excess @ among) * among
+        most_promising = np.argsort(-promise, kind="stable")[:SEEDS]
+        seeds = (most_promising[:, None] == np.arange(len(among))) & among
+        membership = seeds
+        for _ in range(GROWTH_ROUNDS):
+            kappa = (membership @ self.beyond) / (membership @ self.possible + _TINY)
+            kappa = np.clip(kappa, 0, 1) * among
             best = kappa.max(axis=1, keepdims=True)
-            weights = np.maximum(seeds, kappa / (best + 1e-9)) ** 4
-        groups = kappa > 0.8 * best
+            membership = np.maximum(seeds, kappa / (best + _TINY)) ** 4
+        groups = kappa > NEARLY_AS_CLOSE * best
         return groups & (groups @ self.shared >= MIN_SHARED)
 
-    def kappa(self, first: Mask, second: Mask) -> tuple[Floats, Floats]:
-        """Pooled (G,) over the pairs across two groups (G, R), and about twice its error."""
-        beyond, possible, pairs = (
-            np.sum(first @ table * second, axis=1)
-            for table in (self.beyond, self.possible, self.shared)
-        )
-        pairs *= 2 if first is second else 1  # within a group, each pair was counted twice
-        return beyond / (possible + 1e-9), np.sqrt(pairs + 1) / (possible + 1e-9)
+    def kappa(self, first: Mask, second: Mask) -> _Kappa:
+        """Pooled over the pairs across two groups (G, R)."""
+        beyond = np.sum(first @ self.beyond * second, axis=1)
+        possible = np.sum(first @ self.possible * second, axis=1) + _TINY
+        pairs = np.sum(first @ self.shared * second, axis=1)
+        if first is second:
+            pairs *= 2  # within a group, each pair was counted twice
+        return _Kappa(beyond / possible, np.sqrt(pairs + 1) / possible)
 
     def tightest_copies(self, among: Mask) -> Mask | None:
         """Each kappa is taken at the end of its error that speaks against copying."""
         groups = self.tight_groups(among)
         others = among & ~groups
-        inside, inside_error = self.kappa(groups, groups)
-        outside, outside_error = self.kappa(others, others)
-        across, across_error = self.kappa(groups, others)
-        tight = inside - 2 * inside_error  # twice, since a group was picked for its agreement
-        rest, between = outside - outside_error, np.maximum(across, 0) + across_error
-        found = (tight > MIN_KAPPA) & (inside > outside) & (tight * rest > MIN_EXCESS * between**2)
+        inside = self.kappa(groups, groups)
+        outside = self.kappa(others, others)
+        across = self.kappa(groups, others)
+        tight = inside.value - 2 * inside.margin  # twice, as a group was picked for its agreement
+        rest = outside.value - outside.margin
+        between = np.maximum(across.value, 0) + across.margin
+
+        is_tight = (tight > MIN_KAPPA) & (inside.value > outside.value)
+        exceeds_skill = tight * rest > MIN_EXCESS * between**2
         # A few experts among workers who merely guess must not be taken for copies.
-        found &= rest > np.minimum(MIN_EXCESS * between, CREDIBLE_KAPPA)
-        return groups[np.argmax(tight * found)] if found.any() else None
+        rest_is_credible = rest > np.minimum(MIN_EXCESS * between, CREDIBLE_KAPPA)
+        found = is_tight & exceeds_skill & rest_is_credible
+        if not found.any():
+            return None
+        return groups[np.argmax(tight * found)]
+
+
+def _pair_weights(sizes: Ints) -> Floats:
+    """What a pair of votes counts on items with these `sizes` (N,).
+
+    One test question that 50 workers answer has 1,225 pairs, but is still one item. Counted in
+    full, it would make copies of all who agree on it.
+    """
+    pairs = np.maximum(sizes * (sizes - 1), 1)
+    shared = pairs[sizes > 1]
+    usual = np.quantile(shared, USUAL_SIZE, method="lower") if len(shared) else 1
+    return np.minimum(usual / pairs, 1)
 
 
 def speakers(n_workers: int, blocks: Sequence[Sequence[int]]) -> Ints:
@@ -111,14 +156,16 @@ def speakers(n_workers: int, blocks: Sequence[Sequence[int]]) -> Ints:
 
 def count_once(votes: Votes, speaker: Ints) -> Votes:
     """On each item, a block casts its commonest label as its `speaker`'s (R,); in a tie, each."""
-    in_block = (np.bincount(speaker)[speaker] > 1)[votes.worker]
-    if not in_block.any():
+    block_size = np.bincount(speaker)[speaker]
+    if block_size.max() == 1 or block_size[votes.worker].max() == 1:
         return votes
-    pair = votes.item * np.int64(len(speaker)) + speaker[votes.worker]
-    pairs, number = np.unique(pair, return_inverse=True)
-    cells, count = np.unique(number * votes.n_classes + votes.label, return_counts=True)
-    number, label = np.divmod(cells, votes.n_classes)
-    most = np.maximum.reduceat(count, np.flatnonzero(np.diff(number, prepend=-1)))
-    leading = count == most[number]
-    item, worker = np.divmod(pairs[number[leading]], len(speaker))
+    # A turn is an item and a speaker. A cell is a turn and a label that was given in it.
+    turn_codes, turn_of_vote = np.unique(
+        votes.item * np.int64(len(speaker)) + speaker[votes.worker], return_inverse=True
+    )
+    cells, count = np.unique(turn_of_vote * votes.n_classes + votes.label, return_counts=True)
+    turn, label = np.divmod(cells, votes.n_classes)
+    most = np.maximum.reduceat(count, np.flatnonzero(np.diff(turn, prepend=-1)))
+    leading = count == most[turn]
+    item, worker = np.divmod(turn_codes[turn[leading]], len(speaker))
     return replace(votes, item=item, worker=worker, label=label[leading])
