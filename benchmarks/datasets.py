@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ldlcc_ref.features import encode_features
+from ldlcc_ref import encode_features
 from ldlcc_ref.formats import read_classes, read_features, read_gold, read_votes
 from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes

@@ -14,7 +14,17 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 
-def cross_vote(rows, n_items, n_classes, *, X=None, probabilities=None, gold=None, ordered=False):
+def cross_vote(
+    rows,
+    n_items,
+    n_classes,
+    *,
+    X=None,
+    probabilities=None,
+    gold=None,
+    random_gold=False,
+    ordered=False,
+):
     """The distributions, the loss on hidden votes, and that of the other votes' shares."""
     crowd = Crowd(rows, n_items, n_classes, ordered)
     outside = [] if X is None else [(from_features(crowd, X), 5.0)]
@@ -26,7 +36,7 @@ def cross_vote(rows, n_items, n_classes, *, X=None, probabilities=None, gold=Non
 
     hidden = [(vote, [v for v in crowd.on[vote[0]] if v != vote]) for vote in rows]
     weights = np.append(1.0, np.zeros(1 + len(outside)))
-    if outside:  # Eq. 7
+    if outside:  # Eq. 8
         examples = np.array([terms(vote[0], rest) for vote, rest in hidden])
         labels = [vote[2] for vote in rows]
         priors = [(0.6, 0.3, 0), (0.4, 0.5, None), *((0, spread, 0) for _, spread in outside)]
@@ -44,7 +54,25 @@ def cross_vote(rows, n_items, n_classes, *, X=None, probabilities=None, gold=Non
         for v, rest in hidden
     ]
     P = np.array([distribution(item, votes) for item, votes in enumerate(crowd.on)])
-    return P if gold is None else with_gold(crowd, P, gold), np.mean(loss), np.mean(baseline)
+    if gold is not None:
+        P = with_gold(crowd, P, gold, {vote[1] for vote in rows} if random_gold else ())
+    for item, votes in enumerate(crowd.on):
+        P[item] = below_majority(P[item], votes, rows)
+        if gold is not None and gold[item] >= 0:
+            P[item] = crowd.eye[gold[item]]
+    return P, np.mean(loss), np.mean(baseline)
+
+
+def below_majority(row, votes, all_votes):
+    """A class with one vote in the job gets at most half the chance of what most votes agree on."""
+    counts = Counter(vote[2] for vote in votes)
+    most = max(counts.values(), default=0)
+    if most > 1:
+        limit = max(row[label] for label in counts if counts[label] == most) / 2
+        for label, count in Counter(vote[2] for vote in all_votes).items():
+            if count == 1:
+                row[label] = min(row[label], limit)
+    return row / row.sum()
 
 
 class Crowd:
@@ -57,8 +85,9 @@ class Crowd:
         self.fit_skills()
         self.worth = {vote: self.traits(vote[1], without=vote) for vote in rows}
         self.fit_confusion()
-        self.trust = 1 / (1 + 427 * self.dependence(rows))
+        self.trust = 1 / (1 + 249 * self.dependence(rows))
         self.affinity = self.affinities(ordered)
+        self.next_weights = self.fit_next_vote()
 
     def traits(self, worker, without=None):
         """Eq. 1: skill, and the chance of guessing each label."""
@@ -134,9 +163,9 @@ class Crowd:
             for u, v in permutations(votes, 2):
                 covariance += truth @ ((self.eye[u[2]] - recall[u]) * (self.eye[v[2]] - recall[v]))
                 variance += truth @ (recall[u] * (1 - recall[u]))
-        size = np.mean([len(self.on[vote[0]]) for vote in rows])
+        good_skill = np.quantile([self.worth[vote][0] for vote in rows], 0.9)
         measured = min(max(covariance, -covariance / 2) / variance, 1) if variance > 1e-9 else 0
-        return measured + 0.005 / max(size * (size - 1) / 2, 1)
+        return measured + (1 - good_skill) ** 2
 
     def affinities(self, ordered):
         """Eq. 5."""
@@ -153,39 +182,58 @@ class Crowd:
         return affinity
 
     def terms(self, votes):
+        """Those of Eq. 6."""
         support = sum((self.worth[vote][0] * self.eye[vote[2]] for vote in votes), 0 * self.f)
         affinity = support @ self.affinity / (support.sum() + 0.5)
-        independent = self.independent(votes)
-        return np.log(support + 0.5 * self.f), affinity, independent - independent.max()
+        gap = self.independent(votes).max() - self.independent(votes)
+        share = np.log(support + 0.5 * self.f)
+        return np.array([share, affinity, -2 * np.arcsinh(gap / 2), np.log(self.f)])
+
+    def fit_next_vote(self):
+        """The weights of Eq. 6. That of the share may be as low as minus half the third."""
+        if not self.shared:
+            return np.array([0, 0, 1, 0])
+        examples = []
+        for vote in self.shared:
+            share, affinity, compressed, common = self.terms(set(self.on[vote[0]]) - {vote})
+            examples.append([share, affinity, compressed - share / 2, common])
+        importance = np.array([self.worth[vote][0] ** 2 for vote in self.shared])
+        importance *= len(self.shared) / len(self.worth) / importance.mean()
+        priors = [(0.5, 0.3, 0), (0, 0.5, 0), (1, 0.3, 0), (0, 0.3, None)]
+        labels = [vote[2] for vote in self.shared]
+        weights = most_probable(np.array(examples), labels, priors, importance)
+        weights[0] -= weights[2] / 2
+        return weights
 
     def score(self, votes):
-        """Eq. 6."""
-        share, affinity, independent = self.terms(votes)
-        return (1 - self.trust) * (0.312 * share + 1.41 * affinity) + self.trust * independent
+        """Eq. 7."""
+        terms = self.terms(votes)
+        cautious = 0.792 * self.next_weights @ terms + 0.047 * terms[0]
+        independent = self.independent(votes)
+        return (1 - self.trust) * cautious + self.trust * (independent - independent.max())
 
 
-def with_gold(crowd, P, gold):
-    """Eq. 8."""
+def with_gold(crowd, P, gold, workers):
+    """Eq. 9, with a weight for each of `workers`."""
     terms = []
     for row, votes in zip(P, crowd.on, strict=True):
-        share, affinity, independent = crowd.terms(votes)
-        damped = np.arcsinh(independent)
-        terms.append([np.log(row), share, affinity, damped, np.log(crowd.f), *crowd.eye])
-    terms, known = np.array(terms), gold >= 0
-    priors = [(1, 0.3, 0.05), *((0, spread, None) for spread in [0.3, 0.6, 0.3, 0.4])]
-    weights = most_probable(terms[known], gold[known], priors + [(0, 0.4, None)] * len(crowd.f))
-    P = np.array([floored(softmax(weights @ own)) for own in terms])
-    P[known] = crowd.eye[gold[known]]
-    return P
+        said = [sum((crowd.eye[v[2]] for v in votes if v[1] == w), 0 * row) for w in workers]
+        terms.append([np.log(row), *crowd.terms(votes), *crowd.eye, *said])
+    terms = np.array(terms)
+    spreads = [0.3, 0.6, 0.3, 0.4] + [0.4] * len(crowd.f) + [0.3] * len(workers)
+    priors = [(1, 0.3, 0.05), *((0, spread, None) for spread in spreads)]
+    weights = most_probable(terms[gold >= 0], gold[gold >= 0], priors)
+    return np.array([floored(softmax(weights @ own)) for own in terms])
 
 
-def most_probable(examples, labels, priors):
+def most_probable(examples, labels, priors, importance=1):
     """Softmax weights for examples (n, terms, Q). A prior is (centre, deviation, lowest)."""
     centre, deviation, lowest = zip(*priors, strict=True)
 
     def loss(weights):
         chances = softmax(weights @ examples, axis=1)[range(len(labels)), labels]
-        return np.sum(((weights - centre) / deviation) ** 2) / 2 - np.log(chances).sum()
+        penalty = np.sum(((weights - centre) / deviation) ** 2) / 2
+        return penalty - np.sum(importance * np.log(chances))
 
     return minimize(loss, centre, bounds=[(low, None) for low in lowest], tol=1e-13).x
 

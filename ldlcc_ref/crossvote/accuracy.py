@@ -1,4 +1,4 @@
-"""Eq. 9: how unsure a job's accuracy is.
+"""Eq. 10: how unsure a job's accuracy is.
 
 The true log odds that cross-vote's label is right are its own, plus a shift, plus a slope times its
 own. Shift and slope are unknown, Gaussian, and the same for the whole job.
@@ -14,8 +14,10 @@ SLOPE_TO_SHIFT = 0.35  # the ratio of their deviations
 
 def uncertainty(deviation: float, checked: Floats) -> Floats:
     """The covariance (2, 2) of shift and slope, after random checks of these confidences (n,)."""
-    x, precision = _log_odds(checked), np.diag([1, SLOPE_TO_SHIFT**-2]) / deviation**2
-    return np.linalg.inv(precision + (x * checked * (1 - checked)) @ x.T)
+    inputs = _inputs(checked)
+    before = np.diag([1, SLOPE_TO_SHIFT**-2]) / deviation**2
+    from_checks = (inputs * checked * (1 - checked)) @ inputs.T
+    return np.linalg.inv(before + from_checks)
 
 
 def right_count_range(
@@ -25,19 +27,24 @@ def right_count_range(
 
     `confidence` (n,) is that of cross-vote's own label, and `is_own` (n,) says it is that one.
     """
-    x, expected = _log_odds(confidence), chance.sum()
-    gradient = x @ (chance * (is_own - confidence))
+    inputs = _inputs(confidence)
+    expected = chance.sum()
+    # One deviation of shift and slope, in the direction that moves the expected count most.
+    gradient = inputs @ (chance * (is_own - confidence))
     step = covariance @ gradient / np.sqrt(gradient @ covariance @ gradient + 1e-300)
 
     def distance(z: float) -> float:
-        own = 1 / (1 + np.exp(-np.clip(x[1] + z * step @ x, -30, 30)))
-        moved = np.where(is_own, own, chance * (1 - own) / np.maximum(1 - confidence, 1e-6))
+        """How far z deviations move the count, with the luck of the single items added."""
+        log_odds = np.clip(inputs[1] + z * step @ inputs, -30, 30)
+        own = 1 / (1 + np.exp(-log_odds))
+        other = chance * (1 - own) / np.maximum(1 - confidence, 1e-6)
+        moved = np.where(is_own, own, other)
         return float(np.sqrt((moved.sum() - expected) ** 2 + z**2 * moved @ (1 - moved)))
 
     return max(expected - distance(-Z_90), 0.0), min(expected + distance(Z_90), len(chance))
 
 
-def _log_odds(confidence: Floats) -> Floats:
-    """What the shift and the slope multiply. (n,) -> (2, n)."""
+def _inputs(confidence: Floats) -> Floats:
+    """What the shift and the slope multiply: 1, and the log odds. (n,) -> (2, n)."""
     inside = np.clip(confidence, 1e-6, 1 - 1e-6)
     return np.stack([np.ones(len(inside)), np.log(inside / (1 - inside))])

@@ -34,28 +34,32 @@ class Ballots:
     def blocks(self, n_classes: int) -> list[slice]:
         return row_blocks(len(self.starts) - 1, 1 + BLOCK_CELLS // n_classes)
 
-    def of(self, items: Ints | slice, without: Ints | None = None) -> "Ballots":
-        """The votes on `items` (n,), each `without` (n,) one of its votes if that is given."""
+    def of(self, items: Ints | slice) -> "Ballots":
+        """The votes on `items` (n,)."""
         if isinstance(items, slice):
             starts = self.starts[items.start : items.stop + 1]
             return self.take(starts - starts[0], slice(starts[0], starts[-1]))
-        sizes = self.sizes()[items] - (without is not None)
+        sizes = self.starts[items + 1] - self.starts[items]
         starts = np.append(0, np.cumsum(sizes))
         rows = np.arange(starts[-1]) + np.repeat(self.starts[items] - starts[:-1], sizes)
-        if without is not None:
-            rows += rows >= np.repeat(without, sizes)
         return self.take(starts, rows)
 
     def take(self, starts: Ints, rows: Ints | slice) -> "Ballots":
-        columns = self.worker, self.label, self.skill, self.lift
-        return Ballots(starts, *(column[rows] for column in columns))  # type: ignore[arg-type]
+        return Ballots(
+            starts, self.worker[rows], self.label[rows], self.skill[rows], self.lift[rows]
+        )
+
+    def by_label(self, n_classes: int, values: Floats | None = None) -> Floats:
+        """Each item's votes for each class (n, Q), counting 1 each or else their `values` (V,)."""
+        return by_item(self.starts, self.label, n_classes, values).toarray()
 
 
 def by_item(
     starts: Ints, column: Ints, width: int, values: Floats | None = None
 ) -> "scipy.sparse.csr_array":
     """The matrix (n, width) to which each vote adds its value, or 1, in its `column` (V,)."""
-    values = np.ones(len(column)) if values is None else values
+    if values is None:
+        values = np.ones(len(column))
     return scipy.sparse.csr_array((values, column, starts), shape=(len(starts) - 1, width))
 
 
@@ -64,15 +68,18 @@ def coincidences(votes: Votes, weight: Floats | None = None) -> "scipy.sparse.cs
 
     A pair among n votes counts 1 / (n - 1), times the `weight` (V,) of each of the two.
     """
-    starts = item_starts(votes)
     total = scipy.sparse.csr_array((votes.n_classes, votes.n_classes))
-    for rows in vote_blocks(starts):
-        item, label = votes.item[rows] - votes.item[rows.start], votes.label[rows]
-        own, sizes = np.ones(len(item)) if weight is None else weight[rows], np.bincount(item)
-        scaled = own * ((sizes > 1) / np.maximum(sizes - 1, 1))[item]
-        firsts = np.append(0, np.cumsum(sizes))
-        first, second = (by_item(firsts, label, votes.n_classes, w) for w in (scaled, own))
-        second = second.copy()
+    for rows in vote_blocks(item_starts(votes)):
+        item = votes.item[rows] - votes.item[rows.start]
+        label = votes.label[rows]
+        sizes = np.bincount(item)
+        starts = np.append(0, np.cumsum(sizes))
+        own = np.ones(len(item)) if weight is None else weight[rows]
+        per_pair = (sizes > 1) / np.maximum(sizes - 1, 1)
+        scaled = own * per_pair[item]
+
+        first = by_item(starts, label, votes.n_classes, scaled)
+        second = by_item(starts, label, votes.n_classes, own).copy()
         second.sum_duplicates()  # or the product would visit every pair of an item's votes
         with_itself = np.bincount(label, scaled * own, votes.n_classes)
         total += first.T @ second - scipy.sparse.diags_array(with_itself)
@@ -88,6 +95,17 @@ def vote_blocks(starts: Ints) -> list[slice]:
 
 def softmax(scores: Floats) -> Floats:
     """Row by row. (n, Q) -> (n, Q). SciPy's would slow the start of a process that serves."""
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-    weights /= weights.sum(axis=1, keepdims=True)
+    weights = scores - row_maxima(scores)
+    np.exp(weights, out=weights)
+    weights /= row_sums(weights)
     return weights
+
+
+def row_maxima(table: Floats) -> Floats:
+    """(n, Q) -> (n, 1). On short rows this is several times as fast as `max`."""
+    return np.take_along_axis(table, table.argmax(axis=1, keepdims=True), axis=1)
+
+
+def row_sums(table: Floats) -> Floats:
+    """(n, Q) -> (n, 1). On short rows this is several times as fast as `sum`."""
+    return np.einsum("nq->n", table)[:, None]

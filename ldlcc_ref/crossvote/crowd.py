@@ -1,17 +1,44 @@
 """What the votes alone teach about a crowd, and the terms that speak for each class."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ldlcc_ref.crossvote.ballots import Ballots, Map, by_item, coincidences, softmax
+from ldlcc_ref.crossvote.ballots import (
+    Ballots,
+    Map,
+    by_item,
+    coincidences,
+    row_maxima,
+    row_sums,
+    softmax,
+)
 from ldlcc_ref.crossvote.skill import Skills, judge_workers
 from ldlcc_ref.paper.checks import Floats, Progress
 from ldlcc_ref.votes import Votes
 
 CONFUSION_SHRINKAGE = 5.0  # in votes
 SMOOTHING = 0.5  # in votes, spread over the classes by their frequency
-UNSEEN_DEPENDENCE = 0.005  # what one pair of votes on each item could not reveal
+GOOD_WORKERS = 0.9  # the quantile of the votes' skill that Eq. 4 reads
+
+
+class Sums(NamedTuple):
+    """All that scoring needs of some items' votes. A vote can be taken out by subtraction."""
+
+    support: Floats  # (n, Q) the summed skill of the votes for each class
+    affinity: Floats  # (n, Q) the votes' affinities with each class, weighted by skill
+    likelihood: Floats  # (n, Q) the log likelihood of the votes, up to a constant for each item
+
+
+class Terms(NamedTuple):
+    """What speaks for each class, (n, Q) each. The first four are the terms of Eq. 6."""
+
+    share: Floats
+    affinity: Floats
+    compressed: Floats  # `independent`, with large gaps shrunk to their logarithm
+    common: Floats  # the log frequency of the label, which is the same for every item
+    independent: Floats  # Eq. 3, measured from the best class
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +53,28 @@ class Crowd:
     frequency: Floats  # (Q,) of the labels
     prior: Floats  # (Q,) of the classes
 
-    def independent(self, ballots: Ballots) -> Floats:
-        """Eq. 3: the log posterior if workers err independently, up to a constant. (n, Q)."""
-        starts, (n_rows, n_classes) = ballots.starts, self.lean.shape
-        logs = by_item(starts, ballots.label, n_classes, ballots.lift).toarray()
-        logs += by_item(starts, ballots.label, n_classes) @ self.confusion
-        logs += by_item(starts, ballots.worker, n_rows) @ self.lean
-        return logs + np.log(self.prior)
+    def likelihood(self, ballots: Ballots) -> Floats:
+        """Eq. 3 without the prior: the sum of log L over each item's votes. (n, Q)."""
+        n_rows, n_classes = self.lean.shape
+        logs = ballots.by_label(n_classes, ballots.lift)
+        logs += by_item(ballots.starts, ballots.label, n_classes) @ self.confusion
+        logs += by_item(ballots.starts, ballots.worker, n_rows) @ self.lean
+        return logs
 
-    def terms(self, ballots: Ballots) -> list[Floats]:
-        """Eq. 6: the share, the affinity, and the independent posterior. (n, Q) each."""
+    def sums(self, ballots: Ballots) -> Sums:
         support = by_item(ballots.starts, ballots.label, len(self.prior), ballots.skill)
-        dense, independent = support.toarray(), self.independent(ballots)
-        independent -= independent.max(axis=1, keepdims=True)
-        return [
-            np.log(dense + SMOOTHING * self.frequency),
-            support @ self.affinity / (dense.sum(axis=1, keepdims=True) + SMOOTHING),
-            independent,
-        ]
+        return Sums(support.toarray(), support @ self.affinity, self.likelihood(ballots))
+
+    def terms(self, sums: Sums) -> Terms:
+        independent = sums.likelihood + np.log(self.prior)
+        independent -= row_maxima(independent)
+        return Terms(
+            share=np.log(sums.support + SMOOTHING * self.frequency),
+            affinity=sums.affinity / (row_sums(sums.support) + SMOOTHING),
+            compressed=2 * np.arcsinh(independent / 2),
+            common=np.broadcast_to(np.log(self.frequency), independent.shape),
+            independent=independent,
+        )
 
 
 def study_crowd(
@@ -65,7 +96,8 @@ def study_crowd(
     truth = np.empty((votes.n_items, votes.n_classes))
 
     def update_truth(rows: slice) -> None:
-        truth[rows] = softmax(crowd.independent(ballots.of(rows)))
+        block = ballots.of(rows)
+        truth[rows] = softmax(block.by_label(votes.n_classes, block.lift) + np.log(skills.prior))
 
     list(each(update_truth, ballots.blocks(votes.n_classes)))
     crowd = with_confusion(crowd, skills, ballots, truth)
@@ -73,11 +105,15 @@ def study_crowd(
 
 
 def with_confusion(crowd: Crowd, skills: Skills, ballots: Ballots, truth: Floats) -> Crowd:
-    """Eq. 2: how much more often each class gets each label than skill and habit explain."""
-    starts, sizes, (n_rows, n_classes) = ballots.starts, ballots.sizes(), crowd.lean.shape
+    """Eq. 2: how much more often each class gets each label than skill and habit explain.
+
+    `truth` (N, Q) is the posterior of Eq. 1.
+    """
+    n_rows, n_classes = crowd.lean.shape
+    sizes = ballots.sizes()
     shared = np.repeat(sizes > 1, sizes).astype(float)
-    seen = by_item(starts, ballots.worker, n_rows, shared).T @ truth
-    observed = by_item(starts, ballots.label, n_classes, shared).T @ truth
+    seen = by_item(ballots.starts, ballots.worker, n_rows, shared).T @ truth
+    observed = by_item(ballots.starts, ballots.label, n_classes, shared).T @ truth
     expected = skills.guess.T @ seen + np.diag(skills.skill @ seen)
     ratio = (observed + CONFUSION_SHRINKAGE) / (expected + CONFUSION_SHRINKAGE)
     total = skills.guess @ ratio + skills.skill[:, None] * np.diag(ratio)
@@ -88,28 +124,35 @@ def with_confusion(crowd: Crowd, skills: Skills, ballots: Ballots, truth: Floats
 
 
 def dependence(crowd: Crowd, skills: Skills, ballots: Ballots, each: Map) -> float:
-    """Eq. 4: the correlation between two workers' being right on one item, given its class."""
+    """Eq. 4: how far two workers' being right on one item may be correlated, given its class."""
+    n_rows, n_classes = crowd.lean.shape
     recall = (skills.guess + skills.skill[:, None]) * np.exp(crowd.lean + np.diag(crowd.confusion))
     squared = recall**2
 
     def moments(rows: slice) -> Floats:
+        """The sum over pairs is the square of the sum, less the sum of the squares."""
         block = ballots.of(rows)
-        workers = by_item(block.starts, block.worker, len(recall))
-        counts, own = (
-            by_item(block.starts, block.label, len(crowd.prior), values).toarray()
-            for values in (None, recall[block.worker, block.label])
-        )
-        expected, squares = workers @ recall, workers @ squared
+        workers = by_item(block.starts, block.worker, n_rows)
+        expected = workers @ recall
+        squares = workers @ squared
+        counts = block.by_label(n_classes)
+        own = block.by_label(n_classes, recall[block.worker, block.label])
         products = (counts - expected) ** 2 - (counts - 2 * own + squares)
         variances = (block.sizes() - 1)[:, None] * (expected - squares)
-        truth = softmax(crowd.independent(block))
+        truth = softmax(crowd.likelihood(block) + np.log(crowd.prior))
         return np.array([np.sum(truth * products), np.sum(truth * variances)])
 
-    products, variances = np.sum(list(each(moments, ballots.blocks(len(crowd.prior)))), axis=0)
-    # Below 0 it shows a misfit too, but only half counts, since the fit itself pushes it down.
-    measured = min(max(products, -products / 2) / variances, 1) if variances > 1e-9 else 0
-    size = np.mean(np.repeat(ballots.sizes(), ballots.sizes()))  # of the average vote's item
-    return float(measured + UNSEEN_DEPENDENCE / max(size * (size - 1) / 2, 1))
+    products, variances = np.sum(list(each(moments, ballots.blocks(n_classes))), axis=0)
+    measured = 0.0
+    if variances > 1e-9:
+        # Below 0 it shows a misfit too, but only half counts, since the fit itself pushes it down.
+        measured = min(max(products, -products / 2) / variances, 1)
+    return float(measured) + unseen_dependence(ballots.skill)
+
+
+def unseen_dependence(skill: Floats) -> float:
+    """The last term of Eq. 4. Workers who barely agree look independent, however they err."""
+    return float(1 - np.quantile(skill, GOOD_WORKERS)) ** 2
 
 
 def affinities(
@@ -124,6 +167,8 @@ def affinities(
     met = coincidences(votes, ballots.skill / skill).toarray() + CONFUSION_SHRINKAGE * implied
     by_chance = np.outer(met.sum(axis=1), met.sum(axis=0) / met.sum())
     if ordered:
-        apart = abs(np.arange(votes.n_classes) - np.arange(votes.n_classes)[:, None])
-        met, by_chance = (np.bincount(apart.flat, table.flat)[apart] for table in (met, by_chance))
+        grades = np.arange(votes.n_classes)
+        apart = abs(grades - grades[:, None])
+        met = np.bincount(apart.flat, met.flat)[apart]
+        by_chance = np.bincount(apart.flat, by_chance.flat)[apart]
     return np.log(met / by_chance)

@@ -1,6 +1,7 @@
 """Kernel ridge regression in which no item's prediction has seen that item's target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from ldlcc_ref.paper.checks import Floats, Progress
 from ldlcc_ref.paper.fast.threads import row_blocks
 from ldlcc_ref.paper.scaling import Scaling, fit_scaling
 
-MAX_TRAINING_ITEMS = 10_000
 MAX_LANDMARKS = 500
 SHARPNESSES = (0.25, 1.0, 4.0)  # of the kernel, over the median squared distance
 RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
@@ -36,35 +36,39 @@ class Ridge:
         return predicted
 
 
+class _Fit(NamedTuple):
+    error: float  # the leave-one-out squared error
+    left_out: Floats  # (n, Q) the leave-one-out predictions
+    coefficients: Floats  # (L, Q)
+
+
 def fit_ridge(X: Floats, targets: Floats, progress: Progress) -> tuple[Ridge, Floats]:
     """Regress centred `targets` (n, Q) on X (n, M), whose first rows become the landmarks.
 
     Also returns the leave-one-out predictions (n, Q), whose error picks the kernel and the ridge.
     """
-    X = X.astype(np.float64)
-    scaling = fit_scaling(X)
-    scaled = scaling.apply(X)
+    scaling = fit_scaling(X)  # in X's own type, which says how much of a column is rounding
+    scaled = scaling.apply(X.astype(np.float64))
     landmarks = scaled[:MAX_LANDMARKS]
     distances = squared_distances(scaled, landmarks)
     between = distances[: len(landmarks)]
     apart = between[between > _NEGLIGIBLE]
     scale = np.median(apart) if len(apart) else 1.0
 
-    fits = []
+    fits = {}
     for done, sharpness in enumerate(SHARPNESSES, 1):
         rate = sharpness / scale
-        fits.append((*best_ridge(np.exp(-rate * distances), targets), np.sqrt(rate)))
+        fits[rate] = _best_ridge(np.exp(-rate * distances), targets)
         progress("features", done, len(SHARPNESSES))
-    _, left_out, coefficients, stretch = min(fits, key=lambda fit: fit[0])
-    scaling = Scaling(scaling.low, scaling.span, scaling.mean, scaling.deviation / stretch)
-    return Ridge(scaling, landmarks * stretch, coefficients), left_out
+    rate = min(fits, key=lambda rate: fits[rate].error)
+    stretch = np.sqrt(rate)  # it is folded into the scaling, so that `predict` needs no rate
+    scaling = replace(scaling, deviation=scaling.deviation / stretch)
+    return Ridge(scaling, landmarks * stretch, fits[rate].coefficients), fits[rate].left_out
 
 
-def best_ridge(kernel: Floats, targets: Floats) -> tuple[float, Floats, Floats]:
-    """Nystrom regression on `kernel` (n, L), whose first L rows are the landmarks' own.
-
-    Returns, for the best of RIDGES, the leave-one-out squared error and predictions (n, Q), and the
-    landmarks' coefficients (L, Q).
+def _best_ridge(kernel: Floats, targets: Floats) -> _Fit:
+    """Nystrom regression with the best of RIDGES. The first L rows of `kernel` (n, L) are the
+    landmarks' own.
     """
     values, vectors = np.linalg.eigh(kernel[: kernel.shape[1]])
     whiten = vectors[:, values > _NEGLIGIBLE] / np.sqrt(values[values > _NEGLIGIBLE])
@@ -72,15 +76,17 @@ def best_ridge(kernel: Floats, targets: Floats) -> tuple[float, Floats, Floats]:
     # Once the columns are orthogonal, each ridge is a mere rescaling.
     energy, rotation = np.linalg.eigh(basis.T @ basis)
     basis = basis @ rotation
-    projection, squares = basis.T @ targets, basis**2
+    projection = basis.T @ targets
+    squares = basis**2
 
-    def fit(ridge: float) -> tuple[float, Floats, Floats]:
+    def fit(ridge: float) -> _Fit:
         solution = projection / (energy + ridge)[:, None]
         leverage = (squares @ (1 / (energy + ridge)))[:, None]
         left_out = (basis @ solution - leverage * targets) / (1 - leverage)
-        return float(np.sum((left_out - targets) ** 2)), left_out, whiten @ (rotation @ solution)
+        error = float(np.sum((left_out - targets) ** 2))
+        return _Fit(error, left_out, whiten @ (rotation @ solution))
 
-    return min(map(fit, RIDGES), key=lambda result: result[0])
+    return min(map(fit, RIDGES), key=lambda found: found.error)
 
 
 def squared_distances(rows: Floats, landmarks: Floats) -> Floats:

@@ -5,7 +5,8 @@ that got votes on an item are held, so a round costs the same with any number of
 """
 
 from dataclasses import dataclass
-from operator import methodcaller
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,26 @@ class Skills:
     prior: Floats  # (Q,) how common each class is
 
 
+class _Answers(NamedTuple):
+    """The A pairs of a worker and a label that they gave. Only votes on shared items count."""
+
+    of_vote: Ints  # (V,)
+    worker: Ints  # (A,)
+    label: Ints  # (A,)
+    given: Ints  # (A,) votes
+    usual: Floats  # (A,) the label's frequency in the job
+    cast: Floats  # (R + 1,) each worker's votes
+
+
+class _Credit(NamedTuple):
+    """How many votes were known, and not guessed."""
+
+    if_right: Floats  # (A,) the chance of that for a right vote
+    by_answer: Floats  # (A,)
+    by_worker: Floats  # (R + 1,)
+    crowd_skill: float
+
+
 def judge_workers(
     votes: Votes, frequency: Floats, each: Map, progress: Progress
 ) -> tuple[Skills, Ballots]:
@@ -40,62 +61,116 @@ def judge_workers(
     Workers are judged on shared items alone, those with two votes or more: on the others, a rare
     class cannot be told from a careless worker. `frequency` (Q,) is how often each label is given.
     """
-    starts, shape = item_starts(votes), (votes.n_workers + 1, votes.n_classes)
+    starts = item_starts(votes)
     shared = (np.diff(starts) > 1)[votes.item]
-    # An answer is a worker and a label that they gave. The arrays below have one entry for each.
-    code = votes.worker * np.int64(votes.n_classes) + votes.label
-    is_answer = np.bincount(code, minlength=shape[0] * shape[1]) > 0
-    code = (np.cumsum(is_answer, dtype=np.int32) - 1)[code]
-    worker, label = np.nonzero(is_answer.reshape(shape))
-    given, usual = np.bincount(code[shared], minlength=len(label)), frequency[label]
-    cast = np.bincount(worker, given, shape[0])
-    blocks = list(
-        each(lambda rows: _Cells(votes, rows, shared, code, len(label)), vote_blocks(starts))
-    )
+    answers = _answers(votes, shared, frequency)
+    blocks = list(each(partial(_Cells, votes, shared, answers), vote_blocks(starts)))
+    credit, prior = _fit(blocks, answers, frequency, each, progress)
 
-    # At first a worker counts as far as their answers vary, or constant ones could capture the fit.
-    habit = (given + WORKER_SHRINKAGE * usual) / (cast[worker] + WORKER_SHRINKAGE)
-    variety = (1 - np.bincount(worker, habit**2)) / (1 - frequency @ frequency + 1e-12)
-    hits = sum(each(methodcaller("start", variety.clip(1e-6, 1)[worker]), blocks))
-    knew = ASSUMED_SKILL / (ASSUMED_SKILL + (1 - ASSUMED_SKILL) * usual)  # if the label is right
-    prior, before = frequency, np.inf
-    for done in range(1, ROUNDS + 1):
-        for _ in range(STEPS_PER_ROUND):
-            known, last_knew = hits * knew, knew
-            worker_known = np.bincount(worker, known, shape[0])
-            crowd = (known.sum() + CROWD_SHRINKAGE * ASSUMED_SKILL) / (cast.sum() + CROWD_SHRINKAGE)
-            skill, guess = _shrunk(worker_known[worker], cast[worker], given - known, crowd, usual)
-            knew = skill / (skill + guess)
-        if done == ROUNDS or np.abs(hits - before).sum() < SETTLED * cast.sum():
-            break
-        progress("worker skill", done, ROUNDS)
-        before, hits, seen = hits, 0, 1
-        for more_hits, more_seen in each(methodcaller("update", -np.log1p(-knew), prior), blocks):
-            hits, seen = hits + more_hits, seen + more_seen
-        prior = seen / np.sum(seen)
-    progress("worker skill", ROUNDS, ROUNDS)
-
-    guessed, vote_skill, lift = given - known, np.empty(len(votes)), np.empty(len(votes))
+    vote_skill = np.empty(len(votes))
+    lift = np.empty(len(votes))
     for cells in blocks:
-        answer, counted = code[cells.rows], shared[cells.rows]
-        own = np.zeros(len(answer))  # the chance that this very vote was known
-        own[counted] = cells.right[cells.of_vote] * last_knew[answer[counted]]
-        others = worker_known[worker[answer]] - own, cast[worker[answer]] - counted
-        skill, guess = _shrunk(*others, guessed[answer] - (counted - own), crowd, usual[answer])
-        vote_skill[cells.rows], lift[cells.rows] = skill, np.log1p(skill / guess)
-    table = np.zeros(shape)
-    table[worker, label] = guessed
-    skill, guess = _shrunk(worker_known[:, None], cast[:, None], table, crowd, frequency)
+        skill, guess = _by_other_votes(cells, shared[cells.rows], answers, credit)
+        vote_skill[cells.rows] = skill
+        lift[cells.rows] = np.log1p(skill / guess)
     ballots = Ballots(starts, votes.worker, votes.label, vote_skill, lift)
+
+    guessed = np.zeros((votes.n_workers + 1, votes.n_classes))
+    guessed[answers.worker, answers.label] = answers.given - credit.by_answer
+    skill, guess = _shrunk(
+        credit.by_worker[:, None], answers.cast[:, None], guessed, credit.crowd_skill, frequency
+    )
     return Skills(skill[:, 0], guess, prior), ballots
 
 
+def _answers(votes: Votes, shared: Mask, frequency: Floats) -> _Answers:
+    cell = votes.worker * np.int64(votes.n_classes) + votes.label
+    is_answer = np.bincount(cell, minlength=votes.n_workers * votes.n_classes) > 0
+    of_vote = (np.cumsum(is_answer, dtype=np.int32) - 1)[cell]
+    worker, label = np.divmod(np.flatnonzero(is_answer), votes.n_classes)
+    given = np.bincount(of_vote[shared], minlength=len(label))
+    cast = np.bincount(worker, given, votes.n_workers + 1)
+    return _Answers(of_vote, worker, label, given, frequency[label], cast)
+
+
+def _fit(
+    blocks: list["_Cells"], answers: _Answers, frequency: Floats, each: Map, progress: Progress
+) -> tuple[_Credit, Floats]:
+    """Expectation-maximisation. Also returns the classes' prior (Q,)."""
+    hits = sum(each(partial(_Cells.start, weight=_variety(answers, frequency)), blocks))
+    if_right = ASSUMED_SKILL / (ASSUMED_SKILL + (1 - ASSUMED_SKILL) * answers.usual)
+    prior = frequency
+    hits_before = np.inf
+    for done in range(1, ROUNDS + 1):
+        for _ in range(STEPS_PER_ROUND):
+            credit = _credit(answers, hits, if_right)
+            if_right = _known_if_right(answers, credit)
+        shift = np.abs(hits - hits_before).sum()
+        if done == ROUNDS or shift < SETTLED * answers.cast.sum():
+            break
+        progress("worker skill", done, ROUNDS)
+
+        hits_before = hits
+        hits = 0
+        seen = np.ones(len(prior))
+        update = partial(_Cells.update, lift=-np.log1p(-if_right), prior=prior)
+        for more_hits, more_seen in each(update, blocks):
+            hits += more_hits
+            seen += more_seen
+        prior = seen / seen.sum()
+    progress("worker skill", ROUNDS, ROUNDS)
+    return credit, prior
+
+
+def _variety(answers: _Answers, frequency: Floats) -> Floats:
+    """At first a worker counts as far as their answers vary, or constant ones could capture the
+    fit. (A,).
+    """
+    cast = answers.cast[answers.worker]
+    habit = (answers.given + WORKER_SHRINKAGE * answers.usual) / (cast + WORKER_SHRINKAGE)
+    variety = (1 - np.bincount(answers.worker, habit**2)) / (1 - frequency @ frequency + 1e-12)
+    return variety.clip(1e-6, 1)[answers.worker]
+
+
+def _credit(answers: _Answers, hits: Floats, if_right: Floats) -> _Credit:
+    """`hits` (A,) is how many of each answer's votes are right."""
+    known = hits * if_right
+    by_worker = np.bincount(answers.worker, known, len(answers.cast))
+    crowd_known = known.sum() + CROWD_SHRINKAGE * ASSUMED_SKILL
+    return _Credit(if_right, known, by_worker, crowd_known / (answers.cast.sum() + CROWD_SHRINKAGE))
+
+
+def _known_if_right(answers: _Answers, credit: _Credit) -> Floats:
+    skill, guess = _shrunk(
+        known=credit.by_worker[answers.worker],
+        cast=answers.cast[answers.worker],
+        guessed_alike=answers.given - credit.by_answer,
+        crowd_skill=credit.crowd_skill,
+        usual=answers.usual,
+    )
+    return skill / (skill + guess)
+
+
+def _by_other_votes(
+    cells: "_Cells", shared: Mask, answers: _Answers, credit: _Credit
+) -> tuple[Floats, Floats]:
+    """Skill and guess for each vote of a block, with that vote taken out of its worker's counts."""
+    answer = answers.of_vote[cells.rows]
+    worker = answers.worker[answer]
+    own_known = np.zeros(len(answer))
+    own_known[shared] = cells.right[cells.of_vote] * credit.if_right[answer[shared]]
+    guessed = answers.given - credit.by_answer
+    return _shrunk(
+        known=credit.by_worker[worker] - own_known,
+        cast=answers.cast[worker] - shared,
+        guessed_alike=guessed[answer] - (shared - own_known),
+        crowd_skill=credit.crowd_skill,
+        usual=answers.usual[answer],
+    )
+
+
 def _shrunk(
-    known: Floats | Ints,
-    cast: Floats | Ints,
-    guessed_alike: Floats,
-    crowd_skill: float,
-    usual: Floats,
+    known: Floats, cast: Floats, guessed_alike: Floats, crowd_skill: float, usual: Floats
 ) -> tuple[Floats, Floats]:
     """Skill and guess, from a worker's votes: those known, all, and guesses of this label."""
     skill = (known + WORKER_SHRINKAGE * crowd_skill) / (cast + WORKER_SHRINKAGE)
@@ -106,17 +181,27 @@ def _shrunk(
 class _Cells:
     """The C pairs of an item and a label that it got, among the `shared` votes of some `rows`."""
 
-    def __init__(self, votes: Votes, rows: slice, shared: Mask, answer: Ints, width: int) -> None:
-        item, label, answer = (a[rows][shared[rows]] for a in (votes.item, votes.label, answer))
+    right: Floats  # (C,) the chance that the label is the item's class
+
+    def __init__(self, votes: Votes, shared: Mask, answers: _Answers, rows: slice) -> None:
+        kept = shared[rows]
+        item = votes.item[rows][kept]
+        label = votes.label[rows][kept]
+        answer = answers.of_vote[rows][kept]
         cell = item * np.int64(votes.n_classes) + label
-        order = np.argsort(cell, kind="stable")
+        order = np.argsort(cell, kind="stable")  # it moves no vote to another item
         opens_cell = np.diff(cell[order], prepend=-1) > 0
         firsts = np.flatnonzero(opens_cell)
         opens_item = np.diff(item[firsts], prepend=-1) > 0
-        self.rows, self.label, self.of_vote = rows, label[order[firsts]], np.empty_like(item)
+
+        self.rows = rows
+        self.label = label[order[firsts]].astype(np.intp)  # (C,)
+        self.item = np.cumsum(opens_item) - 1  # (C,)
+        self.item_firsts = np.flatnonzero(opens_item)
+        self.of_vote = np.empty_like(item)
         self.of_vote[order] = np.cumsum(opens_cell) - 1
-        self.item, self.item_firsts = np.cumsum(opens_item) - 1, np.flatnonzero(opens_item)
-        self.answers = by_item(np.append(firsts, len(cell)), answer[order], width)  # (C, answers)
+        starts = np.append(firsts, len(cell))
+        self.answers = by_item(starts, answer[order], len(answers.label))  # (C, A)
 
     def start(self, weight: Floats) -> Floats:
         """Each answer's right votes, if a cell is right by its share of the `weight` of answers."""
@@ -132,7 +217,8 @@ class _Cells:
         common = prior[self.label]
         extra = common * (np.exp(logs - highest[self.item]) - unvoted[self.item])
         total = unvoted + np.bincount(self.item, extra)
-        extra, unvoted = extra / total[self.item], unvoted / total
+        extra /= total[self.item]
+        unvoted /= total
         self.right = extra + common * unvoted[self.item]
         seen = np.bincount(self.label, extra, len(prior)) + prior * unvoted.sum()
         return self.answers.T @ self.right, seen

@@ -26,7 +26,6 @@ class Concern(Enum):
     LITTLE_OVERLAP = auto()
     DOMINANT_CLASS = auto()
     NO_AGREEMENT = auto()
-    STRAY_CLASSES = auto()
     CONSTANT_WORKERS = auto()
     COPIES = auto()
     FEATURES_UNUSED = auto()

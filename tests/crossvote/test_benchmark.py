@@ -4,7 +4,7 @@ from benchmarks import crossvote as benchmark
 from benchmarks import crossvote_fit as fit
 from benchmarks.datasets import DataSet
 from jobs import independent_crowd
-from ldlcc_ref.crossvote.algorithm import Constants
+from ldlcc_ref.crossvote.constants import Constants
 
 
 def simulated_set(name, seed):

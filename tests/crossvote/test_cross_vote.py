@@ -2,13 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jobs import from_rows, independent_crowd, simulated_job, votes_from_grid
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.crossvote import algorithm, ballots
+from ldlcc_ref.crossvote import algorithm, ballots, regression
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.paper.metrics import brier_score
 from strategies import vote_rows
@@ -153,10 +152,7 @@ def test_random_votes_get_a_warning_and_low_confidence():
 
 
 def test_a_failed_search_is_reported(monkeypatch):
-    minimize = scipy.optimize.minimize
-    monkeypatch.setattr(
-        scipy.optimize, "minimize", lambda *a, **k: minimize(*a, **k, options={"maxiter": 1})
-    )
+    monkeypatch.setattr(regression, "NEWTON_STEPS", 1)
     result = cross_vote(VOTES, FEATURES)
     assert not result.converged and "did not converge" in result.warnings[-1]
 

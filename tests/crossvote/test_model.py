@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jobs import from_rows, independent_crowd, vote_triples
-from ldlcc_ref.crossvote import ridge
+from ldlcc_ref.crossvote import outside, ridge
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.crossvote.model import CrossVoteModel
 from ldlcc_ref.votes import Votes, only_items
@@ -70,7 +70,9 @@ def test_it_survives_a_file_without_pickle_and_many_threads(fitted):
 def test_a_missing_or_damaged_array_is_named(fitted):
     arrays = fitted.model.to_arrays()
     for name, array in arrays.items():
-        spoiled = np.full_like(array, {"f": np.nan, "i": -1, "U": "a"}[array.dtype.kind])
+        spoiled = np.full_like(array, {"f": np.nan, "i": -1, "U": "a", "b": 0}[array.dtype.kind])
+        if name == "lone":  # any mask is possible
+            spoiled = spoiled.astype(float)
         rest = {other: found for other, found in arrays.items() if other != name}
         for damage in ({}, {name: array[None]}, {name: array.astype(bytes)}, {name: spoiled}):
             with pytest.raises(ValueError, match=repr(name)):
@@ -98,7 +100,7 @@ def test_evidence_that_the_fit_never_had_has_no_weight():
 
 def test_a_sample_of_the_items_teaches_nearly_as_much_as_all(monkeypatch):
     whole = cross_vote(VOTES, X).distribution
-    monkeypatch.setattr(ridge, "MAX_TRAINING_ITEMS", 200)
+    monkeypatch.setattr(outside, "MAX_TRAINING_ITEMS", 200)
     monkeypatch.setattr(ridge, "MAX_LANDMARKS", 40)
     sampled, plain = (abs(cross_vote(VOTES, x).distribution - whole).mean() for x in (X, None))
     assert 0 < sampled < plain / 3

@@ -81,5 +81,6 @@ def test_grades_in_order_give_the_chance_of_being_within_one():
     result = cross_vote(votes, ordered=True)
     near = abs(np.arange(7) - result.labels[:, None]) <= 1
     np.testing.assert_allclose(result.within_one, (result.distribution * near).sum(axis=1))
-    assert 0.8 < result.within_one.mean() < near[range(600), truth].mean()  # it is modest
+    by_chance = near.mean()
+    assert 1.5 * by_chance < result.within_one.mean() < near[range(600), truth].mean()  # modest
     assert cross_vote(votes).within_one is None

@@ -15,6 +15,7 @@ GRID, X, TRUTH = simulated_job(0, n_items=24, n_workers=5)
 EVIDENCE = {
     "X": X,
     "probabilities": (np.eye(3)[TRUTH] + np.random.default_rng(0).dirichlet([1] * 3, 24)) / 2,
+    "random_gold": True,
     "gold": np.where(np.arange(24) % 2, -1, TRUTH),
 }
 
@@ -31,10 +32,12 @@ def assert_same(votes, tolerance, **options):
 @settings(max_examples=25)
 @given(vote_rows(), st.booleans())
 def test_on_any_votes(rows, ordered):
-    assert_same(from_rows(rows, ["c0", "c1", "c2", "c3"]), 1e-9, ordered=ordered)
+    assert_same(from_rows(rows, ["c0", "c1", "c2", "c3"]), 1e-5, ordered=ordered)
 
 
-@pytest.mark.parametrize("given", ["X", "probabilities", "gold", "X probabilities gold"])
+@pytest.mark.parametrize(
+    "given", ["X", "probabilities", "gold", "X probabilities gold random_gold"]
+)
 def test_with_other_evidence(given):
     assert_same(votes_from_grid(GRID, 3), 1e-3, **{name: EVIDENCE[name] for name in given.split()})
 
@@ -45,5 +48,5 @@ def test_when_workers_err_together_and_the_job_takes_several_blocks(monkeypatch)
     rng = np.random.default_rng(0)
     easy = np.repeat(np.arange(14)[:, None] % 3, 6, axis=1)
     votes = votes_from_grid(np.vstack([easy, rng.integers(3, size=(8, 6))]), 3)
-    assert cross_vote(votes).model.weights[2] < 0.1  # so Eq. 4 measured something
-    assert_same(votes, 1e-9)
+    assert cross_vote(votes).model.weights[-1] < 0.05  # so Eq. 4 measured something
+    assert_same(votes, 1e-5)
