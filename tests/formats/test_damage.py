@@ -11,6 +11,8 @@ from functools import partial
 
 import numpy as np
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -47,21 +49,25 @@ def zipped(target, members):
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
-def workbook(target):
+def workbook_parts():
     book = openpyxl.Workbook()
-    book.active.append(["item", "worker", "label"])
-    book.active.append([0, "x", "oak"])
+    for row in (["item", "worker", "label"], [0, "x", "oak"], [None, "y", "=C2"]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
     with zipfile.ZipFile(io.BytesIO(written(book.save))) as archive:  # without times of day
         names = (name for name in archive.namelist() if name != "docProps/core.xml")
-        zipped(target, {name: archive.read(name) for name in names})
+        return {name: archive.read(name) for name in names}
 
 
+WORKBOOK = workbook_parts()
+FRAME = pa.table({"item": [0, 1], "worker": ["x", "y"], "label": [["oak"], ["elm"]]})
 read_features = partial(formats.read_features, items=ITEMS)
 read_gold = partial(formats.read_gold, items=ITEMS, classes=["oak", "elm"])
 CHECKSUMMED = [
     (formats.read_votes, gzip.compress(LONG.encode(), mtime=0)),
     (formats.read_votes, written(partial(zipped, members={"a.csv": LONG, "b.csv": LONG}))),
-    (formats.read_votes, written(workbook)),
+    (formats.read_votes, written(partial(zipped, members=WORKBOOK))),
+    (formats.read_votes, written(partial(pq.write_table, FRAME, compression="none"))),
     (read_features, written(lambda file: np.save(file, np.eye(2)))),
 ]
 FILES = [
@@ -96,7 +102,7 @@ def is_refused(read, path, data):
     try:
         file = read(path)
     except ValueError as error:
-        assert type(error) in (ValueError, InputError) and str(path) in str(error), data
+        assert isinstance(error, InputError) and str(path) in str(error), data
         assert len(str(error).splitlines()) == 1, data
         return True
     if isinstance(file, formats.VoteFile):
@@ -117,14 +123,30 @@ pieces = st.binary(max_size=3) | st.text(",;\t\n\r\"'{}[] 0-.e?%@", max_size=3).
 edits = st.lists(st.tuples(st.integers(0, 10_000), st.integers(0, 6), pieces), max_size=3)
 
 
-@settings(max_examples=500)
-@given(st.sampled_from(FILES), edits)
-def test_garbled_files(path, file, changes):
-    read, data = file
+def garbled(data, changes):
     for position, length, piece in changes:
         start = position % (len(data) + 1)
         data = data[:start] + piece + data[start + length :]
-    assert not is_refused(read, path, data) or data != file[1]
+    return data
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(FILES), edits)
+def test_garbled_files(path, file, changes):
+    read, sound = file
+    data = garbled(sound, changes)
+    assert not is_refused(read, path, data) or data != sound
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 100), st.sampled_from(["", "0", "A0", "A:A", "C9:A1", "A1:XFD1048576", "e"]))
+def test_workbooks_with_a_garbled_sheet(path, position, value):
+    name = "xl/worksheets/sheet1.xml"
+    parts = WORKBOOK[name].split(b'"')
+    parts[2 * (position % (len(parts) // 2)) + 1] = value.encode()  # an attribute's value
+    data = written(partial(zipped, members=WORKBOOK | {name: b'"'.join(parts)}))
+    if not is_refused(formats.read_votes, path, data):
+        assert formats.read_votes(path).votes.classes == ("oak",)
 
 
 def misshapen(value):

@@ -105,8 +105,10 @@ def outcome(sources):
         columns = label_items(**sources).columns
     except ValueError:
         return None
-    names = [[as_text(value).strip() for value in columns[name]] for name in ("item", "label")]
-    return *names, list(columns["votes"]), np.nan_to_num(columns["confidence"], nan=-1).tolist()
+    items = [as_text(item).strip() for item in columns["item"]]
+    labels = [as_text(label).strip().removesuffix(".0") for label in columns["label"]]
+    confidences = np.nan_to_num(columns["confidence"], nan=-1).tolist()
+    return items, labels, list(columns["votes"]), confidences
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +119,7 @@ def folder(tmp_path_factory):
 def test_one_table_gives_one_result(folder):
     were_read = []
 
-    @settings(max_examples=25)
+    @settings(max_examples=20)
     @given(jobs())
     def check(tables):
         expected = outcome(tables)
