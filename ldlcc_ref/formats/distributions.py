@@ -43,6 +43,22 @@ class DistributionFile:
     notes: tuple[str, ...]
     typed_items: Mapping[str, Any] = field(default_factory=dict)  # the caller's own values
 
+    def in_classes(self, classes: tuple[str, ...]) -> Floats:
+        """P with a column for each of a job's `classes`, most of which it must have."""
+        if self.classes == classes:
+            return self.P
+        positions = Classes(classes).codes(self.classes)
+        are_distinct_classes = positions.min() >= 0 and len(set(positions)) == len(positions)
+        if not are_distinct_classes or 2 * len(positions) <= len(classes):
+            raise InputError(
+                Option("probabilities"),
+                f" has the classes {listing(self.classes)}, which are not the job's "
+                f"({listing(classes)}); name its columns like the labels",
+            )
+        ordered = np.zeros((len(self.P), len(classes)))
+        ordered[:, positions] = self.P
+        return ordered
+
 
 def read_distributions(
     source: Any, *, classes: Sequence[Any] | None = None, encoding: str | None = None
@@ -91,7 +107,7 @@ def distributions_of(
     elif names is None:
         names = _unnamed_classes(table, P.shape[1], declared.names, voted)
     rows = one_row_per_item(table, ids, P)
-    is_empty = np.isnan(P).all(axis=1)
+    is_empty = np.isnan(np.fmax.reduce(P, axis=1))
     if is_empty.all():
         raise InputError(f"{table.name} has no probabilities under its header; export it again")
     if is_empty.any():

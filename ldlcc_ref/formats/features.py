@@ -158,7 +158,7 @@ def _dense(source: Any) -> Any:
 def _from_matrix(table: Table, matrix: np.ndarray, wanted: Wanted | None) -> FeatureTable:
     is_narrow = matrix.dtype.kind == "f" and matrix.dtype.itemsize <= 4
     is_callers = table.path is None  # who may change it later
-    values = matrix.astype(np.float32 if is_narrow else np.float64, copy=is_callers)
+    values: Floats = matrix.astype(np.float32 if is_narrow else np.float64, copy=is_callers)
     extremes = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     if np.isinf(extremes).any():
         row, column = np.argwhere(np.isinf(values))[0]
@@ -256,6 +256,9 @@ def _assembled(table: Table, columns: dict[int, Values], wanted: Wanted | None) 
     """One matrix, in which a column of vectors has a column for each entry."""
     if not columns:
         raise InputError(f"{table.name} is empty")
+    matrix = _files_own_matrix(table, columns)
+    if matrix is not None:
+        return FeatureTable(matrix, tuple(table.header[index] for index in sorted(columns)))
     names: list[str] = []
     categories = {}
     blocks = []
@@ -266,6 +269,18 @@ def _assembled(table: Table, columns: dict[int, Values], wanted: Wanted | None) 
         names += _feature_names(table, index, values, wanted)
         blocks.append(values.reshape(len(values), -1))
     return FeatureTable(_side_by_side(blocks), tuple(names), categories)
+
+
+def _files_own_matrix(table: Table, columns: dict[int, Values]) -> Floats | None:
+    """A plain CSV is parsed into one matrix. Features that are side by side in it need no copy."""
+    first, last = min(columns), max(columns)
+    whole = getattr(columns[first], "base", None)
+    if not table.separator or whole is None or whole.shape != (table.n_rows, len(table.header)):
+        return None
+    are_cut_from_it = all(getattr(values, "base", None) is whole for values in columns.values())
+    if not are_cut_from_it or len(columns) != last - first + 1:
+        return None
+    return whole[:, first : last + 1]
 
 
 def _feature_names(table: Table, index: int, values: Floats, wanted: Wanted | None) -> list[str]:

@@ -233,8 +233,9 @@ def _read_labels(
     if not answered.any():
         raise InputError(f"{table.name} has no labels under its header; export it again")
     if not answered.all():
-        rows, line = counted(int(np.sum(~answered)), "row"), table.lines[~answered][0]
-        table.note(f"{rows} without a label left out, the first on {table.unit} {line}")
+        lines = table.lines[~answered]
+        count = counted(len(lines), "row")
+        table.note(f"{count} without a label left out, the first on {table.unit} {lines[0]}")
     ids = row_ids(table, key, rules.items)
     in_job = ids.where(lambda name: name in rules.items.position or not name)
     unmatched = ids.take(answered & ~in_job).compact().names

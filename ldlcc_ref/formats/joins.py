@@ -134,6 +134,8 @@ def row_ids(table: Table, column: int | None, items: Items) -> Column:
     ids = table[column]
     if not items.names:
         return ids.respelled()
+    if list(ids.names) == list(items.names):
+        return ids
     try:
         item_of = items.matches(ids.names)
     except InputError as error:
@@ -215,12 +217,9 @@ def _add_ids(table: Table) -> str:
 def _id_columns(table: Table, items: Items, others: Collection[str], repeats: bool) -> list[int]:
     """The columns that could hold the ids: by a name that says so, or else by their cells."""
     possible = [index for index, name in enumerate(table.header) if name not in others]
-    for key in (header_key(items.column or "item"), "item", "itemid"):
-        found = [index for index in possible if key and header_key(table.header[index]) == key]
-        if not found:
-            continue
-        if key == "item" or not items.names or items.count(row[found[0]] for row in table.head):
-            return found
+    found = _surely_named(table, possible, items)
+    if found:
+        return found
     if table.index is not None:
         is_unnamed = header_key(table.header[table.index]) in INDEX_NAMES
         if not is_unnamed or len(table.header) == 2:
@@ -233,6 +232,17 @@ def _id_columns(table: Table, items: Items, others: Collection[str], repeats: bo
     if not found and table.header[:1] == [""]:
         return [0]  # pandas leaves its index unnamed
     return found
+
+
+def _surely_named(table: Table, possible: list[int], items: Items) -> list[int]:
+    """The columns called as the ids are in the votes, or called `item`."""
+    for key in (header_key(items.column or ""), "item", "itemid"):
+        found = [index for index in possible if header_key(table.header[index]) == key]
+        if not key or not found:
+            continue
+        if key == "item" or not items.names or items.count(row[found[0]] for row in table.head):
+            return found
+    return []
 
 
 def called(table: Table, name: str, role: str) -> int:

@@ -239,7 +239,7 @@ def _job_of_probabilities(sources: Sources, fixed: Vocabulary | None) -> Job:
         items=given.items,
         classes=classes,
         votes=None,
-        P=_in_classes(given.P, given.classes, classes),
+        P=given.in_classes(classes),
         has_features=np.zeros(len(given.items), bool),
         gold=np.full(len(given.items), -1),
         originals=Originals(items=dict(given.typed_items), classes=typed_classes),
@@ -257,9 +257,7 @@ def _with_probabilities(job: Job, sources: Sources, items: Items, fixed: Vocabul
     if fixed is None:
         known = Classes(job.classes)
         job = _with_new_classes(job, [name for name in given.classes if known.code(name) < 0])
-    P, found = _joined(
-        _in_classes(given.P, given.classes, job.classes), given.items, job.items, np.nan
-    )
+    P, found = _joined(given.in_classes(job.classes), given.items, job.items, np.nan)
     notes = [*job.notes, *given.notes]
     extra = sorted(set(given.items).difference(job.items))
     if extra:
@@ -267,23 +265,6 @@ def _with_probabilities(job: Job, sources: Sources, items: Items, fixed: Vocabul
     if not found.all():
         notes.append(f"no probabilities for {counted(int(np.sum(~found)), 'item')}")
     return replace(job, P=P, notes=tuple(notes))
-
-
-def _in_classes(P: Floats, names: tuple[str, ...], classes: tuple[str, ...]) -> Floats:
-    """The columns of P, which are called `names`, in the order of `classes`."""
-    if names == classes:
-        return P
-    positions = Classes(classes).codes(names)
-    are_distinct_classes = positions.min() >= 0 and len(set(positions)) == len(names)
-    if not are_distinct_classes or 2 * len(names) <= len(classes):
-        raise InputError(
-            Option("probabilities"),
-            f" has the classes {listing(names)}, which are not the job's ({listing(classes)}); "
-            "name its columns like the labels",
-        )
-    ordered = np.zeros((len(P), len(classes)))
-    ordered[:, positions] = P
-    return ordered
 
 
 def _with_new_classes(job: Job, names: Sequence[str]) -> Job:

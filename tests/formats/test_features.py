@@ -182,3 +182,17 @@ def test_ids_that_lost_their_zeros(save):
     assert file.items == ("007", "010") and "'7' as '007'" in file.notes[0]
     with pytest.raises(ValueError, match="'7' could be '007', '07'"):
         read_features(save("item,x\n7,1\n"), ["007", "07"])
+
+
+@pytest.mark.parametrize(
+    ("header", "row"), [("item,x,y,label", "a,1,2,0"), ("x,item,label,y", "1,a,0,2")]
+)
+def test_a_plain_file_gives_only_its_features(save, header, row):
+    table = read_features(save(f"{header}\n{row}\n"), ITEMS).table
+    assert (table.names, table.values.tolist()) == (("x", "y"), [[1, 2]])
+
+
+def test_spellings_of_a_category_in_steady_use_stay_apart():
+    genes = ["AA"] * 20 + ["Aa"] * 10 + ["aa"]
+    table = read_features({"item": range(31), "gene": genes}, range(31)).table
+    assert table.categories == {0: ("AA", "Aa")}
