@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -48,17 +50,25 @@ class Votes:
     ) -> "Votes":
         """Votes from three columns of equal length. Every name is kept as text.
 
-        Items and workers are put in natural order, and so are the classes unless `classes` gives
-        their order. A worker's last answer on an item is the one that counts. With `workers=None`
-        the votes are anonymous, and all of them count.
+        Items and workers are put in natural order. A worker's last answer on an item is the one
+        that counts.
+
+        items: the item of each vote.
+        workers: the worker of each vote. With None the votes are anonymous, and all of them count.
+        labels: the answer of each vote.
+        classes: every class, in the order to keep; by default, the labels in natural order.
 
         >>> Votes.from_columns(["a", "a", "b"], ["w1", "w2", "w1"], ["cat", "dog", "cat"])
         Votes(3 votes, 2 items, 2 workers, 2 classes)
         """
         item, item_names = code_names("items", items)
-        worker, worker_names = (None, []) if workers is None else code_names("workers", workers)
+        worker = None
+        worker_names: list[str] = []
+        if workers is not None:
+            worker, worker_names = code_names("workers", workers)
         label, label_names = code_names("labels", labels)
-        n_workers = len(item if worker is None else worker)
+
+        n_workers = len(item) if worker is None else len(worker)
         if not len(item) == n_workers == len(label):
             raise ValueError(
                 "items, workers and labels must have the same length, "
@@ -100,7 +110,12 @@ class Votes:
     def counts(self) -> Ints:
         """n_iq, the votes for each class on each item. (N, Q)."""
         cell = self.item.astype(np.intp) * self.n_classes + self.label
-        return np.bincount(cell, minlength=self.n_items * self.n_classes).reshape(self.n_items, -1)
+        counts = np.bincount(cell, minlength=self.n_items * self.n_classes)
+        return counts.reshape(self.n_items, self.n_classes)
+
+    @cached_property
+    def _tally(self) -> "Tally":
+        return _count_cells(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,32 +127,32 @@ class Tally:
     count: Ints
     starts: Ints  # (N + 1,) item i has the cells from starts[i] up to starts[i + 1]
 
+    def __post_init__(self) -> None:
+        for array in (self.item, self.label, self.count, self.starts):
+            array.flags.writeable = False  # every caller gets the same tally
+
     def of(self, labels: Ints) -> Ints:
         """How many votes each item's label (N,) got."""
-        counts, cells = np.zeros(len(labels), np.intp), self.label == labels[self.item]
+        cells = np.flatnonzero(self.label == labels[self.item])
+        counts = np.zeros(len(labels), np.intp)
         counts[self.item[cells]] = self.count[cells]
         return counts
 
     def majority(self) -> Ints:
         """The label (N,) with most votes: the first class in a tie, and -1 without votes."""
-        return np.where(
-            np.diff(self.starts) > 0, self.label.take(self.starts[:-1], mode="clip"), -1
-        )
+        has_votes = np.diff(self.starts) > 0
+        first_label = self.label.take(self.starts[:-1], mode="clip")
+        return np.where(has_votes, first_label, -1)
 
     def leaders(self) -> Ints:
         """How many classes (N,) share the most votes."""
-        leading = self.count == self.count[self.starts[self.item]]
-        return np.bincount(self.item[leading], minlength=len(self.starts) - 1)
+        most = self.count[self.starts[self.item]]
+        return np.bincount(self.item[self.count == most], minlength=len(self.starts) - 1)
 
 
 def tally(votes: Votes) -> Tally:
-    cell, count = np.unique(
-        votes.item * np.int64(votes.n_classes) + votes.label, return_counts=True
-    )
-    item, label = (codes.astype(np.int32) for codes in np.divmod(cell, votes.n_classes))
-    order = np.argsort(item * np.int64(count.max() + 1) - count, kind="stable")
-    starts = np.append(0, np.cumsum(np.bincount(item, minlength=votes.n_items)))
-    return Tally(item, label[order], count[order], starts)
+    """The counts of `votes`, in memory that follows the votes. They are worked out once."""
+    return votes._tally
 
 
 def votes_from_codes(
@@ -157,21 +172,30 @@ def votes_from_codes(
         label, class_names = _in_natural_order(label, labels)
     else:
         label, class_names = _in_declared_order(label, labels, classes)
+
     if worker is None:
-        order = np.lexsort((label, item))
+        order, _ = _stable_sort(item * np.int64(len(class_names)) + label)
         nobody = np.zeros(len(item), np.int32)
         return Votes(item[order], nobody, label[order], item_names, ("",), class_names)
 
     worker, worker_names = _in_natural_order(worker, workers)
-    pair = item.astype(np.int64) * len(workers) + worker
-    order = np.argsort(pair, kind="stable")
-    pair, sorted_label = pair[order], label[order]
-    superseded = pair[:-1] == pair[1:]
-    conflicts = int(np.count_nonzero(superseded & (sorted_label[:-1] != sorted_label[1:])))
-    last = order[np.append(~superseded, True)]
-    repeats = len(order) - len(last) - conflicts
-    names = item_names, worker_names, class_names
-    return Votes(item[last], worker[last], label[last], *names, repeats, conflicts)
+    order, pair = _stable_sort(item * np.int64(len(workers)) + worker)
+
+    # A row is superseded if the next one is by the same worker on the same item.
+    superseded = np.flatnonzero(pair[:-1] == pair[1:])
+    changed = label[order[superseded]] != label[order[superseded + 1]]
+    conflicts = int(np.count_nonzero(changed))
+    last = np.delete(order, superseded)
+    return Votes(
+        item[last],
+        worker[last],
+        label[last],
+        item_names,
+        worker_names,
+        class_names,
+        repeats=len(superseded) - conflicts,
+        conflicts=conflicts,
+    )
 
 
 def require_votes(value: object, needing_workers: str | None = None) -> None:
@@ -207,7 +231,7 @@ def in_item_order(name: str, values: Any, items: Sequence[str]) -> Any:
 
 def item_starts(votes: Votes) -> Ints:
     """Offsets (N + 1,): the votes on item i are those from starts[i] up to starts[i + 1]."""
-    return np.append(0, np.cumsum(np.bincount(votes.item, minlength=votes.n_items)))
+    return _starts(votes.item, votes.n_items)
 
 
 def with_items(votes: Votes, names: Iterable[str]) -> Votes:
@@ -222,7 +246,8 @@ def with_items(votes: Votes, names: Iterable[str]) -> Votes:
 def with_classes(votes: Votes, names: Iterable[str]) -> Votes:
     """The same votes, with any of `names` that is new added after the other classes."""
     new = list(set(names).difference(votes.classes))
-    return replace(votes, classes=votes.classes + tuple(new[i] for i in natural_order(new)))
+    added = tuple(new[position] for position in natural_order(new))
+    return replace(votes, classes=votes.classes + added)
 
 
 def only_items(votes: Votes, chosen: Mask) -> Votes:
@@ -236,7 +261,7 @@ def only_items(votes: Votes, chosen: Mask) -> Votes:
         item=new_code[votes.item[rows]],
         worker=votes.worker[rows],
         label=votes.label[rows],
-        items=tuple(votes.items[i] for i in np.flatnonzero(chosen)),
+        items=tuple(compress(votes.items, chosen.tolist())),
     )
 
 
@@ -253,11 +278,52 @@ def without_idle_workers(votes: Votes) -> Votes:
     return replace(votes, worker=worker.astype(np.int32), workers=names)
 
 
+def _count_cells(votes: Votes) -> Tally:
+    fits_int32 = votes.n_items * votes.n_classes < 2**31  # which is twice as fast
+    cell = votes.item.astype(np.int32 if fits_int32 else np.int64)
+    cell *= votes.n_classes
+    cell += votes.label
+    cell.sort()
+
+    is_edge = np.ones(len(cell) + 1, bool)  # between two runs of equal cells, or at an end
+    is_edge[1:-1] = cell[1:] != cell[:-1]
+    edges = np.flatnonzero(is_edge)
+    count = np.diff(edges)
+    cell = cell[edges[:-1]]
+    item = (cell // votes.n_classes).astype(np.int32, copy=False)
+    label = (cell % votes.n_classes).astype(np.int32, copy=False)
+
+    order = np.argsort(item * np.int64(count.max() + 1) - count, kind="stable")
+    return Tally(item, label[order], count[order], _starts(item, votes.n_items))
+
+
+def _starts(item: Ints, n_items: int) -> Ints:
+    return np.append(0, np.cumsum(np.bincount(item, minlength=n_items)))
+
+
+def _stable_sort(keys: Ints) -> tuple[Ints, Ints]:
+    """The stable order of non-negative int64 `keys` (V,), and the keys in that order.
+
+    NumPy sorts values far faster than it finds an order. So where there is room, each key carries
+    its row number in its low bits.
+    """
+    row_bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + row_bits > 63:
+        order = np.argsort(keys, kind="stable")
+        return order, keys[order]
+    packed = keys << row_bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    order = packed & (2**row_bits - 1)
+    packed >>= row_bits
+    return order, packed
+
+
 def _in_natural_order(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
     order = natural_order(names)
     rank = np.empty(len(names), np.int32)
     rank[order] = np.arange(len(names))
-    return rank[codes], tuple(names[position] for position in order)
+    return rank[codes], tuple(map(names.__getitem__, order))
 
 
 def _in_declared_order(
@@ -265,8 +331,10 @@ def _in_declared_order(
 ) -> tuple[Ints, tuple[str, ...]]:
     position = {name: index for index, name in enumerate(classes)}
     if len(position) < len(classes):
-        raise ValueError(f"classes names {Counter(classes).most_common(1)[0][0]!r} more than once")
+        [(repeated, _)] = Counter(classes).most_common(1)
+        raise ValueError(f"classes names {repeated!r} more than once")
     for name in names:
         if name not in position:
             raise ValueError(f"labels has {name!r}, which is not in classes; add it there")
-    return np.array([position[name] for name in names], np.int32)[codes], tuple(classes)
+    new_code = np.array([position[name] for name in names], np.int32)
+    return new_code[codes], tuple(classes)

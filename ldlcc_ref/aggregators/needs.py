@@ -22,14 +22,20 @@ def gold_indices(votes: Votes, gold: ArrayLike | None) -> Ints:
     """A class index for each item of `votes` (N,), or -1 where there is no gold."""
     if gold is None:
         return np.full(votes.n_items, -1)
-    has_names = any(isinstance(cell, str) for cell in np.array(gold, object).flat)
-    if has_names or isinstance(gold, Mapping):
+    if _has_names(gold):
         raise ValueError(
             "gold must hold one class index for each item, not names; "
             f"votes.classes.index(name) gives one. {JOINS_BY_ID}"
         )
     gold = in_item_order("gold", gold, votes.items)
     return checks.class_indices("gold", gold, votes.n_items, votes.n_classes, allow_unknown=True)
+
+
+def _has_names(gold: ArrayLike) -> bool:
+    if isinstance(gold, np.ndarray) and gold.dtype.kind in "iuf":
+        return False
+    cells = np.array(gold, object).flat
+    return isinstance(gold, Mapping) or any(isinstance(cell, str) for cell in cells)
 
 
 def within_limit(method: str, size: int, limit: int, unit: str) -> None:

@@ -4,9 +4,9 @@ import pytest
 import naive
 from benchmarks.datasets import load
 from jobs import simulated_job, votes_from_grid
+from ldlcc_ref import encode_features
 from ldlcc_ref.aggregators import kfnn
 from ldlcc_ref.aggregators.kfnn import nearest_first, whiten
-from ldlcc_ref.features import encode_features
 from ldlcc_ref.formats import read_features
 from ldlcc_ref.paper.labels import winning_labels
 
