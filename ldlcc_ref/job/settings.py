@@ -164,11 +164,6 @@ def needs_votes(option: Option) -> Message:
     return Message(option, " needs votes, not ", Option("probabilities"), " alone")
 
 
-def is_path(source: Any) -> bool:  # OLD
-    several = isinstance(source, list | tuple) and source
-    return isinstance(source[0] if several else source, str | Path)
-
-
 def names_of(argument: str, values: Iterable[Any]) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"{argument} has {values!r} where a list belongs; put it in brackets")

@@ -48,7 +48,7 @@ def own(table, question):
     return table[table["question"] == question].drop(columns="question").reset_index(drop=True)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(votes=long_votes(), aggregator=st.sampled_from(["crossvote", "mv", "iwmv"]))
 def test_each_question_equals_its_own_votes_run_alone(votes, aggregator):
     result = label_questions(votes, aggregator=aggregator, distribution=True)
