@@ -10,7 +10,7 @@ header, section { background: #fff; border: 1px solid var(--line); border-radius
   padding: 20px 24px; margin-bottom: 16px; min-width: 0 }
 h1 { font-size: 1.75rem; line-height: 1.25; margin: 6px 0 16px }
 h2 { font-size: 1.15rem; margin: 0 0 6px }
-h3 { font-size: 1rem; margin: 16px 0 0 }
+h3 { font-size: 1rem; margin: 16px 0 4px }
 p, ul { margin: 8px 0 }
 ul { padding-left: 20px }
 img { display: block; width: 100%; max-width: 480px; margin: 8px 0 }
