@@ -221,7 +221,7 @@ def test_the_files_without_a_list_of_right_votes(more):
     assert ("t1", "mia", "fraud") in vote_triples(read_votes(more(44)).votes)
     assert vote_triples(read_votes(more(45)).votes)[0] == ("clip.000.wav", "0", "0")
     file = read_votes(more(46))
-    assert krippendorff_alpha(file.votes) == 1 and "'NA' is no vote" in file.notes[-1]
+    assert krippendorff_alpha(file.votes) == 1 and "NA without quotes" in file.notes[0]
     assert len(read_votes(more(46), classes=["1", "2", "3", "NA"]).votes) == 480
     votes = follow(more(48), {"item": "item,question"}).votes
     assert (len(votes), votes.n_items) == (12, 6)

@@ -122,6 +122,8 @@ STUDIO_TABLE = "annotation_id,annotator,tree,id,label\n1,x,oak,a,u\n2,y,elm,a,u\
         (LONG + "a,CURATION_USER,oak\n", "long", {"known answer": 1}),
         (MTURK_MARKED, "mturk", {"status rejected": 1, "no label": 1}),
         (STUDIO_REVIEWED, "labelstudio", {"status rejected": 2, "cancelled": 1, "known answer": 1}),
+        ([task(i, annotation(w, v, ground_truth=True)) for i, w, v in VOTES], "labelstudio", {}),
+        ("question_id,text,x,y\na,same,oak,elm\nb,same,elm,\n", "wide", {}),
         (PRODIGY_REVIEWED, "prodigy", {"known answer": 2}),
         (LONG + "b,y,\n,y,oak\nb,,oak\n", "long", {"no label": 1, "no item": 1, "no worker": 1}),
     ],

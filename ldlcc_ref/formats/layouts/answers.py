@@ -82,7 +82,7 @@ def _among_task_data(rows: Rows, rest: list[int], choices: Choices) -> list[int]
     table.columns(rest)
     marked = [index for index in rest if f"{table.header[index]}_gold" in table.header]
     rest = [index for index in rest if is_plausible(table, index)] or rest
-    rest = [index for index in rest if len(_filled_names(table[index])) > 1] or rest
+    rest = [index for index in rest if len(table[index].names) > 1] or rest
     item = rows.item.read(table)
     varying = [index for index in rest if varies_within(table[index], item)]
     n_items = np.count_nonzero(item.counts())

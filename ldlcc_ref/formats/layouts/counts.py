@@ -82,7 +82,8 @@ def _of_an_array(values: Ints) -> Numbers:
 def _numbers(column: Column) -> Ints:
     """-1 where a cell holds no count."""
     keys = map(label_key, column.names)
-    return np.array([int(key) if COUNT.fullmatch(key) else -1 for key in keys])[column.codes]
+    numbers = [int(key) if COUNT.fullmatch(key) else -1 for key in keys]
+    return np.array(numbers, np.int64)[column.codes]
 
 
 def _have_steady_sums(table: Table, values: Ints) -> bool:

@@ -22,6 +22,7 @@ from ldlcc_ref.formats.layouts.layout import (
     Slot,
     options,
 )
+from ldlcc_ref.formats.layouts.question_column import named_column
 from ldlcc_ref.formats.messages import show
 from ldlcc_ref.formats.spellings import is_gap, label_key
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, PERSON, REMARKS, TOTALS
@@ -77,9 +78,9 @@ def grid_layout(table: Table, format: str, choices: Choices, chosen: list[int]) 
     names = [name for name in (choices.label, getattr(choices, other)) if roles.is_name(name)]
     if names:
         chosen = roles.select(table, other if names[0] != choices.label else "label", names[0])
-    questions = [] if role == "worker" else table.matching(roles.QUESTION)
-    key = _key(table, format, role, getattr(choices, role), questions)
-    question = next((index for index in questions if index not in key + chosen), None)
+    question = None if role == "worker" else named_column(table, choices, chosen)
+    key = _key(table, format, role, getattr(choices, role), question)
+    question = None if question in key else question
     if not key:
         table = table.with_empty_rows()
 
@@ -110,14 +111,15 @@ def grid_layout(table: Table, format: str, choices: Choices, chosen: list[int]) 
 
 
 def _key(
-    table: Table, format: str, role: str, given: str | None, questions: list[int]
+    table: Table, format: str, role: str, given: str | None, question: int | None
 ) -> list[int]:
+    """The columns that name the rows; none if they go by number."""
     if given == ROW or (given is None and format in ("cleanlab", "matrix")):
         return []
     if given is not None:
         names = roles.listed(table, given) or [given]
         return [roles.only(table, role, roles.select(table, role, name)) for name in names]
-    found = roles.usual(table, role, questions) or roles.usual(table, role)
+    found = roles.usual(table, role, [] if question is None else [question])
     if role == "worker":
         found = table.matching("responseid") or found or table.matching("id|name|emailaddress")[:1]
     if found:

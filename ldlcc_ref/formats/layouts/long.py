@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -43,11 +44,11 @@ def long_layout(table: Table, tool: Tool, choices: Choices, format: str) -> Layo
 
     every = choices.by_question and not _has_question_column(owners, choices)
     rows = Rows(table, owners.any_item(), owners.any_worker(), owners.columns())
+    if len(named or roles.usual(table, "label")) != 1:
+        _check_no_totals(rows)
     columns = named or answer_columns(rows, tool, choices, every)
     if not columns:
         roles.only(table, "label", [])
-    if len(columns) > 1:
-        _check_no_totals(rows)
     answers = as_answers(table, columns, tool, choices)
     if not named:
         answers = _wanted(table, answers, tool, choices)
@@ -131,7 +132,7 @@ class _Slots:
     answers: list[Answer]
 
     def of(self, answer: Answer) -> Slot:
-        title = self._titles().get(answer.path)
+        title = self._titles.get(answer.path)
         item = self.owners.item(answer.path) if title is None else Text(title)
         question = (
             self._question(answer) if title is None else Text(self._unnamed(UNNAMED_QUESTION))
@@ -153,6 +154,7 @@ class _Slots:
                 names[question.text] = question.text if is_enough else answer.path
         return names
 
+    @cached_property
     def _titles(self) -> dict[str, str]:
         """By path, the items that head the answers' columns, as in MTurk's `Answer.leaf7`."""
         paths = [answer.path for answer in self.answers]
@@ -167,7 +169,7 @@ class _Slots:
 
     def _unnamed(self, name: str) -> str:
         """Files that each hold one question may call its column anything."""
-        return name if self.choices.by_question else ""
+        return name if self.choices.by_question or self.owners.has_question_in_item else ""
 
     def _question(self, answer: Answer) -> Field:
         table = self.owners.table
@@ -176,11 +178,12 @@ class _Slots:
             if len(set(table[wording].names) - {""}) > 1:
                 return Cells(wording)
         name = answer.question
-        if self.owners.is_numbered(answer.path) and not self._numbers_are_questions():
+        if self.owners.is_numbered(answer.path) and not self._numbers_are_questions:
             name = roles.stem(name)
         is_lone = self.tool is NO_TOOL and len(self.answers) == 1 and answer.kind == Kind.CHOICE
         return Text(self._unnamed(name) if is_lone else name)
 
+    @cached_property
     def _numbers_are_questions(self) -> bool:
         """Answer1 and Answer2 are two questions if they share no label."""
         if self.choices.batch:
@@ -265,7 +268,7 @@ def _with_other_questions(
 def _check_no_totals(rows: Rows) -> None:
     """Sums under columns of 0 and 1 would hide that they are flags."""
     table = rows.table
-    if table.n_rows and header_key(table[0][-1]) in TOTALS and not rows.worker.read(table)[-1]:
+    if table.n_rows and not rows.worker.read(table)[-1] and header_key(table[0][-1]) in TOTALS:
         raise InputError(f"{table.at(-1)} looks like a row of totals; delete it")
 
 

@@ -70,6 +70,7 @@ def _nested_columns(table: Table, tool: Tool, choices: Choices) -> list[str]:
     indices = table.matching(tool.nested)
     if tool is NO_TOOL:  # only the head is looked at, so that a large plain file is read once
         indices = [i for i in indices if any(_could_open(table, i, row[i]) for row in table.head)]
+        indices = [index for index in indices if not _is_label_with_strays(table, index)]
         if not indices or _has_plain_votes(table, indices, choices):
             return []
     else:
@@ -82,6 +83,13 @@ def _could_open(table: Table, index: int, cell: str) -> bool:
     name = table.header[index]
     is_joined = MANY.fullmatch(name) and re.search("[,;|]", cell)
     return bool(name in table.lists or _BRACKETED.fullmatch(cell) or is_joined)
+
+
+def _is_label_with_strays(table: Table, index: int) -> bool:
+    """Opening the few objects among plain labels would turn them into blanks."""
+    cells = [row[index] for row in table.head if row[index]]
+    has_both = any(cell[0] == "{" for cell in cells) and any(cell[0] not in "[{" for cell in cells)
+    return has_both and role_of(table.header[index]) == "label"
 
 
 def _has_plain_votes(table: Table, nested: list[int], choices: Choices) -> bool:

@@ -23,9 +23,13 @@ def named_column(table: Table, choices: Choices, taken: Collection[int]) -> int 
     if choices.item is not None or set(named).isdisjoint(roles.usual(table, "item", taken)):
         return named[0]
     items = roles.usual(table, "item", {*taken, *named})
-    if items and (choices.by_question or varies_within(table[named[0]], table[items[0]])):
+    if not items:
+        return None
+    if choices.by_question:
         return named[0]
-    return None
+    question, item = table.columns([named[0], items[0]])
+    are_few = len(question.names) <= len(item.names)
+    return named[0] if are_few and varies_within(question, item) else None
 
 
 def other_column(table: Table, slot: Slot, choices: Choices, used: Collection[int]) -> int | None:

@@ -11,8 +11,8 @@ import numpy as np
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.layouts.ballots import Ballots, of_all_files, read_ballots
 from ldlcc_ref.formats.layouts.detect import detect_layout
-from ldlcc_ref.formats.layouts.layout import UNKNOWN_WORKER, Choices
-from ldlcc_ref.formats.tables import as_table, as_tables
+from ldlcc_ref.formats.layouts.layout import KNOWN_ANSWER, UNKNOWN_WORKER, Choices
+from ldlcc_ref.formats.tables import as_tables
 from ldlcc_ref.formats.tables.records import records_table
 from ldlcc_ref.formats.tables.sources import STANDARD_INPUT
 from ldlcc_ref.formats.tables.table import Table
@@ -23,6 +23,7 @@ _SAGEMAKER_FILE = re.compile(r"(?:^|/)(iteration-[0-9]+/[0-9]+)/[^/]+\.json$")
 def vote_tables(
     sources: Any, choices: Choices, encoding: str | None, sheet: str | None, notes: list[str]
 ) -> list[Table]:
+    keep = choices.classes.names  # a declared class is never taken for an empty cell
     if isinstance(sources, str | os.PathLike):
         sources = [sources]
     if isinstance(sources, Mapping):  # or it would be taken for a label by item
@@ -30,16 +31,18 @@ def vote_tables(
             if isinstance(column, str | Mapping) or not isinstance(column, Iterable):
                 raise InputError(f"votes: {name!r} must be a column, not {type(column).__name__}")
     if not isinstance(sources, list | tuple):
-        return [as_table(sources, name="votes", notes=notes)]
+        return as_tables(sources, name="votes", notes=notes, keep=keep)
     if not sources:
         raise InputError("votes is empty; give a table, or at least one path")
     if not all(isinstance(source, str | os.PathLike) for source in sources):
-        return [as_table(_as_columns(sources), name="votes", notes=notes)]
+        return as_tables(_as_columns(sources), name="votes", notes=notes, keep=keep)
 
     prefer = _SAGEMAKER_FILE if choices.format in (None, "sagemaker") else None
     tables = []
     for path in sources:
-        found = as_tables(path, encoding=encoding, sheet=sheet, notes=notes, prefer=prefer)
+        found = as_tables(
+            path, encoding=encoding, sheet=sheet, notes=notes, prefer=prefer, keep=keep
+        )
         if prefer and _sagemaker_folder(found[0]):
             found = [_sagemaker_table(str(path), found)]
         tables += found
@@ -90,7 +93,20 @@ def ballots_of(tables: list[Table], choices: Choices) -> Ballots:
     name = tables[0].name
     if len(tables) > 1:
         name += f" and {len(tables) - 1} more"
-    return of_all_files(name, parts)
+    return _unless_all_known(of_all_files(name, parts))
+
+
+def _unless_all_known(ballots: Ballots) -> Ballots:
+    """Label Studio marks all that is imported as ground truth. Then the mark says nothing."""
+    if KNOWN_ANSWER not in ballots.void.names:
+        return ballots
+    if (~ballots.void.where(bool) & ballots.label.where(bool)).any():
+        return ballots
+    known = ballots.take(ballots.void.where(KNOWN_ANSWER.__eq__))
+    if len(known.worker.compact().names) < 2:
+        return ballots
+    ballots.layouts[0].table.note("every answer is marked as the truth, so all were read as votes")
+    return replace(ballots, void=ballots.void.replaced({KNOWN_ANSWER: ""}))
 
 
 def _file_names(tables: list[Table]) -> list[str | None]:
