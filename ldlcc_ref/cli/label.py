@@ -192,9 +192,8 @@ def _summarise_questions(results: QuestionsResult) -> None:
     say(summary.method_line(next(iter(results.values()))))
     for question, result in results.items():
         say(summary.question_line(question, result))
-        for line in _score_lines(result):
-            say(f"  {line}")
-        say_each("  warning", result.warnings)
+        say_lines(f"  {line}" for line in _score_lines(result))
+    say_each("warning", results.warnings)
 
 
 def _score_lines(result: LabelResult) -> list[str]:
