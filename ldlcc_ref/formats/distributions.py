@@ -22,7 +22,7 @@ from ldlcc_ref.formats.joins import (
 from ldlcc_ref.formats.messages import counted, listing, show
 from ldlcc_ref.formats.spellings import label_key, spelling_note
 from ldlcc_ref.formats.tables import as_table
-from ldlcc_ref.formats.tables.headers import GOLD_NAMES, header_key
+from ldlcc_ref.formats.tables.headers import CONTENT_NAMES, GOLD_NAMES, header_key
 from ldlcc_ref.formats.tables.numbers import number_columns, require_numbers
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import natural_order
@@ -30,6 +30,7 @@ from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Mask
 
 _CLASS_PREFIX = re.compile(r"(p|prob|proba|probability)_(?=.)", re.IGNORECASE)
+_FRACTION = re.compile(r"0?[.,][0-9]+|[0-9.]+e-[0-9]+", re.IGNORECASE)
 _ANY_CLASS = {"p", "prob", "proba", "probs", "probability", "probabilities", "score", "value"}
 _LABEL_NAMES = (GOLD_NAMES - {"true", "correct", "gold"}) | {"label", "prediction", "predicted"}
 _OPPOSITES = (("0", "1"), ("no", "yes"), ("False", "True"), ("negative", "positive"))
@@ -61,11 +62,11 @@ class DistributionFile:
 
 
 def read_distributions(
-    source: Any, *, classes: Sequence[Any] | None = None, encoding: str | None = None
+    path: Any, *, classes: Sequence[Any] | None = None, encoding: str | None = None
 ) -> DistributionFile:
     """Read item ids and one probability for each class, or a result's `p_CLASS` columns.
 
-    source: a path, a data frame, a mapping of columns, or an array (N, Q).
+    path: a file, a data frame, a mapping of columns, or an array (N, Q).
     classes: the classes in order, which an array's columns follow.
     encoding: of a text file that is neither Unicode nor Windows-1252.
 
@@ -75,7 +76,7 @@ def read_distributions(
     >>> read_distributions({"item": ["a"], "elm": [0.25], "oak": [0.75]}).P.tolist()
     [[0.25, 0.75]]
     """
-    return distributions_of(as_table(source, name="probabilities", encoding=encoding), classes)
+    return distributions_of(as_table(path, name="probabilities", encoding=encoding), classes)
 
 
 def has_probabilities(table: Table) -> bool:
@@ -95,7 +96,7 @@ def distributions_of(
     items = items or Items()
     declared = Classes.declared(classes)
     if column is None:
-        table, key = keyed(table, items)
+        table, key = keyed(table, items, _fractions(table))
     else:
         key = called(table, column, "item ids")
     P, names = _probabilities(table, key)
@@ -125,6 +126,16 @@ def distributions_of(
     found = tuple(ids.take(rows).cells())
     typed = typed_ids(table, key, items)
     return DistributionFile(found, ordered, result, tuple(table.notes), typed)
+
+
+def _fractions(table: Table) -> list[str]:
+    """The columns that hold probabilities. A class such as `text` or `video` is named like ids."""
+    return [
+        name
+        for index, name in enumerate(table.header)
+        if header_key(name) in CONTENT_NAMES
+        and any(_FRACTION.fullmatch(row[index]) for row in table.head)
+    ]
 
 
 def _is_result(table: Table) -> bool:

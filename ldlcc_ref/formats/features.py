@@ -59,7 +59,7 @@ class Wanted:
 
 
 def read_features(
-    source: Any,
+    path: Any,
     items: Sequence[Any],
     *,
     encoding: str | None = None,
@@ -67,7 +67,7 @@ def read_features(
 ) -> FeatureFile:
     """Read the features of a job's items. Columns that look like gold or ids are left out.
 
-    source: a path, a data frame, a mapping of columns or from ids to vectors, or a matrix. With
+    path: a file, a data frame, a mapping of columns or from ids to vectors, or a matrix. With
         ids it may lack some items or add others. Without them it needs one row for each.
     items: the job's ids, in natural order.
     encoding: of a text file that is neither Unicode nor Windows-1252.
@@ -77,7 +77,7 @@ def read_features(
     [[30.0], [4.0]]
     """
     wanted = None if columns is None else Wanted(tuple(check_names("columns", columns)))
-    return features_of(source, Items(check_names("items", items)), encoding, wanted)
+    return features_of(path, Items(check_names("items", items)), encoding, wanted)
 
 
 def features_of(
@@ -156,6 +156,8 @@ def _dense(source: Any) -> Any:
 
 
 def _from_matrix(table: Table, matrix: np.ndarray, wanted: Wanted | None) -> FeatureTable:
+    if not matrix.size:
+        raise InputError(f"{table.name} is empty: its shape is {matrix.shape}")
     is_narrow = matrix.dtype.kind == "f" and matrix.dtype.itemsize <= 4
     is_callers = table.path is None  # who may change it later
     values: Floats = matrix.astype(np.float32 if is_narrow else np.float64, copy=is_callers)
@@ -177,7 +179,7 @@ def _unnamed_columns(table: Table, n_columns: int, wanted: Wanted | None) -> tup
     names = tuple(f"x{number}" for number in numbers)
     if wanted is None:
         return names if table.path is None else numbers
-    if wanted.names in (names, numbers) or (wanted.names == ("x",) and n_columns == 1):
+    if wanted.names in (names, numbers) or (len(wanted.names) == 1 and n_columns == 1):
         return wanted.names
     raise InputError(
         f"{table.name} has {counted(n_columns, 'column')} without names, but the fitted columns "
@@ -285,7 +287,7 @@ def _files_own_matrix(table: Table, columns: dict[int, Values]) -> Floats | None
 
 def _feature_names(table: Table, index: int, values: Floats, wanted: Wanted | None) -> list[str]:
     name = table.header[index]
-    if _is_unnamed(table) and (values.ndim == 2 or not wanted or name not in wanted.names):
+    if _is_unnamed(table):
         return list(_unnamed_columns(table, values[0].size, wanted))
     if values.ndim == 1:
         return [name]

@@ -53,7 +53,7 @@ class GoldRules:
 
 
 def read_gold(
-    source: Any,
+    path: Any,
     items: Sequence[Any],
     classes: Sequence[Any],
     *,
@@ -64,7 +64,7 @@ def read_gold(
 ) -> GoldFile:
     """Read true labels for some of a job's items.
 
-    source: a path, a data frame, a Series, or a mapping from ids to labels. A tool's export gives
+    path: a file, a data frame, a Series, or a mapping from ids to labels. A tool's export gives
         its known answers, and ARFF its `class`.
     items: the job's ids.
     classes: the job's classes. Any other label is a new class, unless it looks like a slip.
@@ -79,7 +79,7 @@ def read_gold(
     """
     ids = check_names("items", items)
     known = Classes(tuple(check_names("classes", classes)), tuple(check_names("missing", missing)))
-    table = as_table(source, name="gold", encoding=encoding, items=ids)
+    table = as_table(path, name="gold", encoding=encoding, items=ids)
     return gold_of(table, GoldRules(Items(ids), known, declared, column))
 
 

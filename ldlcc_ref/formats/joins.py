@@ -122,6 +122,8 @@ def keyed(table: Table, items: Items, others: Collection[str] = ()) -> tuple[Tab
     if table.by_position:
         return table, None
     found = _id_columns(table, items, others, repeats=False)
+    if table.path is None and table.index is None:
+        found = [index for index in found if _outranks_position(table, index, items)]
     if not found and table.path is None:
         return table.with_empty_rows(), None
     return table, _only(table, found, items, None)
@@ -163,6 +165,24 @@ def typed_ids(table: Table, column: int | None, items: Items) -> Mapping[str, An
     if items.names or table.path is not None:
         return {}
     return {str(row): row for row in range(table.n_rows)}
+
+
+def _outranks_position(table: Table, index: int, items: Items) -> bool:
+    """Whether a column that fits the ids holds them, though a frame's rows could go by position."""
+    name = table.header[index]
+    in_rows = items.rows or list(map(str, range(table.n_rows)))
+    could_go_by_position = len(in_rows) == table.n_rows and set(in_rows) == set(items.names)
+    if not could_go_by_position or header_key(name) in ITEM_NAMES or name == items.column:
+        return True
+    cells = table[index].cells()
+    if not table.has_header or set(cells) != set(in_rows):
+        return False
+    if cells != list(in_rows):
+        raise InputError(
+            f"{table.name}: {show(name)} and the order of the rows could each give the item ids; "
+            "put the right ids in a column called 'item'"
+        )
+    return True
 
 
 def _by_position(table: Table, items: Items) -> Sequence[str]:
@@ -220,18 +240,26 @@ def _id_columns(table: Table, items: Items, others: Collection[str], repeats: bo
     found = _surely_named(table, possible, items)
     if found:
         return found
-    if table.index is not None:
-        is_unnamed = header_key(table.header[table.index]) in INDEX_NAMES
-        if not is_unnamed or len(table.header) == 2:
-            return [table.index]
+    if table.index is not None and _is_marked(table, table.index, items):
+        return [table.index]
 
     found = _fitting(table, possible, items, repeats) if items.names else []
     if not found:
         names = [table.header[index] for index in possible]
         found = [possible[position] for position in candidates(names, ROLES["item"])]
-    if not found and table.header[:1] == [""]:
+    if not found and table.index is not None:
+        return [table.index]
+    if not found and len(table.header) > 1 and not table.header[0]:
         return [0]  # pandas leaves its index unnamed
     return found
+
+
+def _is_marked(table: Table, index: int, items: Items) -> bool:
+    """Whether a frame's index holds the ids, and is not left over from earlier work."""
+    if len(table.header) == 2:
+        return True
+    is_named = header_key(table.header[index]) not in INDEX_NAMES
+    return is_named and (not items.names or items.count(table[index].names) > 0)
 
 
 def _surely_named(table: Table, possible: list[int], items: Items) -> list[int]:

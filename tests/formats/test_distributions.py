@@ -81,3 +81,8 @@ def test_rounding_is_allowed_for_in_every_type(dtype):
 def test_two_printed_digits_show_in_float32():
     P = read_distributions(np.array([[0.33, 0.66]], np.float32)).P
     np.testing.assert_allclose(P, [[1 / 3, 2 / 3]], rtol=1e-6)
+
+
+def test_classes_that_are_named_like_ids():
+    file = read_distributions({"video": [1.0, 0.25], "text": [0.0, 0.75]})
+    assert (file.items, file.classes) == (("0", "1"), ("text", "video"))

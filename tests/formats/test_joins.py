@@ -88,3 +88,19 @@ def test_the_sample_tables_with_row_numbers(samples_folder, name, right):
     rows = join(table, items, column=right).item
     pairs = [(row, text) for row, text in zip(rows, table[2].cells(), strict=True) if row >= 0]
     assert len(pairs) >= 57 and all(text.split()[1] == items[row] for row, text in pairs)
+
+
+def test_a_frame_without_ids_keeps_its_whole_numbers_as_features():
+    def values(frame):
+        return read_features(frame, range(3)).table.values.tolist()
+
+    assert values({"legs": [1, 2, 4], "kg": [5, 6, 9]}) == [[1, 5], [2, 6], [4, 9]]
+    assert values(pd.DataFrame([[2, 5], [0, 6], [1, 9]])) == [[2, 5], [0, 6], [1, 9]]
+    with pytest.raises(InputError, match="'leaf_no' and the order of the rows could each"):
+        values({"leaf_no": [2, 0, 1], "kg": [5, 6, 9]})
+
+
+def test_an_index_that_holds_no_ids_yields_to_a_column_that_does():
+    frame = pd.DataFrame({"tree": [*"pqrs"], "task": LEAVES, "x": [0.3, 0.1, 0.4, 0.2]})
+    table = read_features(frame.set_index("tree"), ITEMS).table
+    assert table.values[:, table.names.index("x")].tolist() == [0.1, 0.2, 0.3, 0.4]
