@@ -141,9 +141,3 @@ def _recoded(column: Floats, kinds: tuple[str, ...] | None, known: tuple[str, ..
 
 def _filled(values: Floats, fill: Floats | float) -> Floats:
     return np.where(np.isnan(values), fill, values)
-
-
-def encode_features(table, **keywords):  # OLD
-    from importlib import import_module
-
-    return import_module("ldlcc_ref.formats.features").encode_features(table, **keywords)

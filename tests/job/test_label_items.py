@@ -156,8 +156,10 @@ def test_labels_in_memory_are_respelled_as_in_a_file(tmp_path):
 
 def test_a_table_of_numbers_is_never_misread_as_workers(frames):
     counts, anonymous = frames.job.votes.counts(), label_items(frames.votes[["task", "label"]])
-    for result in label_items(counts), label_items(counts, format="counts"):
-        np.testing.assert_allclose(result.confidence, anonymous.confidence)
+    with pytest.raises(ValueError, match="format='counts'"):
+        label_items(counts)
+    found = label_items(counts, format="counts")
+    np.testing.assert_allclose(found.confidence, anonymous.confidence)
     wide = frames.votes.pivot(index="task", columns="worker", values="label").fillna(-1)
     with pytest.raises(ValueError, match=r"missing=\['-1'\]"):
         label_items(wide)
@@ -256,9 +258,9 @@ def test_the_result_is_frozen_and_prints_as_a_short_summary(frames, capsys):
         ),
         (lambda f: {"features": f.features.assign(task=f.ids * 7)}, "none of its items"),
         (lambda f: {"gold": f.gold["label"]}, "200 rows and no ids"),
-        (lambda f: {"votes": f.votes.to_dict()}, "look like free text or ids"),
+        (lambda f: {"votes": f.votes.to_dict()}, "must be a column, not dict"),
         (lambda f: {"item": ["task", "worker"]}, "no worker column"),
-        (lambda f: {"features": {1000: {"x": 1}}}, "no features"),
+        (lambda f: {"features": {1000: {"x": 1}}}, "dict of dicts"),
         (lambda f: {"features": f.gold}, "only ids, labels"),
         (lambda f: {"gold": f.gold.assign(crowd_label=0), "gold_column": "label"}, "is a result"),
         (lambda f: {"votes": pd.concat([f.votes, f.votes.assign(label=0)])}, "417 contradict it"),
