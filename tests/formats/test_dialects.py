@@ -134,6 +134,16 @@ def test_a_late_accent_and_damaged_utf8(save):
         read_votes(save(LONG.encode() + b"c,x,\xe9\n"))
 
 
+def test_a_terminals_colours_are_no_encoding(save):
+    rows = [["a", "\x1b[31moak\x1b[0m"], *[["b", "elm"]] * 200]
+    table = as_table(save("item,label\n" + "\n".join(map(",".join, rows))))
+    assert (table.head[0], table.notes) == (rows[0], [])
+
+
+def test_an_unnamed_column_may_stand_anywhere_in_the_header(save):
+    assert as_table(save("ada,bea,cy,\n1,1,2,0\n2,1,2,1\n")).header == ["ada", "bea", "cy", ""]
+
+
 def test_a_guessed_encoding_is_shown(save):
     assert "Windows-1252, which gives 'chêne'" in read_votes(save(LONG.encode("cp1252"))).notes[0]
 

@@ -119,9 +119,13 @@ def header_position(rows: Sequence[Sequence[str]]) -> int:
 def _first_full_row(rows: Sequence[Sequence[str]], n_filled: Sequence[int]) -> int:
     widths = sorted(count for count in n_filled if count > 1) or [1]
     usual_width = widths[len(widths) // 2]
+    last = len(rows) - 1
     for position, row in enumerate(rows):
         width = n_filled[position]
-        if width > 1 and not row[0].strip():  # pandas leaves its index unnamed
+        # pandas leaves its index unnamed. Two cells and a gap are more often `Saved by,admin,`.
+        has_index = width > 1 and not row[0].strip()
+        has_moved_index = 2 < width < len(row) and not known_names(rows[min(position + 1, last)])
+        if has_index or has_moved_index:
             width += 1
         is_comment = row[0].startswith(("# ", "//", "```")) and known_names(row) < 2
         if all_numbers(row) or (width >= usual_width and not is_comment):

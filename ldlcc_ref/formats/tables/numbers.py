@@ -75,7 +75,7 @@ def _refuse_infinity(table: Table, found: dict[int, Floats | Column]) -> None:
     if not any(np.isinf(whole).any() for whole in wholes.values()):
         return
     for index, values in numbers.items():
-        infinite = np.isinf(values).reshape(len(values), -1).any(axis=1)
+        infinite = np.asarray(np.isinf(values).reshape(len(values), -1).any(axis=1))
         cause = f"has infinity in {table.named([index])}"
         table.refuse(infinite, f"{cause}; write a number, or nothing")
 

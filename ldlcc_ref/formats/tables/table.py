@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice, takewhile
 from pathlib import PurePath
 from typing import Any
@@ -161,13 +161,7 @@ class Table:
 
     def matching(self, pattern: str) -> list[int]:
         """The columns whose name fits, in lower case or without its punctuation."""
-        fits = re.compile(pattern).fullmatch
-        found = []
-        for index, name in enumerate(self.header):
-            key = headers.header_key(name)
-            if key and (fits(key) or fits(name.lower())):
-                found.append(index)
-        return found
+        return list(_matching(tuple(self.header), pattern))
 
     def only(self, role: str, found: Sequence[int], remedy: str = "") -> int:
         """The one column in `found`; none or several are an error."""
@@ -274,6 +268,17 @@ def check_width(place: str, width: int) -> None:
             f"{place} is above the limit of {MAX_COLUMNS:,} columns; "
             "use a long table for votes, or fewer features"
         )
+
+
+@lru_cache(256)  # a saved model asks the same of each small batch
+def _matching(header: tuple[str, ...], pattern: str) -> tuple[int, ...]:
+    fits = re.compile(pattern).fullmatch
+    found = []
+    for index, name in enumerate(header):
+        key = headers.header_key(name)
+        if key and (fits(key) or fits(name.lower())):
+            found.append(index)
+    return tuple(found)
 
 
 def _shortest_row(header: Row) -> int:

@@ -70,7 +70,7 @@ def decoded(name: str, data: bytes, encoding: str | None, notes: list[str]) -> T
     is_named = encoding is not None and found not in _CERTAIN
     chosen = (encoding if is_named else found) or "utf-8"
     if not is_named:
-        _check_guess(name, data, chosen)
+        chosen = _checked_guess(name, data, chosen)
     if chosen != "ascii" or is_named:
         data = _as_utf8(name, data, chosen)
     if b"\0" in data:
@@ -88,15 +88,17 @@ def decoded(name: str, data: bytes, encoding: str | None, notes: list[str]) -> T
     return Text(name, data)
 
 
-def _check_guess(name: str, data: bytes, guess: str) -> None:
+def _checked_guess(name: str, data: bytes, guess: str) -> str:
     """Refuse any code page but Windows-1252, and that too if the file is damaged UTF-8."""
     if guess != "cp1252" and guess not in _OTHERS:
-        return
+        return guess
     as_utf8 = data.decode(errors="replace")
     n_bad = as_utf8.count("\ufffd")
     n_sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - n_bad
+    if not n_bad:  # chardet is put off by control characters, such as a terminal's colours
+        return "utf-8"
     if guess == "cp1252" and 20 * n_sound < n_bad:  # Western text is hardly ever UTF-8 by chance
-        return
+        return guess
     line = 1 + as_utf8.count("\n", 0, as_utf8.find("\ufffd"))
     western = Message(" (for Western European text, ", Option("encoding", "cp1252"), ")")
     raise InputError(

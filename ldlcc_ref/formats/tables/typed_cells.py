@@ -102,7 +102,8 @@ def _as_column(values: Values | Column) -> tuple[Column, dict[str, Any]]:
     kinds = set(map(type, values)) - {str, type(None)}
     # As keys, True and 1 would be one value, and a list is none.
     if len(kinds) > 1 or any(issubclass(kind, (*LISTS, dict)) for kind in kinds):
-        codes, distinct = np.arange(len(values), dtype=np.int32), list(values)
+        codes: Ints = np.arange(len(values), dtype=np.int32)
+        distinct = list(values)
     else:
         codes, distinct = coded(values)
     texts = list(map(cell_text, distinct)) if kinds or None in distinct else distinct
