@@ -29,7 +29,8 @@ names = awkward.map(lambda text: unicodedata.normalize("NFC", text).strip()).fil
 
 
 def is_a_value(text):
-    return not NOT_TEXT.search(text) and text not in SPREADSHEET_ERRORS
+    may_pass_for_rows = set(text) & set("\r\n") and set(text) & set(",;|\t")
+    return not (NOT_TEXT.search(text) or text in SPREADSHEET_ERRORS or may_pass_for_rows)
 
 
 @st.composite
@@ -37,6 +38,7 @@ def jobs(draw):
     items, workers, labels = (
         draw(st.lists(names, min_size=1, max_size=4, unique=True)) for _ in "iwl"
     )
+    workers = [f"w{name}" for name in workers]  # or one might be called `gold`
     pairs = st.tuples(st.sampled_from(items), st.sampled_from(workers))
     answers = draw(st.dictionaries(pairs, st.sampled_from(labels), min_size=1))
     return [(*pair, label) for pair, label in answers.items()], labels
@@ -87,7 +89,7 @@ def test_long_tables_read_back_unchanged(path, job, dialect, order, case):
 @settings(max_examples=100)
 @given(jobs(), dialects)
 def test_wide_tables_read_back_unchanged(path, job, dialect):
-    votes, classes = [(item, f"w{worker}", label) for item, worker, label in job[0]], job[1]
+    votes, classes = job
     items, workers = (sorted({vote[part] for vote in votes}) for part in (0, 1))
     cell = {(item, worker): label for item, worker, label in votes}
     rows = [[item, *(cell.get((item, worker), "") for worker in workers)] for item in items]
@@ -192,7 +194,9 @@ def test_faults_are_placed_past_cells_with_line_breaks(save, tail, message):
 STRAY = 'item;worker;text;label\na;x;"tall;oak\nb;x;wide;oak\nc;x;9";elm\n'
 
 
-@pytest.mark.parametrize("content", [STRAY, "Trees\n" + STRAY.replace(";", "\t")])
+@pytest.mark.parametrize(
+    "content", [STRAY, "Trees\n" + STRAY.replace(";", "\t"), 'item,label\n1,"oak\n2,9"\n']
+)
 def test_rows_between_stray_quotes_are_never_lost(save, content):
     with pytest.raises(ValueError, match="a quoted cell runs to line .* whole rows"):
         read_votes(save(content))
@@ -203,8 +207,9 @@ def test_with_as_many_tabs_on_each_line_a_stray_quote_is_text(save):
     assert table[2].cells() == ['"tall', 'a "b"', '9"']
 
 
-def test_prose_with_a_comma_and_a_line_break_is_one_cell(save):
-    assert as_table(save('item,text\n1,"Oak\nold, tall"\n')).head == [["1", "Oak\nold, tall"]]
+@pytest.mark.parametrize("text", ["Oak\nold, tall", "Oak\nworth 1,000", "Which?\noak,elm"])
+def test_text_with_a_comma_and_a_line_break_is_one_cell(save, text):
+    assert as_table(save(f'item,text\n1,"{text}"\n')).head == [["1", text]]
 
 
 def test_the_limit_of_the_csv_module_is_left_alone(save):

@@ -157,6 +157,14 @@ def _holds_whole_rows(row: Row, separator: str) -> bool:
     if len(lines) < 2 or any(len(cells) != len(row) for cells in lines):
         return False
     quoted = "".join(cell for cell in row if _LINE_END.search(cell))
-    is_prose = separator in ",;" and quoted.count(separator) == quoted.count(separator + " ")
-    mostly_filled = all(2 * sum(map(bool, map(str.strip, cells))) > len(row) for cells in lines[:2])
-    return mostly_filled and not is_prose
+    if separator in ",;" and quoted.count(separator) == quoted.count(separator + " "):
+        return False  # prose
+    if len(row) == 2 and separator != "\t":  # one comma on a line is common in any text
+        beside = 1 if _LINE_END.search(row[0]) else 0
+        return len({_kinds_of_character(cells[beside]) for cells in lines}) == 1
+    n_filled = [sum(bool(cell.strip()) for cell in cells) for cells in lines[:2]]
+    return 2 * min(n_filled) > len(row)
+
+
+def _kinds_of_character(cell: str) -> tuple[bool, ...]:
+    return tuple(any(map(test, cell.strip())) for test in (str.isdigit, str.isalpha, str.isspace))
