@@ -19,7 +19,8 @@ from benchmarks.crossvote_fit import examples_of, left_out_constants, study_of
 from benchmarks.datasets import MODEL_LABELLED_SETS, N_SETS, DataSet, load_all
 from benchmarks.markdown import markdown_table
 from ldlcc_ref import majority_vote
-from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
+from ldlcc_ref.crossvote.algorithm import CrossVote, conclude
+from ldlcc_ref.crossvote.constants import Constants
 from ldlcc_ref.crossvote.study import Study
 from ldlcc_ref.downstream.accuracy import allowed_errors, plan_accuracy
 from ldlcc_ref.downstream.audit import AnyPlan, expected_answers, judge
@@ -352,7 +353,7 @@ def main() -> None:
         jobs.append(job_of(data, conclude(studies[data.name], constants[data.name], no_gold)))
     large = [job for job in jobs if len(job.truth) >= ENOUGH_GOLD]
 
-    draws = 40 if options.quick else 400
+    draws = 30 if options.quick else 200
     accuracy_target(jobs, draws, "cross-vote")
     budget(large, draws)
     answered = class_target(jobs, draws, "cross-vote")

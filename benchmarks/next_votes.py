@@ -15,7 +15,8 @@ import numpy as np
 from benchmarks.crossvote_fit import examples_of, left_out_constants, study_of
 from benchmarks.datasets import DataSet, load_all
 from benchmarks.markdown import markdown_table
-from ldlcc_ref.crossvote.algorithm import Constants, CrossVote, conclude
+from ldlcc_ref.crossvote.algorithm import CrossVote, conclude
+from ldlcc_ref.crossvote.constants import Constants
 from ldlcc_ref.downstream import next_votes
 from ldlcc_ref.paper.checks import Ints
 

@@ -12,6 +12,8 @@ from ldlcc_ref.paper.checks import Floats
 
 DEFAULT_CLASS_TARGET = 0.9
 _SMALLEST_SAMPLE = 20
+# Small chances of a rare class are more often too high than too low, so these lean low.
+_ODDS = (1 / 9, 1 / 3, 1, 3)
 
 
 def plan_class(
@@ -31,7 +33,7 @@ def plan_class(
     plan = ClassPlan(positive, target_recall, target_precision, checked_risk(risk), 0, 0)
 
     inside, outside, settled = _sides(lineup, positive)
-    levels = list(zip(other_odds(inside), other_odds(outside), strict=True))
+    levels = list(zip(other_odds(inside, _ODDS), other_odds(outside, _ODDS), strict=True))
 
     def cost(plan: ClassPlan) -> float:
         return sum(_cost(plan, *level, settled) for level in levels)

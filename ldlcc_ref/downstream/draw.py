@@ -73,12 +73,9 @@ def mixed(groups: list[Ints], shuffle: Ints) -> Ints:
     return np.concatenate(groups)[np.argsort(np.concatenate(places), kind="stable")]
 
 
-def other_odds(doubt: Floats) -> list[Floats]:
-    """The doubts at a third of their odds, as they are, and at three times their odds.
-
-    The confidences' level is often off, so a plan should suit all three.
-    """
-    return [doubt * factor / (1 - doubt + doubt * factor) for factor in (1 / 3, 1, 3)]
+def other_odds(doubt: Floats, factors: tuple[float, ...] = (1 / 3, 1, 3)) -> list[Floats]:
+    """The doubts with their odds times each factor. Their level is often off, so plans try all."""
+    return [doubt * factor / (1 - doubt + doubt * factor) for factor in factors]
 
 
 def checked_risk(risk: float) -> float:
