@@ -44,11 +44,11 @@ def deliver(options: Namespace) -> int:
         outputs.append((options.report, page))
     write_files(outputs, inputs=inputs)
 
-    with writing("standard output"):
-        print(json.dumps(final.figures, indent=2) if options.json else final.statement, flush=True)
     if not options.json:
         _say_tables(final.figures)
     say_each("note", final.notes)
+    with writing("standard output"):
+        print(json.dumps(final.figures, indent=2) if options.json else final.statement, flush=True)
     if not final.shown:
         say(f"{final.next_step} To list them, run ldlcc sheet with the same --answers.")
     return 0 if final.shown else 1
@@ -66,12 +66,12 @@ def _vote_options(options: Namespace) -> dict[str, Any]:
 def _say_tables(all_figures: Mapping[str, Any]) -> None:
     for question, found in figures.by_question(all_figures).items():
         under = f" of {show(question)}" if question else ""
-        say("")
         say(f"The classes{under} in the final file. These are estimates, with 95% intervals.")
         rows = figures.class_rows(found)
         _say_table(figures.CLASS_HEADER, rows[:_MOST_CLASSES])
         if len(rows) > _MOST_CLASSES:
             say(f"and {len(rows) - _MOST_CLASSES:,} more, which --json lists")
+        say("")
         if "judges" in found:
             _say_judges(found["judges"], under)
 
@@ -79,12 +79,12 @@ def _say_tables(all_figures: Mapping[str, Any]) -> None:
 def _say_judges(judges: Mapping[str, Any], under: str) -> None:
     workers = list(judges["workers"])
     names = {worker: show(worker) for worker in workers[:_MOST_WORKERS]}
-    say("")
     say(f"The votes{under} against the expert's random answers, with 95% intervals.")
     _say_table(figures.JUDGE_HEADER, figures.judge_rows(judges, names))
     if len(workers) > len(names):
         say(f"and {counted(len(workers) - len(names), 'more worker')}, whom --json lists")
     say(figures.judges_verdict(judges, names))
+    say("")
 
 
 def _say_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -190,14 +190,14 @@ def _weak_classes(by_question: dict[str, Any]) -> list[str]:
         return []
     estimate, low, measure, name, question = min(weak)
     under = f" under {show(question)}" if question else ""
-    return [
-        Message(
-            f"the statement is for all labels together; the {measure} of {show(name)}{under} is "
-            f"about {estimate:.0%}, and may be as low as {low:.0%}. To guarantee that class, draw "
-            "an audit with ",
-            Option("positive", name),
-        )
-    ]
+    advice = Message("draw an audit with ", Option("positive", name))
+    if not all(name in figures["classes"] for figures in by_question.values()):
+        advice = Message("label that question alone, and ", advice)
+    warning = (
+        f"an accuracy is for all classes together; the {measure} of {show(name)}{under} is about "
+        f"{estimate:.0%}, and may be as low as {low:.0%}. To guarantee that class, "
+    )
+    return [Message(warning, advice)]
 
 
 def _final_columns(audits: Sequence[Audit], notes: list[str]) -> dict[str, list[Any]]:

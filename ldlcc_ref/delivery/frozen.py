@@ -38,7 +38,8 @@ def freeze(by_question: Mapping[str, Labels], version: int, positive: str | None
         labels = by_question[question]
         settled = settled_items(labels) if version > 1 else np.zeros(len(labels.items), bool)
         lineup = _lineup(labels, settled, positive)
-        pairs = [[labels.items[i], labels.labels[i]] for i in lineup.order.tolist()]
+        items, names = labels.items, labels.labels
+        pairs = [(items[i], names[i]) for i in lineup.order.tolist()]
         lineups[question] = lineup
         contents.append([question, pairs, np.flatnonzero(settled[lineup.order]).tolist()])
     if version == 1:
@@ -62,7 +63,9 @@ def _lineup(labels: Labels, settled: Mask, positive: str | None) -> Lineup:
         trust = 1 - doubt
 
     unlabelled = labels.codes < 0
-    ties = np.array([digest(item) for item in labels.items])  # whatever the order of the rows
+    ties = np.array(
+        [digest(item) for item in labels.items], bytes
+    )  # whatever the order of the rows
     order = np.lexsort((ties, -np.rint(trust * 10**_DECIMALS), labels.doubted, unlabelled))
     doubt = np.maximum(doubt, labels.doubted / 2)
     if positive is None:

@@ -35,18 +35,17 @@ class Rows:
     def columns(self, details: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
         """The whole sheet, with the `details` of its items."""
         shown = dict(details)
-        to_fill_in: dict[str, list[Any]] = {}
+        by_question: dict[str, list[Any]] = {}
         for audit, asked in zip(self.audits, self.asked, strict=True):
-            if audit.question and not self.blind:
-                to_fill_in[question_column("label", audit.question)] = self._own(
-                    audit, asked, "label"
-                )
-            elif not self.blind:
+            if not self.blind and not audit.question:
                 shown |= self._label_and_votes(audit, asked)
+            elif not self.blind and asked:
+                name = question_column("label", audit.question)
+                by_question[name] = self._own(audit, asked, "label")
             blanks = [None if item in asked else NOT_ASKED for item in self.items]
-            to_fill_in[question_column("answer", audit.question)] = blanks
+            by_question[question_column("answer", audit.question)] = blanks
 
-        middle = shown | to_fill_in
+        middle = shown | by_question
         not_random = self._not_random()
         tickets = []
         for item, *cells in zip(self.items, *map(texts, middle.values()), strict=True):

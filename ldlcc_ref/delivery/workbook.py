@@ -84,6 +84,7 @@ class _Book:
         width = min(max(longest + 5, _NARROWEST), _WIDEST)
         whole_column = self.page.column_dimensions[head.column_letter]
         whole_column.width = width
+        whole_column.hidden = set(texts) == {NOT_ASKED}
         whole_column.number_format = "@"  # for rows that the expert adds
 
         for row, text in enumerate(texts, 2):
@@ -103,7 +104,7 @@ class _Book:
     def save(self, archive: ZipFile) -> None:
         for row, n_lines in self.n_lines.items():
             self.page.row_dimensions[row].height = min(n_lines * _LINE_HEIGHT + 3, _TALLEST)
-        self.page.freeze_panes = "A2"
+        self.page.freeze_panes = "B2" if self.n_lists > 1 else "A2"  # several questions run wide
         self.page.auto_filter.ref = self.page.dimensions
         self.page.print_title_rows = "1:1"
         self.page.page_setup.orientation = "landscape"

@@ -130,7 +130,8 @@ class _AnswerSheet:
             return False
         if self.answers[row]:
             return self.answers[row] == NOT_ASKED
-        return self.finder.is_unknown(self.rows.tickets[row])
+        ticket = self.rows.tickets[row]
+        return ticket is not None and self.finder.owner(self.ids[row], ticket) is None
 
     def is_ambiguous(self, row: int) -> bool:
         """Whether the answer is a number that a spreadsheet makes of several classes."""
@@ -166,7 +167,7 @@ class _AnswerSheet:
         for row, cell in enumerate(self.rows.tickets):
             if cell is None or cell.ticket.version > 1 or cell.shown:
                 continue
-            if self.tallies[row] or not self.finder.is_random(cell):
+            if self.tallies[row] or not self.finder.is_drawn_in_version_1(cell):
                 return True
         return False
 
@@ -232,12 +233,13 @@ class _Merger:
                 self.notes.append(f"{sheet.table.at(row)} is about no item, and says {texts}")
             return
 
-        item, is_random = self.finder.find(sheet.ids[row], ticket)
+        item = self.finder.find(sheet.ids[row], ticket)
         if self._is_typed_over(sheet, row, item, answer):
             raise _stray(sheet, question_column("label", sheet.question), sheet.our_labels[row])
         self._record(item, answer, sheet.table.at(row))
         # In version 1 the job's items show the draw, and if those changed, the votes show a review.
-        self.random[item] |= is_random and not sheet.tallies[row]
+        if ticket is not None and not sheet.tallies[row]:
+            self.random[item] |= self.finder.is_random(item, ticket)
         for name, remark in remarks.items():
             self._keep(name, item, remark)
 

@@ -1,5 +1,6 @@
 """The rows of a returned sheet, and which item each is about."""
 
+import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -84,32 +85,50 @@ class ItemFinder:
 
     def __init__(self, items: Sequence[str]) -> None:
         self.items = Items(items)
-        self._rows: dict[Ticket, dict[str, tuple[int, bool]]] = {}
+        self._owners: dict[Ticket, dict[str, str]] = {}
+        self._last_drawn: dict[Ticket, str] = {}
 
-    def find(self, id_cell: str, ticket: TicketCell | None) -> tuple[int, bool]:
-        """The item's position, and whether the row is part of a uniform sample of all items."""
+    def find(self, id_cell: str, ticket: TicketCell | None) -> int:
+        """The item's position."""
         if ticket is None:
-            return self._by_id(id_cell), False
-        found = self._rows_of(ticket.ticket).get(ticket.row_code)
-        if found is None:
-            own_codes = [ticket.ticket.row_code(id_cell, random) for random in (False, True)]
-            if ticket.row_code in own_codes:
+            return self._by_id(id_cell)
+        item = self.owner(id_cell, ticket)
+        if item is None:
+            if ticket.is_for(id_cell):
                 raise InputError(f"the job has no item {show(id_cell)}; delete the row")
             raise InputError(TICKET_CHANGED)
-        item = self.items.names[found[0]]
         if id_cell and not self._could_be(id_cell, item):
             raise InputError(
                 f"the item is {show(id_cell)}, but the ticket is for {show(item)}; "
                 "undo a sort of only some columns, or clear the item if a spreadsheet rewrote it"
             )
-        return found
+        return self.items.position[item]
 
-    def is_random(self, ticket: TicketCell) -> bool:
-        _, random = self._rows_of(ticket.ticket).get(ticket.row_code, (-1, False))
-        return random
+    def owner(self, id_cell: str, cell: TicketCell) -> str | None:
+        """The item that a ticket was made for. All are tried only if the id was rewritten."""
+        if cell.is_for(id_cell):
+            return id_cell if id_cell in self.items.position else None
+        if cell.ticket not in self._owners:
+            self._owners[cell.ticket] = {
+                code: item for item in self.items.names for code in cell.ticket.row_codes(item)
+            }
+        return self._owners[cell.ticket].get(cell.row_code)
 
-    def is_unknown(self, ticket: TicketCell | None) -> bool:
-        return ticket is not None and ticket.row_code not in self._rows_of(ticket.ticket)
+    def is_random(self, item: int, cell: TicketCell) -> bool:
+        """Whether the row is part of a uniform sample of all items."""
+        ticket = cell.ticket
+        if ticket.version > 1:
+            return cell.row_code == ticket.row_code(self.items.names[item], random=True)
+        return self.is_drawn_in_version_1(cell)
+
+    def is_drawn_in_version_1(self, cell: TicketCell) -> bool:
+        """Its sample is the n lowest codes."""
+        ticket = cell.ticket
+        if ticket not in self._last_drawn:
+            codes = map(ticket.row_code, self.items.names)
+            lowest = heapq.nsmallest(int(ticket.terms["n"][0]), codes)
+            self._last_drawn[ticket] = max(lowest, default="")
+        return cell.row_code <= self._last_drawn[ticket]
 
     def _by_id(self, id_cell: str) -> int:
         if not id_cell:
@@ -127,20 +146,6 @@ class ItemFinder:
     @cached_property
     def _twin_keys(self) -> set[str]:
         return twin_keys(self.items.names)
-
-    def _rows_of(self, ticket: Ticket) -> dict[str, tuple[int, bool]]:
-        """What each row code of an audit stands for."""
-        if ticket not in self._rows:
-            rows = {}
-            for position, item in enumerate(self.items.names):
-                rows[ticket.row_code(item)] = (position, False)
-                if ticket.version > 1:
-                    rows[ticket.row_code(item, random=True)] = (position, True)
-            if ticket.version == 1:  # its sample is the n lowest codes
-                for code in sorted(rows)[: int(ticket.terms["n"][0])]:
-                    rows[code] = (rows[code][0], True)
-            self._rows[ticket] = rows
-        return self._rows[ticket]
 
     def _could_be(self, cell: str, item: str) -> bool:
         """Whether a spreadsheet could have made `cell` of `item`: it keeps six digits at worst."""

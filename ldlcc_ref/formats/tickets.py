@@ -76,13 +76,17 @@ class Ticket:
             return digest(f"{self.text}/{item}")
         return digest(f"{self.text}/{'random' if random else 'chosen'}/{item}")
 
+    def row_codes(self, item: str) -> set[str]:
+        """Those that a row of this item may have."""
+        return {self.row_code(item), self.row_code(item, random=True)}
+
     def shuffled(self, items: Iterable[str]) -> Ints:
         """The positions of `items` in the order of the draw, which needs no random generator."""
         if self.version == 1:
             keys = [self.row_code(item) for item in items]
         else:
             keys = [digest(f"{self.text}/draw/{item}") for item in items]
-        return np.argsort(keys, kind="stable")
+        return np.argsort(np.array(keys, bytes), kind="stable")
 
     def cell(self, item: str, random: bool, shown: Sequence[str], cells: Sequence[str]) -> str:
         """The names `shown` and the row's `cells` tell what we wrote from what the expert adds."""
@@ -98,6 +102,9 @@ class TicketCell:
     ticket: Ticket
     row_code: str
     shown: frozenset[str]  # each a `column_code`
+
+    def is_for(self, item: str) -> bool:
+        return self.row_code in self.ticket.row_codes(item)
 
 
 def read_ticket(cell: str) -> TicketCell:

@@ -90,6 +90,15 @@ def test_each_class_gets_figures_in_all_three_places(desk, goal):
     assert recall in printed and recall in Path("page.html").read_text()
 
 
+def test_a_poorly_labelled_class_is_pointed_out():
+    labels = {"item": range(1000), "label": ["spam"] * 40 + ["ham"] * 960}
+    sheet = next_sheet(labels, budget=400).columns
+    sheet["answer"] = ["spam" if item < 10 else "ham" for item in sheet["item"]]
+    final = deliver(labels, sheet)
+    assert final.figures["accuracy_at_least"] > 0.95
+    assert "precision of 'spam'" in final.notes[-1] and "positive='spam'" in final.notes[-1]
+
+
 def test_a_target_for_one_class_is_all_blind_and_met(desk):
     sheets = desk.all_sheets("--positive TRUE --target-recall 0.95 --target-precision 0.8")
     assert all(

@@ -30,7 +30,7 @@ def test_each_question_gets_its_own_guarantee(desk):
     sheets = desk.all_sheets()
     audit, review = desk.rows("sheet_0.csv"), desk.rows("sheet_1.csv")
     assert list(audit[0]) == ["item", "answer:topic", "answer:tone", "ticket"]
-    assert list(review[0])[3:] == ["label:tone", "answer:tone", "ticket"]
+    assert list(review[0])[-3:] == ["label:tone", "answer:tone", "ticket"]
     assert len({row["item"] for row in audit}) == len(audit)
 
     lines = desk.run(f"deliver {sheets} -o final.csv --report page.html").splitlines()
