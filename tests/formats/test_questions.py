@@ -61,6 +61,14 @@ SHAPES = {
         "label/",
     ),
     "label studio": (studio(TICKS), "tags/"),
+    "argilla": (
+        [
+            {"id": "a", "t.responses": [BOXES, BOXES], "t.responses.users": ["x", "y"]},
+            {"id": "b", "t.responses": [["oak"], ["elm"]], "t.responses.users": ["x", "y"]},
+            {"id": "c", "t.responses": [[]], "t.responses.users": ["x"]},
+        ],
+        "t/",
+    ),
     "prodigy's choice": ([prodigy(i, w, accept=ticked) for i, w, ticked in TICKS], "accept/"),
     "prodigy's passes": (
         [

@@ -65,6 +65,7 @@ def answer_columns(rows: Rows, tool: Tool, choices: Choices, every: bool) -> lis
     rest = [index for index in rest if index not in unlikely]
     if not every:
         return _usual_answer(rows, rest, choices)
+    table.columns(rest)
     slots = roles.numbered(table, "label")
     flags = [index for index in rest if _flag_style(table[index]) is not None]
     if not choices.batch:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.layouts import roles
 from ldlcc_ref.formats.layouts.ballots import read_ballots
+from ldlcc_ref.formats.layouts.fields import Cells
 from ldlcc_ref.formats.layouts.grids import AS_LONG, PEOPLE, SURVEY, first_holds_labels, grid_layout
-from ldlcc_ref.formats.layouts.layout import HEADER, Choices, Layout, options, separated
+from ldlcc_ref.formats.layouts.layout import HEADER, Choices, Layout, Slot, options, separated
 from ldlcc_ref.formats.layouts.long import long_layout
 from ldlcc_ref.formats.layouts.nested import opened
 from ldlcc_ref.formats.layouts.presets import GRIDS, NO_TOOL, recognise_tool
@@ -47,6 +48,9 @@ def detect_layout(table: Table, choices: Choices = _NO_CHOICES) -> Layout:
     if _names_positions(table, choices):
         table = table.headless()
 
+    plain = _three_usual_columns(table, choices)
+    if plain is not None:
+        return plain
     tool = recognise_tool(table, choices)
     table = opened(table, tool, choices)
     if tool is not NO_TOOL:
@@ -54,10 +58,22 @@ def detect_layout(table: Table, choices: Choices = _NO_CHOICES) -> Layout:
         if tool.note and choices.format is None and not has_status:
             table.note(tool.note)
         return long_layout(table, tool, choices, tool.name)
-    return _plain_layout(table, choices)
+    return _layout_without_tool(table, choices)
 
 
-def _plain_layout(table: Table, choices: Choices) -> Layout:
+def _three_usual_columns(table: Table, choices: Choices) -> Layout | None:
+    """The commonest table leaves nothing to decide, which halves the cost of a small batch."""
+    is_named = choices.format or choices.item or choices.worker or choices.label
+    if is_named or choices.by_question or sorted(table.header) != ["item", "label", "worker"]:
+        return None
+    if table.lists or any(cell.startswith(("[", "{")) for row in table.head for cell in row):
+        return None
+    table.columns(range(3))
+    item, worker, label = (Cells(table.header.index(role)) for role in ("item", "worker", "label"))
+    return Layout("long", table, (Slot(item, worker, label),), "item", is_long=True)
+
+
+def _layout_without_tool(table: Table, choices: Choices) -> Layout:
     """The layout of a table that no known tool wrote."""
     if choices.format in GRIDS:
         _check_has_header(table, choices)

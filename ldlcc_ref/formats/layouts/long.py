@@ -26,7 +26,7 @@ from ldlcc_ref.formats.layouts.layout import (
 )
 from ldlcc_ref.formats.layouts.nested import WORDING, parsed
 from ldlcc_ref.formats.layouts.owners import Owners, find_owners
-from ldlcc_ref.formats.layouts.presets import NO_TOOL, STATUS, Tool
+from ldlcc_ref.formats.layouts.presets import NO_TOOL, STATUS, Tool, Void
 from ldlcc_ref.formats.layouts.sides import label_by_side
 from ldlcc_ref.formats.messages import listing
 from ldlcc_ref.formats.tables.headers import TOTALS, header_key, role_of
@@ -196,14 +196,16 @@ class _Slots:
                 return True
         return False
 
+    @cached_property
+    def _void_columns(self) -> dict[Void, list[int]]:
+        taken = self.used if self.tool is NO_TOOL else ()
+        matching = self.owners.table.matching
+        return {v: [i for i in matching(v.column) if i not in taken] for v in self.tool.voids}
+
     def _void(self, path: str) -> Field:
-        table = self.owners.table
         reasons = []
-        for void in self.tool.voids:
-            columns = table.matching(void.column)
-            if self.tool is NO_TOOL:
-                columns = [index for index in columns if index not in self.used]
-            for index in roles.beside(table, path, columns):
+        for void, columns in self._void_columns.items():
+            for index in roles.beside(self.owners.table, path, columns):
                 reasons.append(Reason(index, void.cells, void.reason))
         return fields.first_filled(*reasons)
 

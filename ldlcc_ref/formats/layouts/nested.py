@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -67,22 +67,23 @@ def parsed(value: Any) -> Any:
 
 
 def _nested_columns(table: Table, tool: Tool, choices: Choices) -> list[str]:
+    """In a table by no known tool only the head is looked at, so that a plain file is read once."""
     indices = table.matching(tool.nested)
-    if tool is NO_TOOL:  # only the head is looked at, so that a large plain file is read once
-        indices = [i for i in indices if any(_could_open(table, i, row[i]) for row in table.head)]
-        indices = [index for index in indices if not _is_label_with_strays(table, index)]
+    shown = [i for i in indices if _could_open(table, i, {row[i] for row in table.head})]
+    if tool is NO_TOOL:
+        indices = [index for index in shown if not _is_label_with_strays(table, index)]
         if not indices or _has_plain_votes(table, indices, choices):
             return []
-    else:
+    elif not shown:
         columns = zip(indices, table.columns(indices), strict=True)
-        indices = [i for i, cells in columns if any(_could_open(table, i, c) for c in cells.names)]
+        indices = [index for index, column in columns if _could_open(table, index, column.names)]
     return list(dict.fromkeys(table.header[index] for index in indices))
 
 
-def _could_open(table: Table, index: int, cell: str) -> bool:
+def _could_open(table: Table, index: int, cells: Collection[str]) -> bool:
     name = table.header[index]
-    is_joined = MANY.fullmatch(name) and re.search("[,;|]", cell)
-    return bool(name in table.lists or _BRACKETED.fullmatch(cell) or is_joined)
+    is_joined = MANY.fullmatch(name) and re.search("[,;|]", "".join(cells))
+    return bool(name in table.lists or is_joined or any(map(_BRACKETED.fullmatch, cells)))
 
 
 def _is_label_with_strays(table: Table, index: int) -> bool:
@@ -245,15 +246,25 @@ def _lists_side_by_side(plural: set[str], single: set[str], choices: Choices) ->
     return sorted(path for path in plural if role_by_path[path] or path.lower().endswith("status"))
 
 
-def _rows(table: Table, line: int, record: Record, long: list[str]) -> Iterator[Record]:
-    """Row k has entry k of each list."""
+def _lists_in(table: Table, line: int, record: Record, long: list[str]) -> dict[str, list[Any]]:
+    """Take the lists out of a record."""
     lists = {path: _entries(table, path, record.pop(path, None)) for path in long}
     workers = [path for path in long if role_of(path, plural=True) == "worker"]
+    for path in workers:  # in a cell, Argilla's lone list of ticks has lost its outer brackets
+        answers = path.removesuffix(".users")
+        if answers in lists and len(lists[path]) == 1 and len(lists[answers]) != 1:
+            lists[answers] = [lists[answers]]
     sizes = {len(entries) for path, entries in lists.items() if path not in workers}
     for path in workers:
         if sizes and len(lists[path]) not in sizes:
             cause = f"{show(path)} and the list of labels differ in length"
             raise InputError(f"{table.place(line)}: {cause}; export it again")
+    return lists
+
+
+def _rows(table: Table, line: int, record: Record, long: list[str]) -> Iterator[Record]:
+    """Row k has entry k of each list."""
+    lists = _lists_in(table, line, record, long)
     if not any(lists.values()):
         yield record
     for entries in zip_longest(*lists.values()):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ldlcc_ref.errors import InputError
+from ldlcc_ref.formats.layouts.answers import varies_within
 from ldlcc_ref.formats.layouts.ballots import Ballots, of_all_files, read_ballots
 from ldlcc_ref.formats.layouts.detect import detect_layout
 from ldlcc_ref.formats.layouts.layout import KNOWN_ANSWER, UNKNOWN_WORKER, Choices
@@ -100,12 +101,13 @@ def _unless_all_known(ballots: Ballots) -> Ballots:
     """Label Studio marks all that is imported as ground truth. Then the mark says nothing."""
     if KNOWN_ANSWER not in ballots.void.names:
         return ballots
-    if (~ballots.void.where(bool) & ballots.label.where(bool)).any():
-        return ballots
     known = ballots.take(ballots.void.where(KNOWN_ANSWER.__eq__))
-    if len(known.worker.compact().names) < 2:
+    n_workers = len(known.worker.compact().names)
+    are_all = not (~ballots.void.where(bool) & ballots.label.where(bool)).any()
+    is_studio = ballots.layouts[0].format == "labelstudio"  # which has one truth for each task
+    if not ((are_all and n_workers > 1) or (is_studio and varies_within(known.worker, known.item))):
         return ballots
-    ballots.layouts[0].table.note("every answer is marked as the truth, so all were read as votes")
+    ballots.layouts[0].table.note("several workers' answers are marked as true; they are votes")
     return replace(ballots, void=ballots.void.replaced({KNOWN_ANSWER: ""}))
 
 
