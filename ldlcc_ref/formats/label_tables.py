@@ -23,11 +23,12 @@ from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.formats.version_1 import Tallies, migrate_tallies
 from ldlcc_ref.formats.writing import input_paths
 from ldlcc_ref.names import NUMBER, as_text, natural_order
-from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Ints
 from ldlcc_ref.paper.labels import label_entries, winning_labels
 
 _PREDICTIONS = {"prediction", "predicted", "predictedlabel", "predictedclass", "pred", "ypred"}
 _LABEL_NAMES = (ROLES["label"][0], _PREDICTIONS, ROLES["label"][1])
+_ROUNDING = 1e-6  # of a float32 probability
 _FURTHER_NUMBERS = ("majority_share", "runner_up_confidence", "within_one")
 _FURTHER_TEXTS = ("tally", "majority_tie", "other_classes", "withdrawn_by")
 
@@ -199,20 +200,25 @@ def _from_probabilities(table: Table, item: int, declared: Sequence[Any] | None)
 
 def _measures(table: Table) -> dict[str, Any]:
     """Those of the confidences, the votes and the status that the table has, checked."""
-    columns: dict[str, Any] = {}
-    for name in ("confidence", "raw_confidence"):
+    names = {}
+    for name in ("confidence", "raw_confidence", "votes"):
         index = _find(table, name)
         if index is not None:
-            columns[name] = _numbers(table, index)
-            outside = (columns[name] < 0) | (columns[name] > 1 + 1e-6)
+            names[index] = name
+    found = number_columns(table, list(names)) if names else {}
+    columns: dict[str, Any] = {}
+    for index, name in names.items():
+        values = np.asarray(require_numbers(table, index, found[index]), float)
+        if values.ndim != 1:
+            raise InputError(f"{table.name}: {show(name)} must hold single numbers")
+        if name == "votes":
+            is_count = (values >= 0) & (values < 2**53) & (values % 1 == 0)
+            table.refuse(~is_count, "has no whole number of votes; correct it")
+            columns[name] = values.astype(np.int64)
+        else:
+            outside = (values < 0) | (values > 1 + _ROUNDING)
             table.refuse(outside, "has a confidence outside 0 to 1; give a probability")
-            columns[name] = np.minimum(columns[name], 1)
-    index = _find(table, "votes")
-    if index is not None:
-        votes = _numbers(table, index)
-        is_count = (votes >= 0) & (votes < 2**53) & (votes % 1 == 0)
-        table.refuse(~is_count, "has no whole number of votes; correct it")
-        columns["votes"] = votes.astype(np.int64)
+            columns[name] = np.minimum(values, 1)
     if _find(table, "status") is not None:
         status = _status(table)
         if _is_result(table):
@@ -230,13 +236,6 @@ def _status(table: Table) -> Column:
 
 def _all_ok(n_items: int) -> Column:
     return Column(np.zeros(n_items, np.int32), ["ok"])
-
-
-def _numbers(table: Table, index: int) -> Floats:
-    values = require_numbers(table, index, number_columns(table, [index])[index])
-    if values.ndim != 1:
-        raise InputError(f"{table.name}: {show(table.header[index])} must hold single numbers")
-    return np.asarray(values, float)
 
 
 def _further_columns(table: Table, taken: set[int | None], known: dict[str, Any]) -> dict[str, Any]:

@@ -78,9 +78,9 @@ def _other_classes(classes: Sequence[str], named: list[Ints]) -> Columns:
 
 
 def _listings(lists: Sequence[tuple[str, ...]], indices: Ints) -> list[str]:
-    """The lists of classes at `indices` as JSON, which any name survives; "" for an empty one."""
-    text_of = {names: json.dumps(names, ensure_ascii=False) for names in set(lists) if names}
-    return typed([text_of.get(names, "") for names in lists], {}, indices)
+    """The lists of classes at `indices` as JSON, which any name survives."""
+    text_of = {names: json.dumps(names, ensure_ascii=False) for names in set(lists)}
+    return typed([text_of[names] for names in lists], {}, indices)
 
 
 def runner_up(distribution: Floats, labels: Ints) -> tuple[Ints, Floats]:
