@@ -63,21 +63,19 @@ def test_a_budget_is_one_blind_sheet_with_the_exact_bound(desk):
     assert "void" in desk.run("sheet --answers audit.csv --budget 150 -o none.csv", 2)
 
 
-@pytest.mark.parametrize("goal", [{}, {"budget": 120}, {"positive": "true"}])
-def test_the_answers_marked_random_favour_no_kind_of_item(desk, goal):
-    items, confidence = desk.result["item"], desk.result["confidence"]
-    desk.result["label"] = ["true" if value > 0.97 else "false" for value in confidence]
-    drawn = []
-    for seed in range(8):
-        sheets = []
-        while (sheet := next_sheet(desk.result, sheets, seed=seed, **goal)).columns["item"]:
-            sheets.append(
-                sheet.columns | {"answer": [desk.truth[i] for i in sheet.columns["item"]]}
-            )
-        answers = read_answers(sheets, items, ["false", "true"])
-        assert 20 < answers.random.sum() < np.sum(answers.given >= 0)
-        drawn += confidence[answers.random].tolist()
-    assert scipy.stats.ks_2samp(drawn, confidence).pvalue > 0.1
+@pytest.mark.parametrize("goal", [{}, {"budget": 600}, {"positive": "rare"}])
+def test_the_answers_marked_random_favour_no_kind_of_item(goal):
+    items, confidence = list(map(str, range(2000))), np.linspace(1, 0.5**4, 2000) ** 0.25
+    labels = ["common"] * 1700 + ["rare"] * 300
+    result = {"item": items, "label": labels, "confidence": confidence}
+    first = next_sheet(result, **goal).columns
+    first["answer"] = [labels[int(item)] if int(item) < 1000 else "rare" for item in first["item"]]
+    second = next_sheet(result, first).columns
+    second["answer"] = ["common"] * len(second["item"])
+    answers = read_answers([first, second], items, ["common", "rare"])
+    places = np.flatnonzero(answers.random)
+    assert len(places) > 50 and set(places) <= set(map(int, first["item"]))
+    assert scipy.stats.kstest(places / 2000, "uniform").pvalue > 0.01
 
 
 @pytest.mark.parametrize("goal", ["", "--budget 150", "--positive true"])
