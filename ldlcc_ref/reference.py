@@ -45,6 +45,14 @@ def ldlcc(
 ) -> Steps:
     """Calibrate the labels of the distributions P (N, Q), given the features X (N, M).
 
+    X: the features, which are used as given.
+    P: the label distributions.
+    k: how many neighbours must share an item's label, not counting the item itself.
+    epochs: how many times training passes over the items.
+    seed: decides the first weights and the mini-batches.
+    labels: class indices (N,); by default, each row's most probable class.
+    batch_size: the items in a shuffled mini-batch; by default, every step sees them all.
+
     >>> ldlcc([[0], [1], [2]], [[0.8, 0.2], [0.8, 0.2], [0.6, 0.4]]).confidence.round(2).tolist()
     [1.0, 1.0, 0.6]
     """
@@ -60,7 +68,9 @@ def ldlcc(
     X_h = np.flatnonzero(high)
 
     # Lines 5 to 18: sharpen those whose k nearest others in X_h all have the same label.
-    neighbors, kept, targets = {}, np.zeros(N, bool), P.copy()
+    neighbors = {}
+    kept = np.zeros(N, bool)
+    targets = P.copy()
     for i in X_h.tolist():
         others = X_h[i != X_h]
         d = sum((X[i, m] - X[others, m]) ** 2 for m in range(X.shape[1]))  # Eq. 6, squared
@@ -83,11 +93,14 @@ def _train(
     X: Array, targets: Array, epochs: int, batch_size: int | None, rng: np.random.Generator
 ) -> tuple[list[Array], Array]:
     """Adam (Kingma and Ba 2015). A layer is one matrix: its weights, above a row of biases."""
-    (N, M), Q = X.shape, targets.shape[1]
-    shapes = pairwise([M, 64, 128, Q])
+    N, M = X.shape
+    shapes = pairwise([M, 64, 128, targets.shape[1]])
     layers = [rng.uniform(-1, 1, (n_in + 1, n_out)) / np.sqrt(n_in) for n_in, n_out in shapes]
-    m, v = [0 * layer for layer in layers], [0 * layer for layer in layers]
-    losses, size, t = np.zeros(epochs), batch_size or N, 0
+    m = [np.zeros_like(layer) for layer in layers]
+    v = [np.zeros_like(layer) for layer in layers]
+    t = 0
+    size = batch_size or N
+    losses = np.zeros(epochs)
     for epoch in range(epochs):
         order = rng.permutation(N) if size < N else np.arange(N)
         for batch in np.split(order, range(size, N, size)):
@@ -97,7 +110,8 @@ def _train(
             for j, g in enumerate(gradients):
                 m[j] = 0.9 * m[j] + 0.1 * g
                 v[j] = 0.999 * v[j] + 0.001 * g**2
-                m_hat, v_hat = m[j] / (1 - 0.9**t), v[j] / (1 - 0.999**t)
+                m_hat = m[j] / (1 - 0.9**t)
+                v_hat = v[j] / (1 - 0.999**t)
                 layers[j] -= 0.001 * m_hat / (np.sqrt(v_hat) + 1e-8)  # the paper's rate is 0.001
     return layers, losses
 

@@ -7,6 +7,7 @@ import scipy
 from numpy.typing import ArrayLike, DTypeLike
 
 from ldlcc_ref.aggregators.needs import required_features, within_limit
+from ldlcc_ref.aggregators.rows import sparse_rows
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.adam import Adam
 from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
@@ -30,6 +31,14 @@ def crowd_layer(
     progress: Progress = no_progress,
 ) -> Floats:
     """The softmax (N, Q) of a network on standardised X (N, M), trained to explain every vote.
+
+    votes: the job, with its workers.
+    X: the features (N, M), not yet scaled, with a row for each of `votes.items`.
+    epochs: how many times training passes over the items.
+    learning_rate: Adam's step size.
+    batch_size: the items in a shuffled mini-batch; by default, every step sees them all.
+    seed: decides the first weights and the mini-batches.
+    progress: called as `progress(stage, done, total)` during long work.
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
     >>> crowd_layer(votes, [[0.0], [1.0]], epochs=50).argmax(axis=1).tolist()
@@ -66,7 +75,8 @@ def glorot_network(sizes: tuple[int, ...], rng: np.random.Generator, dtype: DTyp
     """Weights uniform within +-sqrt(6 / (fan_in + fan_out)), and zero biases."""
     network = initial_network(sizes, rng, dtype)
     for weights, biases in network.layers:
-        weights *= np.sqrt(6 * len(weights) / sum(weights.shape))  # from +-1/sqrt(fan_in)
+        fan_in, fan_out = weights.shape
+        weights *= np.sqrt(6 * fan_in / (fan_in + fan_out))  # from +-1/sqrt(fan_in)
         biases[:] = 0
     return network
 
@@ -78,29 +88,37 @@ class VoteLoss:
     """
 
     def __init__(self, votes: Votes, learning_rate: float) -> None:
-        self.votes, self.starts = votes, item_starts(votes)
+        self.votes = votes
+        self.starts = item_starts(votes)
         self.matrices = np.tile(np.eye(votes.n_classes), (votes.n_workers, 1, 1))
-        self.gradient, self.batch_size = np.zeros_like(self.matrices), 0
+        self.gradient = np.zeros_like(self.matrices)
+        self.batch_size = 0
         self.adam = Adam(self.matrices, learning_rate)
 
     def __call__(self, outputs: Floats, rows: Rows, n: int) -> Part:
         Q = outputs.shape[1]
         row, vote = self._votes_on(rows)
-        worker, given = self.votes.worker[vote], (np.arange(len(vote)), self.votes.label[vote])
+        worker = self.votes.worker[vote]
+        given = (np.arange(len(vote)), self.votes.label[vote])  # indexes each vote's own label
 
+        # Forward: the item's classes p, and then the chances s of each vote's answers.
         p = scipy.special.softmax(outputs.astype(np.float64), axis=1)
         spread_p = self._in_workers_columns(p[row], worker)
         log_s = scipy.special.log_softmax(spread_p @ self.matrices.reshape(-1, Q), axis=1)
+        loss = -float(log_s[given].sum()) / n
 
+        # Backward, to the workers' matrices.
         delta = np.exp(log_s)
         delta[given] -= 1
         self.gradient += (spread_p.T @ delta).reshape(self.matrices.shape)
         self.batch_size = n
+
+        # Backward, through those matrices and the first softmax, to the outputs.
         of_vote = self._in_workers_columns(delta, worker) @ self.matrices.mT.reshape(-1, Q)
         d_p = np.column_stack([np.bincount(row, column, len(outputs)) for column in of_vote.T])
         d_outputs = p * (d_p - np.sum(d_p * p, axis=1, keepdims=True))
         d_outputs[np.abs(d_outputs) < 1e-20] = 0  # these would turn denormal, which is slow
-        return -float(log_s[given].sum()) / n, d_outputs.astype(outputs.dtype) / n
+        return loss, d_outputs.astype(outputs.dtype) / n
 
     def step(self) -> None:
         self.adam.step(self.gradient / self.batch_size)
@@ -111,10 +129,12 @@ class VoteLoss:
         first = self.starts[:-1][rows]
         counts = self.starts[1:][rows] - first
         row = np.repeat(np.arange(len(first)), counts)
-        return row, np.arange(len(row)) + (first + counts - np.cumsum(counts))[row]
+        earlier = np.cumsum(counts) - counts  # the votes on the rows before each
+        place_in_item = np.arange(len(row)) - earlier[row]
+        return row, first[row] + place_in_item
 
     def _in_workers_columns(self, vectors: Floats, worker: Ints) -> Any:
         """Sparse (V, R Q): times the stacked matrices, each vector (V, Q) meets its worker's."""
-        (V, Q), R = vectors.shape, self.votes.n_workers
-        layout = (worker[:, None] * Q + np.arange(Q)).ravel(), np.arange(V + 1) * Q
-        return scipy.sparse.csr_array((vectors.ravel(), *layout), shape=(V, R * Q))
+        Q = self.votes.n_classes
+        columns = worker[:, None] * Q + np.arange(Q)
+        return sparse_rows(vectors, columns, self.votes.n_workers * Q)

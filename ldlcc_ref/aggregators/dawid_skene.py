@@ -26,8 +26,12 @@ def dawid_skene(
     """Class posteriors (N, Q), assuming that workers err independently given the true class.
 
     From the vote shares, alternate between estimating the class prior and the confusion matrices,
-    and P_iq ~ prior_q prod_w C_w(l_iw | q), until no entry of P moves by more than `tolerance`.
-    An item without votes gets the prior.
+    and P_iq ~ prior_q prod_w C_w(l_iw | q). An item without votes gets the prior.
+
+    votes: the job, with its workers.
+    max_rounds: the most rounds to run.
+    tolerance: it stops once no entry of P moves by more than this.
+    progress: called as `progress(stage, done, total)` during long work.
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
     >>> dawid_skene(votes).argmax(axis=1).tolist()
@@ -60,7 +64,8 @@ class Posteriors:
                 f"votes has too many classes ({Q}): its tables would exceed {MAX_CELLS:,} cells; "
                 "merge rare classes, or split the job"
             )
-        self.votes, self.starts = votes, item_starts(votes)
+        self.votes = votes
+        self.starts = item_starts(votes)
         self.pair, self.worker, self.label = _number_pairs(votes)
         self.n_votes = np.diff(self.starts)
         cell = votes.label * np.int64(N) + votes.item
@@ -85,15 +90,22 @@ class Posteriors:
         """
         from ldlcc_ref.aggregators.dawid_skene_kernels import RUN, confusion, multiply_chances
 
-        truth, chance = self.by_class, None if watch is None else np.empty(len(self.votes))
-        pairs = self.votes.item, self.pair, self.worker, self.label
-        for q, prior in enumerate(truth @ (self.n_votes > 0) + smoothing):
-            given, total = confusion(*pairs, truth[q], len(truth), shrinkage)
-            top, bottom = (given, total) if leave_out else (given / total, None)
-            multiply_chances(self.starts, self.pair, top, bottom, prior, truth[q], chance)
+        truth = self.by_class
+        chance = None if watch is None else np.empty(len(self.votes))
+        priors = truth @ (self.n_votes > 0) + smoothing
+        for q, prior in enumerate(priors):
+            given, total = confusion(
+                self.votes.item, self.pair, self.worker, self.label, truth[q], len(truth), shrinkage
+            )
+            if leave_out:
+                multiply_chances(self.starts, self.pair, given, total, prior, truth[q], chance)
+            else:
+                ratio = given / total
+                multiply_chances(self.starts, self.pair, ratio, None, prior, truth[q], chance)
             if watch is not None and chance is not None:
                 watch(q, truth[q], chance)
-        in_logs = np.flatnonzero(self.n_votes >= RUN)
+
+        in_logs = np.flatnonzero(self.n_votes >= RUN)  # their products came back as logarithms
         logs = truth[:, in_logs]
         truth[:, in_logs] = np.exp(logs - logs.max(axis=0))
         truth /= truth.sum(axis=0)

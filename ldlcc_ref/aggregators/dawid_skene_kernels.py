@@ -23,8 +23,10 @@ def confusion(
     `weight` (N,) is the class's posterior. `given` sums it over the items that got the pair, and
     `total` over all that its worker saw. Both get `shrinkage` votes of the whole crowd's.
     """
-    given, total = np.zeros(len(label)), np.zeros(len(label))
-    seen, crowd = np.zeros(worker[-1] + 1), np.zeros(n_classes)
+    given = np.zeros(len(label))
+    total = np.zeros(len(label))
+    seen = np.zeros(worker[-1] + 1)
+    crowd = np.zeros(n_classes)
     for v in range(len(item)):
         given[np.uintp(pair[v])] += weight[np.uintp(item[v])]  # unsigned skips the test for -1
     everything = 1.0  # one vote, spread evenly over the labels
@@ -56,16 +58,23 @@ def multiply_chances(
     of its product. `chance` (V,) keeps the factors.
     """
     for i in range(len(weight)):
-        first, last = np.uintp(starts[i]), np.uintp(starts[i + 1])
-        own, product, logs, left = weight[i], prior, 0.0, RUN
+        first = np.uintp(starts[i])
+        last = np.uintp(starts[i + 1])
+        own = weight[i]
+        product = prior
+        logs = 0.0
+        left = RUN  # factors until the product moves into `logs`
         for v in range(first, last):
             u = np.uintp(pair[v])
             factor = given[u] if total is None else (given[u] - own) / (total[u] - own)
             if chance is not None:
                 chance[v] = factor
-            product, left = product * factor, left - 1
+            product *= factor
+            left -= 1
             if left == 0:
-                product, logs, left = 1.0, logs + np.log(product), RUN
+                logs += np.log(product)
+                product = 1.0
+                left = RUN
         weight[i] = product if last - first < RUN else logs + np.log(product)
 
 
@@ -92,7 +101,10 @@ def compare_class(
             score = weight[i] - np.log(chance[v]) if in_logs else weight[i] / chance[v]
             rounding = 1e-11 if in_logs else 1e-11 * score
             if score > best[v] + rounding:
-                best[v], ties[v], first_best[v], own_leads[v] = score, 1, q, label[v] == q
+                best[v] = score
+                ties[v] = 1
+                first_best[v] = q
+                own_leads[v] = label[v] == q
             elif score >= best[v] - rounding:
                 ties[v] += 1
                 own_leads[v] |= label[v] == q

@@ -35,17 +35,25 @@ def eldp_style(
     Votes are weighted by their worker's agreement with others. An item whose margin is below its
     class's mean then gets half of its distribution from its place in min-max scaled X (N, M).
 
+    votes: the job.
+    X: the features (N, M), not yet scaled, with a row for each of `votes.items`.
+    k: how many neighbours an item draws on.
+    eta: the least share that an item takes from its neighbours, from 0 to 0.5.
+    progress: called as `progress(stage, done, total)` during long work.
+
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
     >>> eldp_style(votes, [[0.0], [1.0]]).round(2).tolist()
     [[0.32, 0.68], [0.2, 0.8]]
     """
     features = required_features(_NAME, votes, X)
     within_limit(_NAME, votes.n_items, MAX_ITEMS, "items")
-    k, alpha = checks.whole_number("k", k, 1), neighbor_share(votes, eta)
+    k = checks.whole_number("k", k, 1)
+    alpha = neighbor_share(votes, eta)
     scaled = min_max_scale(features)
 
     enhanced = normalize_rows(weighted_counts(votes, agreement_weights(votes)))
-    labels, margin = winning_labels(enhanced), margins(enhanced)
+    labels = winning_labels(enhanced)
+    margin = margins(enhanced)
     reliable = high_confidence(margin, labels, class_means(margin, labels, votes.n_classes))
     reliable &= votes.counts().any(axis=1)
     if reliable.any():

@@ -15,6 +15,9 @@ def iwmv(votes: Votes, *, max_rounds: int = 50) -> Floats:
     The method defines labels only. Where no score is positive, the classes with the highest score
     share the row equally, so the most probable class is always the method's own label.
 
+    votes: the job, with its workers.
+    max_rounds: the most times that the workers are weighed again.
+
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
     >>> iwmv(votes).argmax(axis=1).tolist()
     [0, 1]
@@ -22,7 +25,8 @@ def iwmv(votes: Votes, *, max_rounds: int = 50) -> Floats:
     require_votes(votes, "IWMV")
     scores = iwmv_scores(votes, checks.whole_number("max_rounds", max_rounds, 1))
     some_positive = scores.max(axis=1, keepdims=True) > TOLERANCE
-    return normalize_rows(np.where(some_positive, np.maximum(scores, 0), leading_classes(scores)))
+    weights = np.where(some_positive, np.maximum(scores, 0), leading_classes(scores))
+    return normalize_rows(weights)
 
 
 def iwmv_scores(votes: Votes, max_rounds: int) -> Floats:
@@ -30,7 +34,8 @@ def iwmv_scores(votes: Votes, max_rounds: int) -> Floats:
     labels = winning_labels(weighted_counts(votes, np.ones(votes.n_workers)))
     for _ in range(max_rounds):
         scores = weighted_counts(votes, worker_weights(votes, labels))
-        previous, labels = labels, winning_labels(scores)
+        previous = labels
+        labels = winning_labels(scores)
         if np.array_equal(labels, previous):
             break
     return scores

@@ -1,6 +1,6 @@
 """K-free nearest neighbour (Zhang, Jiang and Li 2024).
 
-Its distance is a sum of Mahalanobis distances, which the core's Euclidean search cannot serve.
+Its distance is a sum of Mahalanobis distances, which LDLCC's Euclidean search cannot serve.
 """
 
 import numpy as np
@@ -19,14 +19,19 @@ from ldlcc_ref.votes import Votes, require_votes
 MAX_ITEMS = 10_000  # every pair of items is measured once per class
 MAX_CELLS = 50_000_000  # each class has a covariance and its own copy of the features
 _LARGEST_VALUE = 1e100
-_RIDGE, _SMALLEST_GROUP = 0.1, 10
-_PROCESS_NOISE, _MEASUREMENT_NOISE = 0.1, 1.0
+_RIDGE = 0.1
+_SMALLEST_GROUP = 10  # with fewer items in any class, the class means are not used
+_PROCESS_NOISE = 0.1
+_MEASUREMENT_NOISE = 1.0
 
 
 def kfnn(votes: Votes, X: ArrayLike | None, *, progress: Progress = no_progress) -> Floats:
     """Each item's distribution (N, Q), pooled over the number of neighbours that suits it best.
 
-    X (N, M) is not scaled, as in the authors' code, so units and category codes matter.
+    votes: the job, with its workers.
+    X: the features (N, M), with a row for each of `votes.items`. As in the authors' code they are
+        not scaled, so units and category codes matter.
+    progress: called as `progress(stage, done, total)` during long work.
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
     >>> kfnn(votes, [[0.0], [1.0]]).argmax(axis=1).tolist()
@@ -34,19 +39,23 @@ def kfnn(votes: Votes, X: ArrayLike | None, *, progress: Progress = no_progress)
     """
     require_votes(votes, "KFNN")
     features = required_features("KFNN", votes, X).astype(np.float64, copy=False)
-    (N, M), Q = features.shape, votes.n_classes
+    N, M = features.shape
+    Q = votes.n_classes
     within_limit("KFNN", N, MAX_ITEMS, "items")
     within_limit("KFNN", Q * M * (N + M), MAX_CELLS, "classes x features x (items + features)")
     if np.abs(features).max() > _LARGEST_VALUE:
         raise ValueError(f"X has values beyond {_LARGEST_VALUE:g}, too large for KFNN; scale it")
 
-    shares, voted = majority_vote(votes), votes.counts().any(axis=1)
+    shares = majority_vote(votes)
+    voted = votes.counts().any(axis=1)
     group = np.where(voted, winning_labels(shares), -1)
     views = [whiten(features, features[group == q]) for q in range(Q)]
-    enough = np.bincount(group[voted], minlength=Q).min() >= _SMALLEST_GROUP
-    enhanced = normalize_rows(shares + closeness_to_classes(views)) if enough else shares
+    enhanced = shares
+    if np.bincount(group[voted], minlength=Q).min() >= _SMALLEST_GROUP:
+        enhanced = normalize_rows(shares + closeness_to_classes(views))
 
-    overlap, P = Overlap(votes.item, votes.worker, votes.label, N), np.empty((N, Q))
+    overlap = Overlap(votes.item, votes.worker, votes.label, N)
+    P = np.empty((N, Q))
     for rows in row_blocks(N, 128):
         P[rows], _ = pool_neighbors(enhanced, views, overlap, rows)
         progress("KFNN", rows.stop, N)
@@ -63,7 +72,8 @@ def pool_neighbors(
     the same label as this one. K runs up to N / 2Q.
     """
     N, Q = enhanced.shape
-    order = nearest_first(views, rows)[:, : max(1, N // (2 * Q))]
+    largest_k = max(1, N // (2 * Q))
+    order = nearest_first(views, rows)[:, :largest_k]
     weights = np.take_along_axis(overlap.agreement(rows, otherwise=0.0), order, axis=1)
     sums = np.cumsum(weights[:, :, None] * enhanced[order], axis=1)
     pooled = normalize_rows(sums.reshape(-1, Q)).reshape(sums.shape)
@@ -83,8 +93,9 @@ def whiten(X: Floats, members: Floats) -> Floats:
         except np.linalg.LinAlgError:
             ridge *= 10
     distinct, copy_of = np.unique(X, axis=0, return_inverse=True)  # so equal rows stay equal
-    centred = distinct - (members if len(members) else X).mean(axis=0)
-    return scipy.linalg.solve_triangular(root, centred.T, lower=True).T[copy_of.ravel()]
+    centre = members.mean(axis=0) if len(members) else X.mean(axis=0)
+    whitened = scipy.linalg.solve_triangular(root, (distinct - centre).T, lower=True).T
+    return whitened[copy_of.ravel()]
 
 
 def closeness_to_classes(views: list[Floats]) -> Floats:
@@ -108,12 +119,16 @@ def nearest_first(views: list[Floats], rows: slice) -> Ints:
     ranked = np.take_along_axis(distance, order, axis=1)
     # Whitening rounds equal distances apart, and differently on each processor.
     further = np.diff(ranked, axis=1, prepend=-1) > TOLERANCE * np.abs(ranked)
-    return np.take_along_axis(order, np.lexsort((order, further.cumsum(axis=1))), axis=1)
+    rank = further.cumsum(axis=1)
+    by_rank_then_index = np.lexsort((order, rank))
+    return np.take_along_axis(order, by_rank_then_index, axis=1)
 
 
 def smooth(margin: Floats) -> Floats:
     """Kalman-filter each row (n, K_max). As in the authors' code, the first entry bypasses it."""
-    filtered, state, variance = margin.copy(), np.zeros(len(margin)), 1.0
+    filtered = margin.copy()
+    state = np.zeros(len(margin))
+    variance = 1.0
     for size in range(1, margin.shape[1]):
         variance += _PROCESS_NOISE
         gain = variance / (variance + _MEASUREMENT_NOISE)

@@ -27,29 +27,37 @@ def lagnn(
 ) -> Floats:
     """Softmax of the network's class scores. (N, Q).
 
-    Without gold it is the untrained network: a vote weighted by u = A^depth 1. `gold` (N,), class
-    indices with -1 for unknown, trains it by `epochs` steps of gradient descent at rate 1.
+    Without gold it is the untrained network: a vote weighted by u = A^depth 1.
+
+    votes: the job, with its workers.
+    gold: known class indices (N,), with -1 for unknown.
+    depth: the number of layers.
+    epochs: the steps of gradient descent, at rate 1, that the gold trains it by.
+    progress: called as `progress(stage, done, total)` during long work.
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
     >>> lagnn(votes).argmax(axis=1).tolist()
     [0, 1]
     """
     require_votes(votes, "LAGNN")
-    depth, epochs = checks.whole_number("depth", depth, 1), checks.whole_number("epochs", epochs, 1)
+    depth = checks.whole_number("depth", depth, 1)
+    epochs = checks.whole_number("epochs", epochs, 1)
     votes = without_idle_workers(votes)  # each would still add to every degree
     R, Q = votes.n_workers, votes.n_classes
     within_limit("LAGNN", R, MAX_WORKERS, "workers")
     truth = gold_indices(votes, gold)
     known = truth >= 0
     if not known.any():
-        graph, weights = worker_graph(votes), np.ones(R)
+        graph = worker_graph(votes)
+        weights = np.ones(R)
         for _ in range(depth):
             weights = graph @ weights
         return scipy.special.softmax(weighted_counts(votes, weights), axis=1)
 
     unit = "parameters (depth x classes x workers x workers)"
     within_limit("LAGNN with gold", depth * Q * R * R, MAX_PARAMETERS, unit)
-    network, examples = GraphNetwork(worker_graph(votes), depth, Q), only_items(votes, known)
+    network = GraphNetwork(worker_graph(votes), depth, Q)
+    examples = only_items(votes, known)
     for epoch in range(epochs):
         d_theta, d_readout = network.gradient(examples, truth[known])
         network.theta -= d_theta
@@ -84,24 +92,31 @@ class GraphNetwork:
 
     def forward(self, layers: Floats, votes: Votes, rows: slice) -> tuple[list[Floats], Floats]:
         """Every h (Q, n, R) and the distributions (n, Q) of the items `rows`."""
-        v = slice(*np.searchsorted(votes.item, [rows.start, rows.stop]))
+        first, last = np.searchsorted(votes.item, [rows.start, rows.stop])
+        v = slice(first, last)  # the votes on those items
         h: list[Floats] = [np.zeros((votes.n_classes, rows.stop - rows.start, votes.n_workers))]
         h[0][votes.label[v], votes.item[v] - rows.start, votes.worker[v]] = 1
         for layer in layers:
             h.append(np.maximum(h[-1] @ layer.mT, 0))
-        return h, scipy.special.softmax(np.einsum("qir,qr->iq", h[-1], self.readout), axis=1)
+        scores = np.einsum("qir,qr->iq", h[-1], self.readout)
+        return h, scipy.special.softmax(scores, axis=1)
 
     def predict(self, votes: Votes) -> Floats:
-        layers, blocks = self.theta * self.graph, row_blocks(votes.n_items, self.block_rows)
-        return np.concatenate([self.forward(layers, votes, rows)[1] for rows in blocks])
+        layers = self.theta * self.graph
+        P = np.empty((votes.n_items, votes.n_classes))
+        for rows in row_blocks(votes.n_items, self.block_rows):
+            _, P[rows] = self.forward(layers, votes, rows)
+        return P
 
     def gradient(self, votes: Votes, truth: Ints) -> tuple[Floats, Floats]:
         """Of the mean cross-entropy against `truth` (N,), by theta and by readout."""
         layers = self.theta * self.graph
-        d_theta, d_readout = np.zeros_like(self.theta), np.zeros_like(self.readout)
+        d_theta = np.zeros_like(self.theta)
+        d_readout = np.zeros_like(self.readout)
         for rows in row_blocks(votes.n_items, self.block_rows):
             h, P = self.forward(layers, votes, rows)
-            error = (P - (truth[rows, None] == np.arange(votes.n_classes))) / votes.n_items
+            one_hot = truth[rows, None] == np.arange(votes.n_classes)
+            error = (P - one_hot) / votes.n_items
             d_readout += np.einsum("iq,qir->qr", error, h[-1])
             delta = np.einsum("iq,qr->qir", error, self.readout)
             for t in reversed(range(len(layers))):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.aggregators.needs import required_features
-from ldlcc_ref.aggregators.rows import normalize_rows
+from ldlcc_ref.aggregators.rows import normalize_rows, sparse_rows
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.paper.fast.threads import row_blocks
@@ -17,7 +17,8 @@ from ldlcc_ref.paper.scaling import min_max_scale
 from ldlcc_ref.votes import Votes
 
 _RIDGE = 1e-9  # makes the weights unique when neighbours are collinear
-_SETTLED, _MAX_ROUNDS = 1e-10, 1000
+_SETTLED = 1e-10
+_MAX_ROUNDS = 1000
 
 
 def mnldp(
@@ -30,7 +31,11 @@ def mnldp(
 ) -> Floats:
     """Vote shares (N, Q), mixed with those of the k nearest items in min-max scaled X (N, M).
 
-    `eta`, from 0 to 0.5, is the least share that an item takes from its neighbours.
+    votes: the job.
+    X: the features (N, M), not yet scaled, with a row for each of `votes.items`.
+    k: how many neighbours an item draws on.
+    eta: the least share that an item takes from its neighbours, from 0 to 0.5.
+    progress: called as `progress(stage, done, total)` during long work.
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
     >>> mnldp(votes, [[0.0], [1.0]]).round(2).tolist()
@@ -63,12 +68,13 @@ def propagate(start: Floats, X: Floats, alpha: Floats, k: int, progress: Progres
         return start
     neighbors = nearest_neighbors(X, k, progress=progress)
     taken = alpha[:, None] * neighbor_weights(X, neighbors, progress)
-    layout = neighbors.ravel(), np.arange(len(X) + 1) * k
-    from_neighbors = scipy.sparse.csr_array((taken.ravel(), *layout), shape=(len(X), len(X)))
-    U, own = start, (1 - alpha[:, None]) * start
+    from_neighbors = sparse_rows(taken, neighbors, len(X))
+    own = (1 - alpha[:, None]) * start
+    U = start
     for done in range(_MAX_ROUNDS):
         progress("propagating", done, _MAX_ROUNDS)
-        previous, U = U, from_neighbors @ U + own
+        previous = U
+        U = from_neighbors @ U + own
         if np.abs(U - previous).max() < _SETTLED:
             break
     progress("propagating", _MAX_ROUNDS, _MAX_ROUNDS)
@@ -82,7 +88,8 @@ def neighbor_weights(X: Floats, neighbors: Ints, progress: Progress) -> Floats:
     squares on ||L^T v||^2 + (sum v - 1)^2 gives a multiple of that w.
     """
     k = neighbors.shape[1]
-    weights, target = np.empty(neighbors.shape), np.append(np.zeros(k), 1)
+    weights = np.empty(neighbors.shape)
+    target = np.append(np.zeros(k), 1)
     for rows in row_blocks(len(X), 1024):
         offsets = X[rows, None].astype(np.float64) - X[neighbors[rows]]
         gram = offsets @ offsets.mT

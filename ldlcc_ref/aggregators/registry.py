@@ -60,10 +60,14 @@ def aggregate(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Floats:
-    """The distributions P (N, Q) of the method `name`, a key of AGGREGATORS, at its defaults.
+    """The distributions P (N, Q) of a method at its defaults. It ignores what it has no use for.
 
-    X (N, M) is encoded but not scaled. `gold` (N,) holds class indices, -1 where unknown. A method
-    ignores the arguments that it has no use for.
+    name: "mv", "iwmv", "ds", "cl", "mnldp", "lagnn", "kfnn" or "eldp".
+    votes: the job.
+    X: the features (N, M), not yet scaled, with a row for each of `votes.items`.
+    gold: known class indices (N,), with -1 for unknown.
+    seed: for a method that draws random numbers.
+    progress: called as `progress(stage, done, total)` during long work.
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2], list("xyzxy"), list("AABBB"))
     >>> aggregate("ds", votes).argmax(axis=1).tolist()

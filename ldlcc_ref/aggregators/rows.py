@@ -1,6 +1,9 @@
 """Rows of class scores, one for each item."""
 
+from typing import Any
+
 import numpy as np
+import scipy
 
 from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes
@@ -16,7 +19,16 @@ def normalize_rows(weights: Floats | Ints) -> Floats:
 def margins(distributions: Floats) -> Floats:
     """The largest entry minus the second largest, over the last axis. (..., Q) -> (...)."""
     ordered = np.sort(distributions, axis=-1)
-    return ordered[..., -1] - (ordered[..., -2] if ordered.shape[-1] > 1 else 0)
+    if ordered.shape[-1] == 1:
+        return ordered[..., 0]
+    return ordered[..., -1] - ordered[..., -2]
+
+
+def sparse_rows(values: Floats, columns: Ints, width: int) -> Any:
+    """A sparse matrix (n, width) whose row i has values[i] (k,) in the columns[i] (k,)."""
+    n, k = values.shape
+    starts = np.arange(n + 1) * k
+    return scipy.sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(n, width))
 
 
 def weighted_counts(votes: Votes, weights: Floats) -> Floats:

@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 
-from ldlcc_ref import Votes, brier_score, calibrate, majority_vote, refine
+from ldlcc_ref import Votes, calibrate, majority_vote, refine
 from ldlcc_ref.aggregators import aggregate, lagnn, mnldp
 from ldlcc_ref.aggregators.registry import AGGREGATORS
-from ldlcc_ref.downstream import evaluate, worker_table
+from ldlcc_ref.downstream import worker_table
+from ldlcc_ref.paper import checks
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 FRAME = pd.DataFrame({"item": list("aabbc"), "worker": list("xyxyx"), "label": list("ABBBA")})
@@ -21,11 +23,10 @@ def test_a_frame_where_votes_are_wanted(name):
         worker_table(FRAME) if name == "workers" else aggregate(name, FRAME, FEATURES)
 
 
-def test_votes_or_their_frame_where_distributions_are_wanted():
-    with pytest.raises(ValueError, match=r"P must be an array.*majority_vote\(votes\)"):
-        calibrate(FEATURES.to_numpy(), VOTES)
-    with pytest.raises(ValueError, match="P must be a rectangular array.*label_items"):
-        calibrate(FEATURES.to_numpy(), FRAME)
+@pytest.mark.parametrize("P", [VOTES, FRAME])
+def test_votes_or_their_frame_where_distributions_are_wanted(P):
+    with pytest.raises(ValueError, match="P must be a rectangular array of real numbers"):
+        calibrate(FEATURES.to_numpy(), P)
 
 
 @pytest.mark.parametrize("gold", [list("ABA"), {"a": 0}, pd.Series(["A", None, "B"])])
@@ -34,11 +35,9 @@ def test_names_where_class_indices_are_wanted(gold):
         worker_table(VOTES, gold=gold)
 
 
-def test_an_index_that_cannot_be_checked_is_warned_of():
+def test_the_paper_takes_rows_by_position_whatever_their_index():
     P = majority_vote(VOTES)
-    with pytest.warns(UserWarning, match="X has an index.*by position.*label_items"):
-        step = refine(FEATURES, P)
-    np.testing.assert_array_equal(step.targets, refine(FEATURES.reset_index(drop=True), P).targets)
+    np.testing.assert_array_equal(refine(FEATURES, P).kept, refine(FEATURES.to_numpy(), P).kept)
 
 
 def test_an_index_of_the_items_is_checked():
@@ -52,15 +51,24 @@ def test_an_index_of_the_items_is_checked():
 def test_row_numbers_left_by_sorting_are_not_taken_for_items():
     votes = Votes.from_columns([0, 1, 2], list("xyz"), list("ABA"))
     shuffled = FEATURES.set_axis([2, 0, 1])
-    with pytest.warns(UserWarning, match="X has an index"):
-        mnldp(votes, shuffled)
+    np.testing.assert_array_equal(mnldp(votes, shuffled), mnldp(votes, shuffled.to_numpy()))
     with pytest.raises(ValueError, match="not in the order"):
         mnldp(votes, shuffled.rename_axis("item"))
 
 
-@pytest.mark.parametrize("score", [brier_score, evaluate])
-def test_two_columns_of_one_frame_need_no_warning(score):
-    frame = pd.DataFrame({"confidence": [0.9, 0.6], "correct": [True, False]}, index=[7, 3])
-    assert score(frame.confidence, frame.correct) == score([0.9, 0.6], [True, False])
-    with pytest.warns(UserWarning, match="has an index"):
-        score(frame.confidence, frame.correct.sort_index())
+def test_a_sparse_matrix_is_told_what_to_do():
+    with pytest.raises(ValueError, match=r"pass X.toarray\(\)"):
+        calibrate(scipy.sparse.csr_array(np.eye(3)), np.eye(3))
+
+
+def test_calibrate_checks_each_array_once(monkeypatch):
+    checked = []
+    real_array = checks.real_array
+
+    def counting(name, *arguments):
+        checked.append(name)
+        return real_array(name, *arguments)
+
+    monkeypatch.setattr(checks, "real_array", counting)
+    calibrate(FEATURES, majority_vote(VOTES), labels=[0, 1, 0], reading="label", epochs=1)
+    assert sorted(checked) == ["P", "X", "labels"]

@@ -1,6 +1,7 @@
 """The package inside someone else's process."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,9 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import ldlcc_ref
+import ldlcc_ref.paper
 
+PAPER = Path(ldlcc_ref.paper.__file__).parent
 JOB = """
 import numpy as np, ldlcc_ref
 rng = np.random.default_rng(0)
@@ -52,20 +55,76 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
     assert python(JOB + fork) == "7"
 
 
+def test_the_paper_folder_works_alone_under_another_name(tmp_path):
+    """Numba's cache is copied too, as `cp -a` would, and it names modules of ldlcc_ref."""
+    job = """
+rng = np.random.default_rng(0)
+X, P = rng.normal(size=(200, 4)), rng.dirichlet([1, 1, 1], 200)
+confidence = method.calibrate(method.standardize(X), P, epochs=20).confidence
+answer = str([*confidence.tolist(), method.expected_calibration_error(confidence, X[:, 0] > 0)])
+"""
+    scope = {"np": np, "method": ldlcc_ref}
+    exec(job, scope)
+    shutil.copytree(PAPER, tmp_path / "vendor" / "borrowed")
+    alone = """
+import importlib, pkgutil, sys
+import numpy as np
+sys.modules["ldlcc_ref"] = None
+from vendor import borrowed as method
+for module in pkgutil.walk_packages(method.__path__, "vendor.borrowed."):
+    importlib.import_module(module.name)
+"""
+    assert python(alone + job + "print(answer)", cwd=tmp_path) == scope["answer"]
+
+
+def test_the_folder_lists_each_of_its_files():
+    listed = set(re.findall(r"\w+\.py", ldlcc_ref.paper.__doc__))
+    assert listed == {path.name for path in PAPER.glob("*.py")} - {"__init__.py"}
+
+
+def test_a_small_job_loads_nothing_but_the_paper_and_not_its_fast_search():
+    code = """
+import sys, ldlcc_ref
+ldlcc_ref.calibrate([[0], [1]], [[1], [1]], epochs=1)
+print(*[name for name in sys.modules if name.startswith("ldlcc_ref.")])
+"""
+    loaded = python(code).split()
+    assert all(name.startswith("ldlcc_ref.paper") for name in loaded)
+    assert not [name for name in loaded if name.endswith(("search", "kdtree", "tiles"))]
+
+
 def test_no_writable_cache_folder(tmp_path):
     """A file where each cache folder would go stops root too, as permissions would not."""
-    package = tmp_path / "ldlcc_ref"
-    skipped = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(ldlcc_ref.__file__).parent, package, ignore=skipped)
-    blocked = package / "core" / "__pycache__"
+    shutil.copytree(PAPER, tmp_path / "paper", ignore=shutil.ignore_patterns("__pycache__"))
+    blocked = tmp_path / "paper" / "__pycache__"
     blocked.touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "inside"))
     code = """
-from ldlcc_ref import refine
-from ldlcc_ref.paper import kernels
+from paper import kernels, refine
 print(refine([[0], [1]], [[1], [1]]).kept, kernels.mark_disagreement.stats.cache_path)
 """
     assert python(code, cwd=tmp_path, env=os.environ | homes) == "[ True  True] None"
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-40], bytes.swapcase])
+def test_a_damaged_cache_file_fails_no_run_and_is_replaced(suffix, damage, tmp_path, monkeypatch):
+    import numba
+
+    from ldlcc_ref.paper.fast.jit import kernel
+
+    def double(x):
+        return 2 * x
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert kernel(double)(1) == 2
+    [file] = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert kernel(double)(2) == 4
+    assert kernel(double)(3) == 6
+    with numba.core.event.install_recorder("numba:compile") as compilations:
+        assert kernel(double)(4) == 8
+    assert not compilations.buffer
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="this system cannot limit a file's size")

@@ -1,1 +1,1 @@
-"""What only buys speed. Each part gives the answer of its plain form in `reference.py`."""
+"""What only buys speed. Each part gives the answer of its plain form in the folder above."""

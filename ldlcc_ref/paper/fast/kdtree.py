@@ -19,8 +19,10 @@ def search_tree(
     """Fill `best` (N, K) from the first `n_candidates` rows."""
     from . import search_kernels as kernels
 
-    tree = leaves, _, _ = _tree(X[:n_candidates])
-    order = np.concatenate([leaves[leaves >= 0], np.arange(n_candidates, len(X))])  # for the cache
+    tree = _tree(X[:n_candidates])
+    leaves = tree[0]
+    # Taken leaf by leaf, one row's search finds the last one's boxes still in the cache.
+    order = np.concatenate([leaves[leaves >= 0], np.arange(n_candidates, len(X))])
     parts = [order[rows] for rows in row_blocks(len(X), _ROWS_PER_TASK)]
     with thread_map(threads) as run:
         searches = run(lambda rows: kernels.search_tree(X, rows, tree, best, ranges), parts)
@@ -36,14 +38,22 @@ def _tree(X: Floats) -> tuple[Ints, Floats, Floats]:
     the low and high edge of its first child's box, then of its second's (L, M, 4).
     """
     n_leaves = 2 ** (len(X) // _LEAF).bit_length()
-    nodes = np.arange(-(-len(X) % n_leaves), len(X)).clip(min=-1)[None]
-    columns, edges = np.ascontiguousarray(X.T, np.float64), [np.zeros((1, X.shape[1], 2))]
+    padding = np.full(-len(X) % n_leaves, -1)
+    nodes = np.concatenate([padding, np.arange(len(X))])[None]  # a row of items for each node
+    columns = np.ascontiguousarray(X.T, np.float64)
+    edges = [np.zeros((1, X.shape[1], 2))]  # there is no node 0
     while True:
         values = columns.take(nodes, axis=1)  # padding reads the last row
-        low, high = values.min(axis=2).T, values.max(axis=2).T
+        low = values.min(axis=2).T
+        high = values.max(axis=2).T
         edges.append(np.stack([low, high], axis=2))
         if len(nodes) == n_leaves:
-            every = np.concatenate(edges)
-            return nodes, values, np.concatenate([every[0::2], every[1::2]], axis=2)
-        widest, half = values[(high - low).argmax(axis=1), range(len(nodes))], nodes.shape[1] // 2
-        nodes = np.take_along_axis(nodes, widest.argpartition(half), axis=1).reshape(-1, half)
+            break
+        widest = (high - low).argmax(axis=1)
+        along_widest = values[widest, range(len(nodes))]
+        half = nodes.shape[1] // 2
+        lower_half_first = along_widest.argpartition(half)
+        nodes = np.take_along_axis(nodes, lower_half_first, axis=1).reshape(-1, half)
+
+    boxes = np.concatenate(edges)
+    return nodes, values, np.concatenate([boxes[0::2], boxes[1::2]], axis=2)

@@ -25,7 +25,8 @@ def offer(X: Floats, i: int, j: int, low: float, high: float, best: Ints, ranges
     """
     k = best.shape[1]
     for slot in range(k - 1, -1, -1):
-        rival, rival_low, rival_high = best[i, slot], ranges[i, slot, 0], ranges[i, slot, 1]
+        rival = best[i, slot]
+        rival_low, rival_high = ranges[i, slot, 0], ranges[i, slot, 1]
         if low <= rival_high and rival_low <= high:
             if low < high:
                 low = high = squared_distance(X, i, j)
@@ -37,7 +38,8 @@ def offer(X: Floats, i: int, j: int, low: float, high: float, best: Ints, ranges
         if slot + 1 < k:
             best[i, slot + 1] = rival
             ranges[i, slot + 1, 0], ranges[i, slot + 1, 1] = rival_low, rival_high
-        best[i, slot], ranges[i, slot, 0], ranges[i, slot, 1] = j, low, high
+        best[i, slot] = j
+        ranges[i, slot, 0], ranges[i, slot, 1] = low, high
 
 
 @kernel
@@ -59,7 +61,8 @@ def screen_tile(
     top, left = corner
     base, slack, reach = screen[0], screen[1], screen[2]
     width = products.shape[1]
-    column_base, column_reach = base[left : left + width], reach[left : left + width]
+    column_base = base[left : left + width]
+    column_reach = reach[left : left + width]
     octets = np.zeros((width + 7) // 8, np.uint64)
     near = octets.view(np.uint8)  # a flag for each column, so one test can skip eight of them
     for row in range(min(len(products), n_candidates - top)):
@@ -75,7 +78,8 @@ def screen_tile(
                 gap = base_i + base[j] - products[row, j - left]
                 if gap > reach[i] and gap > reach[j]:
                     continue
-                low, high = gap * unit, (np.float64(gap) + slack[i] + slack[j]) * unit
+                low = gap * unit
+                high = (np.float64(gap) + slack[i] + slack[j]) * unit
                 if gap <= reach[i] and j < n_candidates:
                     offer(X, i, j, low, high, best, ranges)
                     reach[i] = ranges[i, -1, 1] / unit
@@ -94,21 +98,29 @@ def search_tree(
     cannot put a box beyond a row inside it.
     """
     leaves, values, boxes = tree
-    stack, gaps, distances = np.empty(64, np.uint32), np.empty(64), np.empty(leaves.shape[1])
+    stack = np.empty(64, np.uint32)  # the nodes still to visit
+    gaps = np.empty(64)  # and the squared distances to their boxes
+    distances = np.empty(leaves.shape[1])
     for i in rows:
-        stack[0], gaps[0], size, reach = 1, 0.0, 1, np.inf
+        stack[0] = 1
+        gaps[0] = 0.0
+        size = 1
+        reach = np.inf
         while size:
             size -= 1
             node, gap = stack[size], gaps[size]
             while node < len(leaves) and gap <= reach:
                 left = right = 0.0
                 for m in range(X.shape[1]):
-                    x, corners = np.float64(X[i, m]), boxes[node, m]
+                    x = np.float64(X[i, m])
+                    corners = boxes[node, m]
                     left += (min(max(x, corners[0]), corners[1]) - x) ** 2
                     right += (min(max(x, corners[2]), corners[3]) - x) ** 2
-                stack[size], gaps[size] = 2 * node + (left <= right), max(left, right)
-                node, gap = np.uint32(2 * node + (left > right)), min(left, right)
+                stack[size] = 2 * node + (left <= right)  # the further child waits
+                gaps[size] = max(left, right)
                 size += 1
+                node = np.uint32(2 * node + (left > right))
+                gap = min(left, right)
             if gap > reach:
                 continue
             leaf = np.uint32(node - len(leaves))
@@ -130,7 +142,8 @@ def stand_ins(words: Ints, among: Mask, k: int) -> Ints:
     `words` is X's bytes as uint32. Rows are found in a hash table with linear probing.
     """
     size = 2 * len(words)
-    holder, copies = np.full(size, -1), np.zeros(size, np.int64)
+    holder = np.full(size, -1)
+    copies = np.zeros(size, np.int64)
     result = np.arange(len(words))
     for i in np.flatnonzero(among):
         digest = np.uint64(1)

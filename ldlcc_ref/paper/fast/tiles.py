@@ -1,5 +1,7 @@
 """Neighbour search for many features: float32 products, a tile at a time, screen the pairs."""
 
+import math
+
 import numpy as np
 
 from ..checks import Floats, Ints, Progress
@@ -20,7 +22,8 @@ def search_tiles(
 
     def search(tiles: list[tuple[int, int]], buffer: Floats) -> None:
         for a, b in tiles:
-            top, left = Z[blocks[a]], Z[blocks[b]]
+            top = Z[blocks[a]]
+            left = Z[blocks[b]]
             products = buffer[: len(top) * len(left)].reshape(len(top), len(left))
             np.matmul(top, left.T, out=products)
             corner = a * TILE, b * TILE
@@ -28,14 +31,16 @@ def search_tiles(
 
     # No block is in two tiles of one round, so threads never write to the same list. The diagonal
     # goes first, because sorted data has its neighbours there.
-    n, with_candidates = len(blocks), range(-(-n_candidates // TILE))
+    n = len(blocks)
+    with_candidates = range(math.ceil(n_candidates / TILE))
     with thread_map(threads) as run:
         for turn in range(n + 1):
             if turn == 0:
                 tiles = [(a, a) for a in with_candidates]
             else:
                 tiles = [(a, (turn - a) % n) for a in with_candidates if a < (turn - a) % n]
-            list(run(search, [tiles[lane::threads] for lane in range(threads)], buffers))
+            lanes = [tiles[lane::threads] for lane in range(threads)]
+            list(run(search, lanes, buffers))  # waits for them all
             progress("neighbours", turn + 1, n + 1)
 
 
@@ -46,9 +51,11 @@ def _screen(X: Floats) -> tuple[Floats, Floats, float]:
 
         gap <= d_ij^2 / unit <= gap + slack_i + slack_j
 
-    (paper_notes.md has the proof). reach_i is the upper bound of i's Kth distance so far.
+    (ldlcc_ref's paper_notes.md has the proof). reach_i is the upper bound of i's Kth distance
+    so far.
     """
-    centre = np.median(X[:: len(X) // 256 + 1].astype(np.float64), axis=0)
+    sample = X[:: len(X) // 256 + 1]
+    centre = np.median(sample.astype(np.float64), axis=0)
     spread = max((X.max(axis=0) - centre).max(), (centre - X.min(axis=0)).max(), 2.0**-400)
     scale = 2.0 ** np.ceil(np.log2(spread))
     Z = np.empty(X.shape, np.float32)
