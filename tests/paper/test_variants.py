@@ -58,9 +58,8 @@ def test_the_first_step_follows_central_differences(hidden, loss, monkeypatch):
 def test_equation_10_given_as_a_loss_equals_the_reference(batch_size):
     options = {"epochs": 10, "batch_size": batch_size}
     ours = calibrate(*job(30), hidden=[64, 128], loss=squared, dtype="float64", **options)
-    np.testing.assert_allclose(
-        ours.outputs, reference.ldlcc(*job(30), **options).outputs, atol=1e-9
-    )
+    expected = reference.ldlcc(*job(30), **options)
+    np.testing.assert_allclose(ours.outputs, expected.outputs, atol=1e-9)
 
 
 def test_a_loss_may_change_its_arguments():
