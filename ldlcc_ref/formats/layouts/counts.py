@@ -51,16 +51,21 @@ def judge_numbers(table: Table, columns: list[int], choices: Choices) -> Numbers
     if has_many_gaps and (values == 0).any():  # counts write none as 0 or as a blank, not as both
         return Numbers.LABELS
 
+    return Numbers.LABELS if _agree_like_workers(table, columns, values) else Numbers.UNCLEAR
+
+
+def _agree_like_workers(table: Table, columns: list[int], values: Ints) -> bool:
+    """It takes more agreement to show that under a header which could name classes."""
     agreed, by_chance = _equal_pairs(values)
+    are_flags = values.max() == 1 and agreed > 0 and table.n_rows > 9
+    if are_flags:
+        return True
     could_be_classes = all(re.fullmatch(r"\D{3,}|[0-9]+", table.header[i]) for i in columns)
     if could_be_classes:
-        are_labels = agreed >= by_chance + 2 * np.sqrt(1 + by_chance)
-    elif values.min() < 1:
-        are_labels = agreed >= by_chance - 1
-    else:
-        are_labels = True  # counts would have a zero somewhere
-    are_flags = values.max() == 1 and agreed > 0 and table.n_rows > 9
-    return Numbers.LABELS if are_labels or are_flags else Numbers.UNCLEAR
+        return agreed >= by_chance + 2 * np.sqrt(1 + by_chance)
+    if values.min() < 1:
+        return agreed >= by_chance - 1
+    return True  # counts would have a zero somewhere
 
 
 def _by_header(table: Table, columns: list[int], choices: Choices) -> Numbers:

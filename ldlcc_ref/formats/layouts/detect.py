@@ -1,7 +1,7 @@
 """What a table is. It is read without flags only if one format fits, and otherwise refused."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.layouts import roles
@@ -139,23 +139,29 @@ def _fitting_formats(table: Table, choices: Choices) -> list[str]:
     if choices.worker == HEADER or len(roles.listed(table, choices.worker)) > 1:
         return ["wide"]
 
-    has_item = bool(choices.item or roles.usual(table, "item"))
     has_slots = roles.numbered(table, "worker") and roles.numbered(table, "label")
     if choices.worker or roles.usual(table, "worker") or has_slots:
         is_crowdkit = table.matching("task") and table.matching("worker|performer")
         return ["crowdkit" if is_crowdkit else "long"]
+    return _formats_without_workers(table, choices)
+
+
+def _formats_without_workers(table: Table, choices: Choices) -> list[str]:
+    """Where no column names the workers, they may head the columns."""
+    has_ids = bool(choices.item or roles.usual(table, "item") or table.index is not None)
     if _columns_of_labels(table, choices):
-        return ["wide" if has_item or table.index is not None else "cleanlab"]
+        return ["wide" if has_ids else "cleanlab"]
     if choices.label or (roles.usual(table, "label") and not _label_sums_up_workers(table)):
         return ["long"]
 
     people = table.matching(PEOPLE)
     if _may_be_transposed(table) and not (people or table.matching("item")):
         return ["transposed", "wide"]
-    if has_item or table.index is not None or (len(people) > 1 and people[0] > 0):
-        is_a_worker = 0 not in people and not has_item and table.index is None
-        return ["cleanlab" if is_a_worker and first_holds_labels(table) else "wide"]
-    return _formats_without_names(table, choices)
+    if has_ids:
+        return ["wide"]
+    if len(people) > 1 and 0 not in people:
+        return ["cleanlab" if first_holds_labels(table) else "wide"]
+    return _formats_without_names(table)
 
 
 def _rows_are_workers(table: Table, choices: Choices) -> bool:
@@ -234,46 +240,80 @@ def _may_be_form(table: Table) -> bool:
     return any(len(stem) > 3 and stem not in ("model", "system") for stem in stems)
 
 
-def _formats_without_names(table: Table, choices: Choices) -> list[str]:
+def _formats_without_names(table: Table) -> list[str]:
     """Only the cells can tell, when no column has a usual name."""
     if not table.has_header:
         return ["cleanlab"]
     if table.matching("timestamp"):
         return ["transposed", "wide", "cleanlab"]
-    first = [label_key(name) for name in table.header]
-    used = [index for index, name in enumerate(first) if name and header_key(name) not in REMARKS]
-    cells = {label_key(row[index]) for row in table.head for index in used}
-    has_gaps = any(map(is_gap, cells))
-    are_numbers = all(is_whole(cell) for cell in cells if not is_gap(cell))
-    unnamed = [index for index, name in enumerate(first) if index and not name]
-    fills_unnamed = any(row[index] for row in table.head for index in unnamed)
-    is_bare = table.path is not None and (table.lacks_header() or (fills_unnamed and are_numbers))
-
-    ids = [row[0] for row in table.head]  # as pandas and R write an index, without a name
-    are_ids = all(ids) and len(set(ids)) == len(ids) and len(set(first)) == len(first)
-    if not first[0] and any(ids) and (are_ids or not is_bare):
+    head = _Head.of(table)
+    is_bare = _lacks_header(table, head)
+    if _starts_with_index(table, head, is_bare):
         return ["wide"]
     if is_bare:
-        return _formats_without_header(first, used, cells)
+        return _formats_without_header(head)
 
     if table.matching(PEOPLE):
-        lacks_ids = are_numbers or not any(map(is_whole, cells))
-    elif are_numbers:
-        lacks_ids = has_gaps or len(used) != 3  # three may be an item, a worker and a label
+        lacks_ids = head.are_numbers or not any(map(is_whole, head.cells))
+    elif head.are_numbers:
+        lacks_ids = head.has_gaps or len(head.used) != 3  # three may be item, worker and label
     else:
         lacks_ids = first_holds_labels(table) and not _may_be_form(table)
     return ["cleanlab"] if lacks_ids else ["wide", "cleanlab", "transposed", "counts"]
 
 
-def _formats_without_header(first: list[str], used: list[int], cells: set[str]) -> list[str]:
-    """From the keys of the first row, its filled columns, and the cells under those."""
-    has_gaps = any(map(is_gap, cells))
-    is_filled = len(used) == 3 and "" not in first[: used[-1]]
-    if is_filled and not (has_gaps and len(first) > 3):
+@dataclass(frozen=True)
+class _Head:
+    """The top of a table, as `label_key` spells it."""
+
+    first: list[str]  # the row that may be a header
+    used: list[int]  # its filled columns, but for remarks
+    cells: set[str]  # under those
+
+    @staticmethod
+    def of(table: Table) -> "_Head":
+        first = [label_key(name) for name in table.header]
+        used = [i for i, name in enumerate(first) if name and header_key(name) not in REMARKS]
+        return _Head(first, used, {label_key(row[index]) for row in table.head for index in used})
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(map(is_gap, self.cells))
+
+    @property
+    def are_numbers(self) -> bool:
+        return all(is_whole(cell) or is_gap(cell) for cell in self.cells)
+
+    @property
+    def has_twins(self) -> bool:
+        return len(set(self.first)) < len(self.first)
+
+
+def _lacks_header(table: Table, head: _Head) -> bool:
+    if table.path is None:
+        return False
+    unnamed = [index for index, name in enumerate(head.first) if index and not name]
+    fills_unnamed = any(row[index] for row in table.head for index in unnamed)
+    return table.lacks_header() or (fills_unnamed and head.are_numbers)
+
+
+def _starts_with_index(table: Table, head: _Head, is_bare: bool) -> bool:
+    """As pandas and R write one, without a name."""
+    ids = [row[0] for row in table.head]
+    if head.first[0] or not any(ids):
+        return False
+    are_distinct = all(ids) and len(set(ids)) == len(ids) and not head.has_twins
+    return are_distinct or not is_bare
+
+
+def _formats_without_header(head: _Head) -> list[str]:
+    first = head.first
+    has_three = len(head.used) == 3 and "" not in first[: head.used[-1]]
+    if has_three and not (head.has_gaps and len(first) > 3):
         return ["ceka", "matrix"]
-    has_twins = len(set(first)) < len(first) and (has_gaps or "-1" in cells)
-    cannot_be_header = "-1" in first or "" in first[:-1] or has_twins
-    if cannot_be_header and all(is_whole(cell) or is_gap(cell) for cell in cells):
+    lacks_votes = head.has_gaps or "-1" in head.cells
+    cannot_be_header = "-1" in first or "" in first[:-1] or (head.has_twins and lacks_votes)
+    if cannot_be_header and head.are_numbers:
         return ["matrix"]
     return ["matrix", "cleanlab", "counts"]
 

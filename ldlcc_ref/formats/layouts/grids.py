@@ -52,6 +52,7 @@ class _Grid:
     key: list[int]  # the columns that name a row; none if the rows go by number
     question: int | None
     columns: list[int]  # those that may hold votes
+    aside: list[int]  # those whose names show that they do not
 
     @property
     def ids(self) -> Field:
@@ -74,40 +75,64 @@ class _Grid:
 
 def grid_layout(table: Table, format: str, choices: Choices, chosen: list[int]) -> Layout:
     """A slot for each of the `chosen` columns, or else for all that are not set aside."""
-    role, other = ("worker", "item") if format == "transposed" else ("item", "worker")
-    names = [name for name in (choices.label, getattr(choices, other)) if roles.is_name(name)]
-    if names:
-        chosen = roles.select(table, other if names[0] != choices.label else "label", names[0])
+    named = _named_columns(table, format, choices)
+    chosen = named or chosen
+    grid = _find_grid(table, format, choices, chosen)
+    _check_shape(grid)
+    is_guess = not (choices.format or choices.worker or HEADER in (choices.item, choices.label))
+    is_guess_by_item = is_guess and format in ("wide", "cleanlab")
+    if is_guess_by_item and not named:
+        _check_not_pairs_or_shares(grid)
+
+    numbers = chosen or _columns_of_numbers(grid)
+    if format == "counts" or (is_guess_by_item and _holds_counts(grid, numbers, choices)):
+        return _counts_layout(replace(grid, format="counts", columns=numbers or grid.columns))
+
+    if is_guess_by_item:
+        _check_mark_for_no_vote(grid, choices)
+    if grid.aside:
+        cause = f"not read as votes: {table.named(grid.aside)}"
+        table.note(f"{cause}; ", Option("label"), " lists columns")
+    strangers = [] if choices.batch else _strangers(grid, may_drop=is_guess and not chosen)
+    return _cells_layout(grid, strangers, choices)
+
+
+def _named_columns(table: Table, format: str, choices: Choices) -> list[int]:
+    """The columns of votes, if the user lists them as labels or as what heads them."""
+    for role in ("label", "item" if format == "transposed" else "worker"):
+        given = getattr(choices, role)
+        if roles.is_name(given):
+            return roles.select(table, role, given)
+    return []
+
+
+def _find_grid(table: Table, format: str, choices: Choices, chosen: list[int]) -> _Grid:
+    role = "worker" if format == "transposed" else "item"
     question = None if role == "worker" else named_column(table, choices, chosen)
     key = _key(table, format, role, getattr(choices, role), question)
-    question = None if question in key else question
+    if question in key:
+        question = None
     if not key:
         table = table.with_empty_rows()
+    if chosen:
+        table.columns(key + chosen)
+        return _Grid(table, format, key, question, chosen, [])
 
-    is_index = [index == 0 and not name for index, name in enumerate(table.header)]
-    rest = [i for i in range(len(table.header)) if not (i in key or i == question or is_index[i])]
-    table.columns([*key, *(chosen or rest)])
-    rest = chosen or [index for index in rest if table.header[index] or any(table[index].names)]
-    aside = (
-        [] if chosen else sorted({*table.matching(_NOT_VOTES), *_tallies(table, rest)} & {*rest})
-    )
-    grid = _Grid(table, format, key, question, [index for index in rest if index not in aside])
-    _check_shape(grid)
+    table.columns(range(len(table.header)))
+    rest = []
+    for index, name in enumerate(table.header):
+        is_in_use = name or (index > 0 and any(table[index].names))  # 0 is an unnamed index
+        if is_in_use and index not in key and index != question:
+            rest.append(index)
+    aside = {*table.matching(_NOT_VOTES), *_tallies(table, rest)}.intersection(rest)
+    return _Grid(table, format, key, question, sorted(set(rest) - aside), sorted(aside))
 
-    is_guess = not (choices.format or choices.worker or HEADER in (choices.item, choices.label))
-    not_counts = [] if chosen else table.matching(_NOT_COUNTS)
-    numbers = chosen or [i for i in rest if i not in not_counts and counts.are_whole(table[i])]
-    if is_guess and role == "item" and not names:
-        _check_not_pairs_or_shares(grid)
-    if format == "counts" or (is_guess and _holds_counts(grid, numbers, choices)):
-        return _counts_layout(replace(grid, format="counts", columns=numbers or grid.columns))
-    if is_guess and format in ("wide", "cleanlab") and not choices.classes.names:
-        _check_mark_for_no_vote(grid, choices)
-    if aside:
-        table.note(f"not read as votes: {table.named(aside)}; ", Option("label"), " lists columns")
-    may_drop = is_guess and not chosen and format != "matrix"
-    strangers = [] if choices.batch else _strangers(grid, may_drop)
-    return _cells_layout(grid, strangers, choices)
+
+def _columns_of_numbers(grid: _Grid) -> list[int]:
+    """Those that could be counts. A class may have a name like `text`, which a worker has not."""
+    others = grid.table.matching(_NOT_COUNTS)
+    columns = sorted(set(grid.columns + grid.aside).difference(others))
+    return [index for index in columns if counts.are_whole(grid.table[index])]
 
 
 def _key(
@@ -124,15 +149,20 @@ def _key(
         found = table.matching("responseid") or found or table.matching("id|name|emailaddress")[:1]
     if found:
         return [roles.only(table, role, found)]
+    return [0] if _first_names_rows(table, format) else []
+
+
+def _first_names_rows(table: Table, format: str) -> bool:
+    """Whether the first column holds ids, when none has a name for them."""
     if not table.has_header or 0 in table.matching("timestamp"):
-        return []
+        return False
     if table.index == 0 or not table.header[0]:
-        return [0]
-    may_lack_ids = role == "worker" or table.path is None  # a frame's ids are its index
+        return True
+    may_lack_ids = format == "transposed" or table.path is None  # a frame's ids are its index
     if may_lack_ids and first_holds_labels(table):
-        return []
+        return False
     holds_text = not all(COUNT.fullmatch(row[0] or "0") for row in table.head)
-    return [0] if format == "wide" or holds_text else []
+    return format == "wide" or holds_text
 
 
 def first_holds_labels(table: Table) -> bool:
@@ -205,7 +235,7 @@ def _tally_of_patterns(grid: _Grid, columns: list[int], choices: Choices) -> int
 
 def _holds_counts(grid: _Grid, numbers: list[int], choices: Choices) -> bool:
     table = grid.table
-    if grid.format not in ("wide", "cleanlab") or table.matching(PEOPLE):
+    if table.matching(PEOPLE):
         return False
     words = [i for i in grid.columns if i not in numbers and not is_free_text(table[i])]
     if len(words) > 1 and not choices.batch:
@@ -278,7 +308,7 @@ def _check_not_pairs_or_shares(grid: _Grid) -> None:
 def _check_mark_for_no_vote(grid: _Grid, choices: Choices) -> None:
     """In a grid without one empty cell, -1 or NA may well stand for the votes that it lacks."""
     labels = {name for index in grid.columns for name in grid.table[index].names}
-    if "" in labels or choices.classes.no_votes(labels):
+    if choices.classes.names or "" in labels or choices.classes.no_votes(labels):
         return
     marks = [label for label in labels if label in ("NA", "NaN", "nan", "<NA>", "NULL", "\\N")]
     if all(map(NUMBER.fullmatch, labels)):
@@ -294,41 +324,65 @@ def _check_mark_for_no_vote(grid: _Grid, choices: Choices) -> None:
         )
 
 
-def _strangers(grid: _Grid, may_drop: bool) -> list[int]:
-    """The well-filled columns that hold no votes, as their values are found in no other."""
-    table = grid.table
-    keys = {index: table[index].renamed(_first_tick).compact() for index in grid.columns}
+@dataclass(frozen=True)
+class _Sharing:
+    """How far one column of a grid has the labels of the others."""
+
+    index: int
+    words: set[str]
+    n_filled: int
+    is_full: bool  # on most rows
+    is_odd: bool  # it is full, and most of its cells are found in no other column
+    is_apart: bool  # it is odd, and shares no label at all
+    is_free_text: bool  # it is odd, and seldom repeats a cell
+
+
+def _sharing(grid: _Grid) -> list[_Sharing]:
+    keys = {index: grid.table[index].renamed(_first_tick).compact() for index in grid.columns}
     words = {index: {key for key in keys[index].names if not is_gap(key)} for index in keys}
     users = Counter(word for index in words for word in words[index])
-    n_filled = {index: keys[index].where(bool).sum() for index in keys}
-    n_alone = {index: keys[index].where(lambda word: users[word] == 1).sum() for index in keys}
-    full = [index for index in keys if 2 * n_filled[index] > table.n_rows]
-    odd = [index for index in full if 2 * n_alone[index] > n_filled[index]]
+    found = []
+    for index, column in keys.items():
+        alone = {word for word in words[index] if users[word] == 1}
+        n_filled = int(column.where(bool).sum())
+        is_full = 2 * n_filled > grid.table.n_rows
+        is_odd = is_full and 2 * column.where(alone.__contains__).sum() > n_filled
+        is_free = is_odd and is_free_text(column)
+        is_apart = is_odd and not is_free and alone == words[index]
+        found.append(_Sharing(index, words[index], n_filled, is_full, is_odd, is_apart, is_free))
+    return found
+
+
+def _strangers(grid: _Grid, may_drop: bool) -> list[int]:
+    """The well-filled columns that hold no votes, as their values are found in no other."""
+    table, columns = grid.table, _sharing(grid)
+    odd = [column.index for column in columns if column.is_odd]
     if not may_drop:
-        if odd and len(keys) > 1:
+        if odd and len(columns) > 1:
             table.note(f"{table.named(odd)} share few labels with other columns; are they votes?")
         return []
 
-    free = [index for index in odd if is_free_text(keys[index])]
-    apart = [i for i in odd if i not in free and all(users[word] == 1 for word in words[i])]
-    dropped = sorted(free + apart)
-    kept = [index for index in keys if index not in dropped]
-    if grid.has_workers_in_rows:
-        is_clear = not apart  # on an item, all may agree in a class that is found nowhere else
-    else:
-        usual = [words[index] for index in full if index not in odd and n_filled[index] > 4]
-        in_two_camps = any(some and some.isdisjoint(usual[0]) for some in usual)
-        can_tell = grid.format == "wide" and table.n_rows > 4 and odd == dropped
-        is_clear = not in_two_camps and (not odd or can_tell)
-    if not is_clear or sum(n_filled[index] > 0 for index in kept) < 2:
+    dropped = [column.index for column in columns if column.is_apart or column.is_free_text]
+    kept = [column for column in columns if column.index not in dropped]
+    if sum(column.n_filled > 0 for column in kept) < 2 or not _are_clear(grid, columns):
         raise _unclear_columns(grid, odd)
     if dropped:
-        table.note(
-            f"left out for sharing few labels: {table.named(dropped)}; see ", Option("format")
-        )
+        cause = f"left out for sharing few labels: {table.named(dropped)}"
+        table.note(f"{cause}; see ", Option("format"))
     role = "an item" if grid.has_workers_in_rows else "a worker"
-    table.note(f"read with {role} in each column: {table.named(kept)}")
+    table.note(f"read with {role} in each column: {table.named(column.index for column in kept)}")
     return dropped
+
+
+def _are_clear(grid: _Grid, columns: list[_Sharing]) -> bool:
+    """Whether each column is clearly one of votes, or clearly none."""
+    if grid.has_workers_in_rows:  # on an item, all may agree in a class that is found nowhere else
+        return not any(column.is_apart for column in columns)
+    usual = [c.words for c in columns if c.is_full and not c.is_odd and c.n_filled > 4]
+    if any(words and words.isdisjoint(usual[0]) for words in usual):  # as names and labels would be
+        return False
+    can_tell = grid.format == "wide" and grid.table.n_rows > 4
+    return all(can_tell and (c.is_apart or c.is_free_text) for c in columns if c.is_odd)
 
 
 def _first_tick(cell: str) -> str:

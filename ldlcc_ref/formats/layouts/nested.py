@@ -207,11 +207,7 @@ def _lists_of_votes(table: Table, records: list[Record], choices: Choices, tool:
     """The paths whose lists become rows."""
     if not tool.has_lists:
         return []
-    first_entry = {}
-    for record in records:
-        for path, value in record.items():
-            if isinstance(value, list) and value:
-                first_entry[path] = value[0]
+    first_entry = _first_entries(records)
     given = [f".{name}." for name in (choices.item, choices.worker, choices.label) if name]
     of_objects = [path for path, entry in first_entry.items() if isinstance(entry, dict)]
     found = [
@@ -225,6 +221,16 @@ def _lists_of_votes(table: Table, records: list[Record], choices: Choices, tool:
     filled = {path for record in records for path, value in record.items() if value}
     plural = {p for p in filled if p in first_entry or p in table.lists or MANY.fullmatch(p)}
     return _lists_side_by_side(plural.difference(of_objects), filled - plural, choices)
+
+
+def _first_entries(records: list[Record]) -> dict[str, Any]:
+    """For each path that holds a list, an entry of it."""
+    entries = {}
+    for record in records:
+        for path, value in record.items():
+            if isinstance(value, list) and value:
+                entries[path] = value[0]
+    return entries
 
 
 def _lists_side_by_side(plural: set[str], single: set[str], choices: Choices) -> list[str]:
