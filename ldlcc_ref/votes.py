@@ -280,7 +280,7 @@ def without_idle_workers(votes: Votes) -> Votes:
 
 def _count_cells(votes: Votes) -> Tally:
     fits_int32 = votes.n_items * votes.n_classes < 2**31  # which is twice as fast
-    cell = votes.item.astype(np.int32 if fits_int32 else np.int64)
+    cell: Ints = votes.item.astype(np.int32 if fits_int32 else np.int64)
     cell *= votes.n_classes
     cell += votes.label
     cell.sort()

@@ -24,49 +24,10 @@ ROUNDING: Mapping[type[np.floating[Any]], float] = {
 """How far rounding alone can move a probability of each type. Every tolerance starts from here."""
 
 _ROW_SUM_SLACK = 1e-5  # rows that were normalised in float32 are often handed on as float64
-_JOINS_BY_ID = "ldlcc_ref.label_items takes data frames and names, and joins them by item id"
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
     """The default progress callback."""
-
-
-def votes(value: object, needing_workers: str | None = None) -> None:
-    """`value` must be `Votes`. `needing_workers` names a method that anonymous votes rule out."""
-    if not hasattr(type(value), "anonymous"):  # Votes is in a later layer
-        raise ValueError(
-            f"votes must be Votes, not {type(value).__name__}; build them with "
-            f"Votes.from_columns(items, workers, labels). {_JOINS_BY_ID}"
-        )
-    if needing_workers and value.anonymous:  # type: ignore[attr-defined]
-        raise ValueError(
-            f"{needing_workers} needs to know which worker cast each vote, but these votes have no "
-            "workers; majority vote (mv) needs none"
-        )
-
-
-def in_item_order(name: str, values: Any, items: Sequence[str]) -> Any:
-    """`values`, without its pandas index if that lists `items`. Refuses them in another order."""
-    index = _own_index(values)
-    if index is None:
-        return values
-    ids = [str(key) for key in index]
-    if ids == list(items):
-        return values.reset_index(drop=True)
-    may_be_row_numbers = index.name is None and index.dtype.kind in "iu"
-    if sorted(ids) == sorted(items) and not may_be_row_numbers:
-        raise ValueError(
-            f"{name} is indexed by the items, but not in the order of votes.items; reorder its "
-            f"rows. {_JOINS_BY_ID}"
-        )
-    return values
-
-
-def _own_index(values: Any) -> Any:
-    """The index of a pandas frame or series, unless it is 0, 1, 2 and so on."""
-    if not hasattr(values, "iloc") or np.array_equal(values.index, np.arange(len(values))):
-        return None
-    return values.index
 
 
 def float_type(values: Any) -> type[np.floating[Any]]:

@@ -165,8 +165,10 @@ def train(
                 batch_loss, gradient = sum_over_blocks(of_block, batch)
                 adam.step(gradient)
                 after_step()
-                is_full = isinstance(batch, slice)
-                epoch_loss += batch_loss if is_full else batch_loss * np.size(batch) / len(X)
+                if isinstance(batch, slice):  # the full batch
+                    epoch_loss = batch_loss
+                else:
+                    epoch_loss += batch_loss * len(batch) / len(X)
             losses.append(epoch_loss)
             if not math.isfinite(epoch_loss):
                 break
