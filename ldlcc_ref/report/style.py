@@ -1,7 +1,14 @@
 """The page's style sheet."""
 
-STYLE = """
-:root { --ink: #1c242c; --soft: #59646f; --line: #e1e5ea; --blue: #1f6fb2; --amber: #a85a00 }
+_COLOURS = {
+    "ink": "#1c242c",
+    "soft": "#59646f",
+    "line": "#e1e5ea",
+    "blue": "#1f6fb2",
+    "amber": "#a85a00",
+}
+_VARIABLES = "; ".join(f"--{name}: {colour}" for name, colour in _COLOURS.items())
+_RULES = """
 * { box-sizing: border-box }
 body { margin: 0; background: #f4f6f8; color: var(--ink);
   font: 16px/1.5 system-ui, -apple-system, "Segoe UI", Roboto, sans-serif }
@@ -81,3 +88,4 @@ details[open] summary { background: var(--blue); color: #fff }
 }
 @media print { body { background: #fff } section { break-inside: avoid } }
 """
+STYLE = f":root {{ {_VARIABLES} }}{_RULES}"
