@@ -9,7 +9,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -65,7 +65,8 @@ def constant_voters(rng: Rng, n_items: int, careful: int, constant: int, yes: fl
     truth = (rng.random(n_items) < yes).astype(int)
     grid = answers(rng, truth, [0.9] * careful, 2)
     votes = cast(rng, np.hstack([grid, np.ones((n_items, constant), int)]), 2)
-    result, alone = cross_vote(votes), cross_vote(cast(rng, grid, 2))
+    result = cross_vote(votes)
+    alone = cross_vote(cast(rng, grid, 2))
     return outcome(accuracy(result, truth) > accuracy(alone, truth) - 0.02, votes, result, truth)
 
 
@@ -78,7 +79,8 @@ def near_copies(
     models = answers(rng, original, [alike] * copies, n_classes)
     grid = np.hstack([models, answers(rng, truth, [0.88] * people, n_classes)])
     votes = cast(rng, grid, n_classes)
-    result, once = cross_vote(votes), cross_vote(cast(rng, grid[:, copies - 1 :], n_classes))
+    result = cross_vote(votes)
+    once = cross_vote(cast(rng, grid[:, copies - 1 :], n_classes))
     named = result.copies == (tuple(range(copies)),)
     holds = named and accuracy(result, truth) > accuracy(once, truth) - 0.02
     return outcome(holds, votes, result, truth)
@@ -88,14 +90,16 @@ def colluders(
     rng: Rng, n_items: int, n_workers: int, share: float, per_item: int, n_classes: int
 ) -> Outcome:
     """Workers who share one random answer are named, and the labels beat the majority's."""
-    truth, n_bad = rng.integers(n_classes, size=n_items), round(share * n_workers)
+    truth = rng.integers(n_classes, size=n_items)
+    n_bad = round(share * n_workers)
     grid = answers(rng, truth, rng.uniform(0.7, 0.9, n_workers), n_classes)
     grid[:, :n_bad] = rng.integers(n_classes, size=(n_items, 1))
     votes = cast(rng, grid, n_classes, per_item)
     result = cross_vote(votes)
     named = {worker for block in result.copies for worker in block}
     found = outcome(True, votes, result, truth)
-    holds = len(named ^ set(range(n_bad))) <= 0.1 * n_bad and found.accuracy > found.majority
+    misnamed = named.symmetric_difference(range(n_bad))
+    holds = len(misnamed) <= 0.1 * n_bad and found.accuracy > found.majority
     return outcome(holds, votes, result, truth)
 
 
@@ -186,7 +190,8 @@ def model_beside(rng: Rng, kind: str, per_item: int, n_classes: int) -> Outcome:
     }[kind]
     scores = sharpness * (rng.normal(size=(2000, n_classes)) + signal * np.eye(n_classes)[truth])
     P = np.exp(scores - scores.max(axis=1, keepdims=True))
-    plain, result = cross_vote(votes), cross_vote(votes, probabilities=P / P.sum(1, keepdims=True))
+    plain = cross_vote(votes)
+    result = cross_vote(votes, probabilities=P / P.sum(1, keepdims=True))
     gain = accuracy(result, truth) - accuracy(plain, truth)
     holds = gain > (0.01 if signal > 1 and per_item > 1 else -0.01)
     return outcome(
@@ -194,10 +199,34 @@ def model_beside(rng: Rng, kind: str, per_item: int, n_classes: int) -> Outcome:
     )
 
 
+def rare_class_scores() -> dict[str, dict[str, float]]:
+    """Macro F1 by the rare class's share, each the mean of nine jobs. Ties are broken by lot."""
+    rng = np.random.default_rng(0)
+    found = {}
+    for share in (0.004, 0.01, 0.03):
+        scores = []
+        for skill, per_item in product((0.95, 0.98, 0.995), (2, 3, 5)):
+            truth = (rng.random(5000) < share).astype(int)
+            votes = cast(rng, answers(rng, truth, [skill] * 10, 2), 2, per_item)
+            majority = np.argmax(votes.counts() + rng.random((5000, 2)) / 2, axis=1)
+            scores.append([macro_f1(majority, truth), macro_f1(cross_vote(votes).labels, truth)])
+        majority_f1, our_f1 = np.mean(scores, axis=0)
+        found[f"a class of {share:.1%}"] = {"majority": majority_f1, "cross-vote": our_f1}
+    return found
+
+
+def macro_f1(labels: Ints, truth: Ints) -> float:
+    scores = []
+    for label in np.unique(truth):
+        hits = np.sum((labels == label) & (truth == label))
+        scores.append(2 * hits / (np.sum(labels == label) + np.sum(truth == label)))
+    return float(np.mean(scores))
+
+
 def shapes() -> Iterator[tuple[str, Callable[[Rng], Outcome]]]:
     def cases(shape: Callable[..., Outcome], title: str, *rows: tuple) -> Iterator[tuple]:
         for row in rows:
-            yield title.format(*row), partial(lambda row, rng: shape(rng, *row), row)
+            yield title.format(*row), lambda rng, row=row: shape(rng, *row)
 
     yield from cases(
         constant_voters,
@@ -259,13 +288,16 @@ def shapes() -> Iterator[tuple[str, Callable[[Rng], Outcome]]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=3)
-    seeds, rows, failed = parser.parse_args().seeds, [], []
+    seeds = parser.parse_args().seeds
+    rows = []
+    failed = []
     for title, shape in shapes():
         found = [shape(np.random.default_rng(seed)) for seed in range(seeds)]
         means = np.mean([[o.majority, o.accuracy, o.confidence] for o in found], axis=0)
         held = sum(o.holds for o in found)
         rows.append([title, *(f"{mean:.3f}".replace("0.", ".") for mean in means), str(held)])
-        failed += [title] * (held < 2 * seeds / 3)
+        if held < 2 * seeds / 3:
+            failed.append(title)
     header = ["shape", "majority's accuracy", "accuracy", "mean confidence", f"held, of {seeds}"]
     print(markdown_table(header, rows))
     if failed:

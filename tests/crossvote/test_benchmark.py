@@ -4,7 +4,9 @@ from benchmarks import crossvote as benchmark
 from benchmarks import crossvote_fit as fit
 from benchmarks.datasets import DataSet
 from jobs import independent_crowd
+from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.crossvote.constants import Constants
+from ldlcc_ref.crossvote.model import floored
 
 
 def simulated_set(name, seed):
@@ -20,11 +22,25 @@ def test_a_sets_whole_family_is_left_out_of_its_constants():
 
 
 def test_gold_that_was_learned_from_is_not_scored(monkeypatch):
-    data, scored = simulated_set("", 0), []
-    monkeypatch.setattr(
-        benchmark, "score_rows", lambda P, data: scored.append((P, data.gold)) or {}
-    )
-    benchmark.score_with_gold(fit.study_of(data), Constants(), data, 50)
+    data = simulated_set("", 0)
+    scored = []
+    monkeypatch.setattr(benchmark, "score_rows", lambda P, gold: scored.append((P, gold)) or {})
+    benchmark.score_with_gold(fit.study_of(data), Constants(), data.gold, vouched=True)
     assert len(scored) == benchmark.GOLD_DRAWS
     for P, gold in scored:
-        assert np.array_equal(P.max(axis=1) == 1, gold < 0) and np.sum(gold < 0) == 50
+        assert np.array_equal(P.max(axis=1) == 1, gold < 0)
+        assert np.sum(gold < 0) == benchmark.GOLD_GIVEN
+
+
+def test_the_fit_scores_what_cross_vote_does_and_follows_its_gradient():
+    data = simulated_set("", 0)
+    examples = fit.examples_of(data, fit.study_of(data))
+    expected = cross_vote(data.votes).distribution
+    np.testing.assert_allclose(floored(examples.distributions(Constants()).T), expected)
+
+    def loss(point):
+        return examples.loss(Constants(point[0], point[1], np.exp(point[2])))
+
+    point = np.array([0.7, 0.2, 3.0])
+    slopes = [(loss(point + step)[0] - loss(point - step)[0]) / 2e-6 for step in 1e-6 * np.eye(3)]
+    np.testing.assert_allclose(loss(point)[1], slopes, atol=1e-7)

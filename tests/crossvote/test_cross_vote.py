@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.crossvote import algorithm, ballots, regression
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.paper.metrics import brier_score
+from ldlcc_ref.votes import Votes
 from strategies import vote_rows
 
 GRID, FEATURES, _ = simulated_job(0)
@@ -135,6 +137,21 @@ def test_thousands_of_votes_on_an_item():
     result = cross_vote(votes)
     assert np.array_equal(result.labels, truth)
     assert ((result.confidence > 0.99) & (result.confidence < 1)).all()
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_memory_follows_the_votes_on_a_crowded_item(named):
+    def peak(n_votes):
+        items = [0] * n_votes + [1, 1]
+        workers = range(len(items)) if named else None
+        votes = Votes.from_columns(items, workers, np.arange(len(items)) % 3 == 0)
+        tracemalloc.start()
+        cross_vote(votes)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(8000) - peak(2000) < 6000 * 2000  # bytes; hiding by copies took 70,000 a vote
 
 
 def test_hundreds_of_classes():

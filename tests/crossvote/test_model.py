@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,7 +25,7 @@ GOLD = np.where(np.arange(400) < 40, TRUTH, -1)
 
 @pytest.fixture(scope="module")
 def fitted():
-    return cross_vote(VOTES, gold=GOLD, groups=[[1, 2]], **EVIDENCE)
+    return cross_vote(VOTES, gold=GOLD, random_gold=True, groups=[[1, 2]], **EVIDENCE)
 
 
 def chance_of_first(model, *rows):
@@ -113,3 +114,49 @@ def test_neither_fitting_nor_applying_needs_numba():
         "cross_vote(votes).model.apply(votes); sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_columns_of_frames_go_by_name():
+    pd = pytest.importorskip("pandas")
+    features = pd.DataFrame(X, columns=["x", "y", "z"])
+    predicted = pd.DataFrame(P, columns=VOTES.classes)
+    model = cross_vote(VOTES, features, probabilities=predicted[["2", "0", "1"]]).model
+    model = CrossVoteModel.from_arrays(model.to_arrays())
+    expected = cross_vote(VOTES, X, probabilities=P).model.apply(VOTES, X, probabilities=P)
+    found = model.apply(VOTES, features[["z", "x", "y"]], probabilities=predicted[["1", "2", "0"]])
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+    with pytest.raises(ValueError, match="X lacks the column 'y'"):
+        model.apply(VOTES, features.rename(columns={"y": "w"}))
+
+
+def stored_arrays(name):
+    with np.load(Path(__file__).parents[1] / "released" / "models" / f"{name}.npz") as file:
+        ours = [key for key in file if key.startswith("crossvote.")]
+        return {key.removeprefix("crossvote."): file[key] for key in ours}
+
+
+@pytest.mark.parametrize("name", ["crossvote", "both"])
+def test_a_model_of_version_1_keeps_all_but_its_weights(name):
+    old = stored_arrays(name)
+    model = CrossVoteModel.from_arrays(old)
+    new = model.to_arrays()
+    for key in old.keys() - {"weights", "gold_weights"}:
+        assert np.array_equal(new[key], old[key]), key
+    assert np.array_equal(new["gold_weights"][:3], old["gold_weights"][:3])
+
+    rows = [(1, "0", "0"), (1, "1", "0"), (1, "2", "1"), (2, "3", "2"), (2, "99", "2")]
+    batch = from_rows(rows, model.classes)
+    found = model.apply(batch)
+    assert found.argmax(axis=1).tolist() == [0, 2]
+    assert 0.5 < found[0, 0] < found[1, 2] < 0.99
+    assert np.array_equal(CrossVoteModel.from_arrays(new).apply(batch), found)
+
+
+def test_a_model_of_version_1_no_longer_favours_a_rare_class():
+    votes, _ = independent_crowd([0.98] * 3, 3000, 2, frequencies=[0.99, 0.01])
+    arrays = cross_vote(votes).model.to_arrays()
+    del arrays["lone"], arrays["worker_weights"]
+    arrays |= {"weights": np.array([0.29, 1.31, 0.07]), "gold_weights": np.array([1.0, 0, 0, 0])}
+    model = CrossVoteModel.from_arrays(arrays)
+    assert chance_of_first(model, ("0", 0), ("1", 0), ("2", 1)) > 0.5
+    assert chance_of_first(model, ("0", 1), ("1", 1), ("2", 1)) < 0.1

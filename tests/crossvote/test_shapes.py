@@ -1,13 +1,16 @@
 """Job shapes that mislead simpler methods, and what the user is told about them."""
 
+import pickle
+
 import numpy as np
 import pytest
 
 from benchmarks import shapes
-from jobs import from_words, independent_crowd, votes_from_grid
+from benchmarks.datasets import load
+from jobs import coded_rows, from_rows, from_words, independent_crowd, votes_from_grid
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.crossvote.copies import count_once, speakers
-from ldlcc_ref.crossvote.warnings import vote_warnings
+from ldlcc_ref.crossvote.warnings import Concern, vote_warnings
 from ldlcc_ref.votes import Votes
 
 SHAPES = {title: shape for title, shape in shapes.shapes() if "1000 classes" not in title}
@@ -28,6 +31,14 @@ def test_copies_are_named_in_a_warning_unless_the_user_grouped_them():
     assert np.array_equal(found.distribution, grouped.distribution)
     once = cross_vote(votes_from_grid(grid, 2))
     np.testing.assert_allclose(found.distribution, once.distribution, atol=1e-12)
+
+
+def test_agreeing_on_one_test_question_makes_no_copies():
+    rng = np.random.default_rng(0)
+    grid = shapes.answers(rng, rng.integers(5, size=300), [0.75] * 400, 5)
+    rows = coded_rows(shapes.cast(rng, grid, 5, per_item=5))
+    rows += [(300, worker, 1) for worker in range(60)]
+    assert cross_vote(from_rows(rows)).copies == ()
 
 
 def test_one_group_of_everybody_leaves_no_overlap():
@@ -59,6 +70,12 @@ def test_one_dissent_gets_one_message():
     assert result.confidence.mean() > 0.95 and not result.assumed.any()
 
 
+def test_a_warning_keeps_its_concern_through_a_pickle():
+    (warning,) = vote_warnings(from_words("00 00", 2))
+    copied = pickle.loads(pickle.dumps(warning))
+    assert copied == warning and copied.concern is Concern.ONE_CLASS
+
+
 def test_constant_workers_are_named_and_do_not_make_the_others_look_random():
     rng = np.random.default_rng(0)
     grid = shapes.answers(rng, (rng.random(300) < 0.3).astype(int), [0.9] * 3, 2)
@@ -84,3 +101,16 @@ def test_grades_in_order_give_the_chance_of_being_within_one():
     by_chance = near.mean()
     assert 1.5 * by_chance < result.within_one.mean() < near[range(600), truth].mean()  # modest
     assert cross_vote(votes).within_one is None
+
+
+@pytest.mark.parametrize("name", ["nyt_relevance", "politifact"])
+def test_real_workers_who_barely_agree_give_no_certainty(further_data_folder, name):
+    data = load(further_data_folder, name)
+    result = cross_vote(data.votes)
+    low, high = result.accuracy_range
+    assert low < np.mean(result.labels == data.gold) < high
+    assert result.confidence.max() < 0.95
+
+
+def test_the_real_set_with_a_crowded_item_has_no_copies(data_folder):
+    assert cross_vote(load(data_folder, "weather_cf").votes).copies == ()
