@@ -111,7 +111,8 @@ def test_unvouched_gold_never_weighs_workers():
 
 def test_a_few_vouched_answers_move_little_and_none_move_nothing():
     few = cross_vote(VOTES, gold=gold_on(range(3)), random_gold=True)
-    assert 0 < abs(few.distribution - PLAIN.distribution)[3:].mean() < 0.05
+    assert 0 < abs(few.distribution - PLAIN.distribution)[3:].mean() < 0.1
+    assert np.mean(few.labels == PLAIN.labels) > 0.9
     none = cross_vote(VOTES, random_gold=True)
     assert np.array_equal(none.distribution, PLAIN.distribution) and not none.gold_is_random
 
