@@ -60,6 +60,8 @@ def by_item(
     """The matrix (n, width) to which each vote adds its value, or 1, in its `column` (V,)."""
     if values is None:
         values = np.ones(len(column))
+    if len(column) < 2**31:
+        starts = starts.astype(np.int32)  # or SciPy would widen a copy of `column`
     return scipy.sparse.csr_array((values, column, starts), shape=(len(starts) - 1, width))
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
+from ldlcc_ref.crossvote.ballots import by_item
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes
 
@@ -68,8 +68,8 @@ class _Pairs:
             """The weighted pairs of votes that have the same `place` (V,). (R, R)."""
             order = np.argsort(place, kind="stable")
             firsts = np.flatnonzero(np.diff(place[order], prepend=-1))
-            entries = root_weight[order], worker[order], np.append(firsts, len(place))
-            table = scipy.sparse.csr_array(entries, shape=(len(firsts), len(workers)))
+            starts = np.append(firsts, len(place))
+            table = by_item(starts, worker[order], len(workers), root_weight[order])
             table.sum_duplicates()  # or the product would visit every pair of unnamed votes
             met = (table.T @ table).toarray()
             np.fill_diagonal(met, 0)

@@ -6,10 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ldlcc_ref.crossvote.ballots import coincidences
 from ldlcc_ref.errors import Message, Option
 from ldlcc_ref.paper.checks import Ints, Mask
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.votes import Votes, tally, without_workers
 
 ENOUGH_GOLD = 50
 ENOUGH_OVERLAP = 100  # items with two votes or more
@@ -56,7 +55,7 @@ def vote_warnings(votes: Votes, n_gold: int = 0) -> list[Caution]:
         text = "only one class was seen in the votes, so confidence says nothing"
         return [Caution(Concern.ONE_CLASS, text)]
     constant = constant_workers(votes)
-    found = _on_agreement(votes, ~constant[votes.worker], n_gold)
+    found = _on_agreement(votes, constant, n_gold)
     if constant.any():
         names = some_names(votes.workers, np.flatnonzero(constant))
         text = f"workers who always give the same label show nothing of an item: {names}"
@@ -64,8 +63,8 @@ def vote_warnings(votes: Votes, n_gold: int = 0) -> list[Caution]:
     return found
 
 
-def _on_agreement(votes: Votes, counted: Mask, n_gold: int) -> list[Caution]:
-    """At most one warning. Agreement is measured on the `counted` (V,) votes."""
+def _on_agreement(votes: Votes, constant: Mask, n_gold: int) -> list[Caution]:
+    """At most one warning. The `constant` (R,) workers do not make the others look random."""
     overlap = np.count_nonzero(np.bincount(votes.item) > 1)
     if overlap == 0:
         text = "no item has two votes, so worker reliability cannot be measured"
@@ -77,10 +76,10 @@ def _on_agreement(votes: Votes, counted: Mask, n_gold: int) -> list[Caution]:
 
     shares = np.bincount(votes.label) / len(votes)
     if shares.max() >= DOMINANT_SHARE:
-        met = coincidences(votes)
+        observed, _ = _agreement(votes)
         text = (
             f"the class {votes.classes[shares.argmax()]!r} dominates, with {shares.max():.1%} of "
-            f"the votes; raw agreement is {met.trace() / met.sum():.1%}, which says little about "
+            f"the votes; raw agreement is {observed:.1%}, which says little about "
             "the other classes"
         )
         return [Caution(Concern.DOMINANT_CLASS, text)]
@@ -92,16 +91,27 @@ def _on_agreement(votes: Votes, counted: Mask, n_gold: int) -> list[Caution]:
         )
         return [Caution(Concern.LITTLE_OVERLAP, text)]
 
-    met = coincidences(votes, counted.astype(float))
-    total = met.sum()
-    by_chance = np.sum(met.sum(axis=0) ** 2)
-    if met.trace() * total - by_chance < CHANCE_ALPHA * (total**2 - by_chance):
+    observed, by_chance = _agreement(without_workers(votes, constant) if constant.any() else votes)
+    if observed - by_chance < CHANCE_ALPHA * (1 - by_chance):
         text = (
             "an item's votes say almost nothing about its next vote, so the labels may be little "
             "better than chance"
         )
         return [Caution(Concern.NO_AGREEMENT, text)]
     return []
+
+
+def _agreement(votes: Votes) -> tuple[float, float]:
+    """How often another vote on the item agrees with a vote, and how often any vote would."""
+    sizes = np.bincount(votes.item)
+    if sizes.max(initial=0) < 2:
+        return 1.0, 1.0
+    cells = tally(votes)
+    others = sizes[cells.item] - 1
+    counts = np.where(others > 0, cells.count, 0)
+    observed = counts @ ((counts - 1) / np.maximum(others, 1)) / counts.sum()
+    shares = np.bincount(cells.label, counts) / counts.sum()
+    return float(observed), float(shares @ shares)
 
 
 def constant_workers(votes: Votes) -> Mask:

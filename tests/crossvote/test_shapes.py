@@ -35,9 +35,9 @@ def test_copies_are_named_in_a_warning_unless_the_user_grouped_them():
 
 def test_agreeing_on_one_test_question_makes_no_copies():
     rng = np.random.default_rng(0)
-    grid = shapes.answers(rng, rng.integers(5, size=300), [0.75] * 400, 5)
+    grid = shapes.answers(rng, rng.integers(5, size=600), [0.68] * 400, 5)
     rows = coded_rows(shapes.cast(rng, grid, 5, per_item=5))
-    rows += [(300, worker, 1) for worker in range(60)]
+    rows += [(600, worker, 1) for worker in range(100)]
     assert cross_vote(from_rows(rows)).copies == ()
 
 
