@@ -353,7 +353,7 @@ def main() -> None:
         jobs.append(job_of(data, conclude(studies[data.name], constants[data.name], no_gold)))
     large = [job for job in jobs if len(job.truth) >= ENOUGH_GOLD]
 
-    draws = 30 if options.quick else 200
+    draws = 30 if options.quick else 100
     accuracy_target(jobs, draws, "cross-vote")
     budget(large, draws)
     answered = class_target(jobs, draws, "cross-vote")
@@ -362,10 +362,10 @@ def main() -> None:
     if options.quick:
         return
     by_shares = [with_vote_shares(job) for job in jobs]
-    accuracy_target(by_shares, draws // 4, "vote shares")
+    accuracy_target(by_shares, draws // 2, "vote shares")
     for method, others in (("cross-vote's", jobs), ("vote shares'", by_shares)):
         in_full = [replace(job, has_distribution=True) for job in others]
-        class_target(in_full, draws // 4, f"{method} whole distribution")
+        class_target(in_full, draws // 2, f"{method} whole distribution")
     lessons = {
         data.name: [taught(data, studies[data.name], constants[data.name], s) for s in range(10)]
         for data in sets
