@@ -98,6 +98,12 @@ def test_a_pandas_index_is_the_first_column_wherever_it_is_stored(tmp_path, inde
         assert text_of(source) == expected
 
 
+def test_the_row_numbers_that_a_slice_leaves_are_marked():
+    frame = pd.DataFrame({"ada": ["oak", "elm"]})
+    assert as_table(frame[1:]).index_is_range
+    assert not as_table(frame.set_axis([5, 9])).index_is_range
+
+
 def test_a_stored_range_is_dropped_once_rows_are_filtered():
     frame = pa.table(pd.DataFrame({"ada": ["oak", "elm"]}, pd.RangeIndex(1, 3, name="item")))
     assert text_of(frame.slice(1)) == [["ada"], ["elm"]]

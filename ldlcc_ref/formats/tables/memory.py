@@ -108,6 +108,7 @@ def _typed_table(
     cells = TypedCells(values, np.arange(len(values[0])) + first_row, from_caller)
     table = Table(name, header, cells, notes, "row")
     table.index = 0 if len(index) == 1 else None
+    table.index_is_range = any(t == "" and type(c).__name__ == "RangeIndex" for t, c in index)
     table.lists = {header[i] for i, column in enumerate(values) if holds_lists(column)}
     nominal = [i for i, (_, column) in enumerate(pairs) if is_nominal(column)]
     table.nominal = {i: tuple(sorted(filter(None, table[i].names))) for i in nominal}

@@ -47,6 +47,7 @@ class Table:
     by_position: bool = False  # whether the format has no place for ids
     is_arff: bool = False  # where the last attribute called `class` is the gold label
     index: int | None = None  # the column that the format marks as the ids
+    index_is_range: bool = False  # an unnamed RangeIndex: perhaps row numbers, left by a slice
     matrix: NDArray[Any] | None = None  # (N, M), if the whole table is one array of numbers
     nominal: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # declared categories
     prose: Collection[int] = ()  # the columns that are declared as strings or dates
