@@ -122,6 +122,10 @@ READ = {
     "the item's own question": "item,question,worker,label\n"
     "a,Which?,x,oak\na,Which?,y,elm\nb,And this?,x,elm\n",
     "the label's number beside it": "item,worker,label,answer\na,x,oak,0\na,y,elm,1\nb,x,elm,1\n",
+    "each class's flag beside the label": "item,worker,label,oak,elm\n"
+    "a,x,oak,true,false\na,y,elm,false,true\nb,x,elm,false,true\n",
+    "work that was not approved": "item,worker,label,approved\n"
+    "a,x,oak,true\na,y,elm,\nb,x,elm,true\nb,y,oak,false\n",
     "a worker's traits": "item,worker,tag,country\na,x,oak,fi\na,y,elm,no\nb,x,elm,fi\n",
 }
 
@@ -442,6 +446,8 @@ def test_a_vote_is_for_what_stood_on_its_side_if_the_sides_change(save):
     header = "item,worker,model_a,model_b,choice\n"
     changing = header + "a,x,oak,elm,a\na,y,elm,oak,a\nb,x,yew,elm,b\nb,y,yew,elm,tie\n"
     assert vote_triples(read_votes(save(changing)).votes) == [*VOTES, ("b", "y", "tie")]
+    flags = header + "a,x,true,false,a\na,y,false,true,b\n"
+    assert read_votes(save(flags)).votes.classes == ("a", "b")
     steady = header + "a,x,oak,elm,a\na,y,oak,elm,b\nb,x,elm,oak,b\n"
     assert read_votes(save(steady)).votes.classes == ("a", "b")
 

@@ -48,6 +48,10 @@ CASES = {
         {"x": ["oak", "elm"], "y": ["oak", "oak"]},
         [("0", "x", "oak"), ("0", "y", "oak"), ("1", "x", "elm"), ("1", "y", "oak")],
     ),
+    "three workers' numbers": (
+        {"x": [0, 1] * 3, "y": [0, 1] * 3, "z": [0, 1] * 3},
+        [(str(item), worker, str(item % 2)) for item in range(6) for worker in "xyz"],
+    ),
     "counts headed by classes": (
         {"item": range(12), "oak": [3, 0] * 6, "elm": [0, 3] * 6},
         [(str(item), "", "elm" if item % 2 else "oak") for item in range(12) for _ in range(3)],

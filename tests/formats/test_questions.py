@@ -207,6 +207,13 @@ def test_each_question_can_have_its_own_classes(save):
     assert list(read_questions(path, ["mood", "tone"], batch=True)) == ["tone"]
 
 
+def test_a_column_that_is_left_out_is_named_and_can_be_asked_for(save):
+    path = save("item,worker,tone_score,confidence\na,x,1,3\na,y,2,4\nb,x,2,4\n")
+    (file,) = read_questions(path).values()
+    assert "not read as questions: 'confidence'" in file.notes[0]
+    assert read_questions(path, ["confidence"])["confidence"].votes.classes == ("3", "4")
+
+
 def test_too_many_questions_are_refused():
     rows = [{"item": 1, "worker": 1, "question": number, "label": "oak"} for number in range(1001)]
     assert "limit of 1,000 questions" in str(refusal(rows, questions="all"))

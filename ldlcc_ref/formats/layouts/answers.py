@@ -21,8 +21,8 @@ from ldlcc_ref.formats.tables.table import Table
 _FLAG_STYLES = ({"", "false", "true"}, {"", "0", "1"}, {"", "x", "on"})
 _PROSE = REMARKS | {"explanation", "rationale", "justification", "why"}
 _ABOUT_THE_WORK = (
-    r".*(time|timestamp|duration|seconds|confidence|status)|unnamed0|(.*[_ .])?(ids?|at|date|secs"
-    "|ms|conf|trust|weight|score|state|index|order|round|batch|session|version|ip|n|count)"
+    ".*(time|timestamp|duration|seconds|status)|.*confidence.*|unnamed0|score|(.*[_ .])?(ids?|at"
+    "|date|secs|ms|conf|trust|weight|state|index|order|round|batch|session|version|ip|n|count)"
 )
 
 
@@ -57,7 +57,10 @@ def answer_columns(rows: Rows, tool: Tool, choices: Choices, every: bool) -> lis
         others += table.matching(void.column)
     taken = rows.ids.union(others)
     rest = [index for index, name in enumerate(table.header) if name and index not in taken]
-    asked = [index for index in rest if _is_asked(question_of(table.header[index], tool), choices)]
+    unused = [index for index in range(len(table.header)) if index not in rows.ids]
+    asked = [
+        index for index in unused if _is_asked(question_of(table.header[index], tool), choices)
+    ]
     if tool is not NO_TOOL:
         return sorted({*asked, *_among_task_data(rows, rest, choices)})
 
@@ -65,6 +68,11 @@ def answer_columns(rows: Rows, tool: Tool, choices: Choices, every: bool) -> lis
     rest = [index for index in rest if index not in unlikely]
     if not every:
         return _usual_answer(rows, rest, choices)
+    return _every_answer(rows, rest, asked, choices)
+
+
+def _every_answer(rows: Rows, rest: list[int], asked: list[int], choices: Choices) -> list[int]:
+    table = rows.table
     table.columns(rest)
     slots = roles.numbered(table, "label")
     flags = [index for index in rest if _flag_style(table[index]) is not None]
@@ -72,7 +80,12 @@ def answer_columns(rows: Rows, tool: Tool, choices: Choices, every: bool) -> lis
         flags = [index for index in flags if table[index].where(_is_set).any()]
     named = roles.usual(table, "label", rows.ids)
     found = slots or sorted({*asked, *named, *flags, *_answer_like(rows, rest)})
-    return found or [roles.only(table, "label", [])]
+    used = rows.ids.union(found)
+    left_out = [index for index, name in enumerate(table.header) if name and index not in used]
+    if left_out and not choices.questions:
+        cause = f"not read as questions: {table.named(left_out)}"
+        table.note(f"{cause}; name them in ", Option("questions"), " if they are")
+    return found
 
 
 def _among_task_data(rows: Rows, rest: list[int], choices: Choices) -> list[int]:

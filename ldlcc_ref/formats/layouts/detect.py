@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.layouts import roles
@@ -256,7 +257,7 @@ def _formats_without_names(table: Table) -> list[str]:
     if table.matching(PEOPLE):
         lacks_ids = head.are_numbers or not any(map(is_whole, head.cells))
     elif head.are_numbers:
-        lacks_ids = head.has_gaps or len(head.used) != 3  # three may be item, worker and label
+        lacks_ids = head.has_gaps or not _may_be_triples(table, head)
     else:
         lacks_ids = first_holds_labels(table) and not _may_be_form(table)
     return ["cleanlab"] if lacks_ids else ["wide", "cleanlab", "transposed", "counts"]
@@ -287,6 +288,14 @@ class _Head:
     @property
     def has_twins(self) -> bool:
         return len(set(self.first)) < len(self.first)
+
+
+def _may_be_triples(table: Table, head: _Head) -> bool:
+    """Three columns of numbers, two of which seldom repeat together, as an item and a worker."""
+    if len(head.used) != 3:
+        return False
+    pairs = [{(row[i], row[j]) for row in table.head} for i, j in combinations(head.used, 2)]
+    return max(map(len, pairs)) >= 0.8 * len(table.head)
 
 
 def _lacks_header(table: Table, head: _Head) -> bool:

@@ -26,7 +26,7 @@ from ldlcc_ref.formats.layouts.layout import (
 )
 from ldlcc_ref.formats.layouts.nested import WORDING, parsed
 from ldlcc_ref.formats.layouts.owners import Owners, find_owners
-from ldlcc_ref.formats.layouts.presets import NO_TOOL, STATUS, Tool, Void
+from ldlcc_ref.formats.layouts.presets import NO_TOOL, Tool, Void
 from ldlcc_ref.formats.layouts.sides import label_by_side
 from ldlcc_ref.formats.messages import listing
 from ldlcc_ref.formats.tables.headers import TOTALS, header_key, role_of
@@ -313,10 +313,13 @@ def _check_ids_are_items(layout: Layout, choices: Choices, used: Collection[int]
 def _check_status_is_the_votes(layout: Layout, choices: Choices, used: Collection[int]) -> None:
     """A status that only ever rejects whole items may be the items' own, as a loan's is."""
     table = layout.table
-    for index in table.matching(STATUS.column):
-        if index in used or choices.format is not None:
+    if choices.format is not None:
+        return
+    statuses = [(index, void) for void in NO_TOOL.voids for index in table.matching(void.column)]
+    for index, void in statuses:
+        if index in used:
             continue
-        is_void = Reason(index, STATUS.cells).read(table).where(bool)
+        is_void = Reason(index, void.cells).read(table).where(bool)
         item = layout.slots[0].item.read(table)
         n_void = np.bincount(item.codes[is_void], minlength=len(item.names))
         is_hit = n_void > 0

@@ -40,19 +40,21 @@ class Tool:
 _CONTENT = "|".join(sorted(CONTENT_NAMES))
 _TRUE = "true|1"
 _UNAPPROVED = Void("assignmentstatus", "(?!approved|submitted|accepted).*")
-_DISCARDED = "reject(ed)?|cancell?ed|discarded|skipped|ignored|draft|expired|returned|timed.?out"
+_DISCARDED = (
+    "reject(ed)?|declined|denied|invalid|spam|cancell?ed|discarded|deleted|skipped|ignored|draft"
+    "|expired|returned|timed.?out"
+)
 _PRODIGY_WORKERS = ("annotatorid", "sessionid", FILE)
 _PRODIGY_REVIEWER = Void("isreviewer", _TRUE, KNOWN_ANSWER)
 
-STATUS = Void(
-    r"(.+\.)?(review|annotation|approval|submission|answer|vote|work|task|qa|qc)?_?stat(us|e)",
-    _DISCARDED,
-)
+_STATUS = r"(.+\.)?(review|annotation|approval|submission|answer|vote|work|task|qa|qc)?_?stat(us|e)"
+
 NO_TOOL = Tool(
     "long",
     voids=(
         _UNAPPROVED,
-        STATUS,
+        Void(_STATUS, _DISCARDED),
+        Void(r"(.+\.)?(is|was)?_?approved", "false|0", "status rejected"),
         Void("tainted", _TRUE, "tainted"),
         Void(r"(.+\.)?(is|was)?_?rejected", _TRUE, "status rejected"),
         Void(r"(.+\.)?(is|was)?_?(cancell?ed|skipped)", _TRUE, "cancelled"),

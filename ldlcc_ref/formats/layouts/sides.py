@@ -8,11 +8,13 @@ import numpy as np
 
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.columns import Column, concatenate
-from ldlcc_ref.formats.layouts.fields import ChosenSide, Field
+from ldlcc_ref.formats.layouts.fields import SET_WORDS, UNSET_WORDS, ChosenSide, Field
 from ldlcc_ref.formats.layouts.layout import Choices, Slot, options
 from ldlcc_ref.formats.spellings import label_key
 from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.names import NUMBER
 
+_SIDE = re.compile(r"(.*[_ ])?(left|right|first|second|top|bottom|[a-e0-9])")
 _MOST_LABELS = 12
 _MOST_THINGS = 50  # more would not make classes
 
@@ -49,14 +51,21 @@ def _side_columns(table: Table, labels: Column, used: Collection[int]) -> dict[s
     if len(labels.names) > _MOST_LABELS:
         return {}
     sides = {}
-    for key in filter(None, map(label_key, labels.names)):
+    for key in filter(_SIDE.fullmatch, map(label_key, labels.names)):
         word = re.escape(key)
         found = table.matching(rf"{word}|.+[_ .:]{word}|{word}[_ .].+")
-        found = [index for index in found if index not in used]
+        found = [i for i in found if i not in used and _holds_things(table[i])]
         exact = [index for index in found if table.header[index].lower() == key]
         if found:
             sides[key] = (exact or found)[0]
-    return sides
+    n_others = sum(bool(_SIDE.fullmatch(label_key(label))) for label in labels.names) - len(sides)
+    return sides if n_others < len(sides) else {}  # or they are grades, of which 1 and 2 are some
+
+
+def _holds_things(column: Column) -> bool:
+    """As opposed to each class's flag or score."""
+    keys = set(map(label_key, column.names[:100])) - {"", *SET_WORDS, *UNSET_WORDS}
+    return not all(NUMBER.fullmatch(key) and abs(float(key)) < 100 for key in keys)
 
 
 def _change_places(item: Column, one: Column, other: Column) -> bool:
@@ -65,6 +74,4 @@ def _change_places(item: Column, one: Column, other: Column) -> bool:
     first, second = np.split(things.codes.astype(np.int64), 2)
     differ = (first != second) & one.where(bool) & other.where(bool)
     start = item.codes.astype(np.int64) * len(things.names)
-    is_swapped = np.isin((start + first)[differ], (start + second)[differ])
-    are_numbers = all(name.replace(".", "").isdigit() for name in filter(None, things.names))
-    return bool(is_swapped.any()) and not are_numbers  # numbers would be flags or scores
+    return bool(np.isin((start + first)[differ], (start + second)[differ]).any())
