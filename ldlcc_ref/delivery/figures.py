@@ -28,7 +28,7 @@ def class_rows(figures: Mapping[str, Any]) -> list[tuple[str, ...]]:
 
 def judge_rows(judges: Mapping[str, Any], names: Mapping[str, str]) -> list[tuple[str, ...]]:
     """The panel, and then the workers in `names`, each under the name given there."""
-    rows = [
+    rows: list[tuple[str, ...]] = [
         ("our labels, uncorrected", "", _percentages(judges["labels"])),
         ("the majority", "", _percentages(judges["majority"])),
     ]

@@ -218,7 +218,7 @@ def _final_columns(audits: Sequence[Audit], notes: list[str]) -> dict[str, list[
             texts = audit.answers.added.get(name, {})
             columns[title] += map(texts.get, range(len(audit.given)))
     if added:
-        notes.append(f"the final file keeps the columns that the expert added: {listing(added)}")
+        notes.append(f"the final file keeps the sheets' added columns: {listing(added)}")
     unlabelled = columns["label"].count(None)
     if unlabelled:
         notes.append(

@@ -157,7 +157,7 @@ def _budget_plan(
     """With several questions the budget counts rows, so all of them share one random sample."""
     if len(by_question) == 1:
         return plan_budget(lineup, budget, risk)
-    open_items = set()
+    open_items: set[str] = set()
     for labels in by_question.values():
         settled = settled_items(labels).tolist()
         open_items.update(item for i, item in enumerate(labels.items) if not settled[i])

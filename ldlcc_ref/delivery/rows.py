@@ -74,7 +74,7 @@ class Rows:
 
     def _not_random(self) -> set[str]:
         """The items that are outside the uniform sample of some question."""
-        items = set()
+        items: set[str] = set()
         for audit in self.audits:
             outside = np.flatnonzero(~audit.uniform_sample)
             items.update(audit.labels.items[i] for i in outside.tolist())

@@ -17,6 +17,7 @@ from ldlcc_ref.delivery.workbook import workbook
 from ldlcc_ref.downstream.accuracy import Plan
 from ldlcc_ref.downstream.audit import expected_answers
 from ldlcc_ref.downstream.budget import BudgetPlan
+from ldlcc_ref.downstream.one_class import ClassPlan
 from ldlcc_ref.downstream.teaching import teaching_sheet
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.answers import UNSURE_CHOICE, choices
@@ -40,7 +41,7 @@ class Sheet:
     blind: bool  # whether our labels and the votes are withheld
     target_accuracy: float | None  # None for a budget, or for the targets of one class
     expected_answers: int  # in all, with those already given; an estimate until the audit is back
-    is_last: bool  # whether the target will be shown once this sheet is answered
+    is_last: bool  # whether no further sheet is planned
     message: str
     notes: tuple[str, ...]
     inputs: tuple[Path, ...]
@@ -139,12 +140,40 @@ def next_sheet(
     )
 
 
+def _to_ask(audits: Sequence[Audit]) -> list[Ints]:
+    """The items to ask for under each question.
+
+    An audit of one class favours the items that have its label, so a lone cell would give that
+    label away. Each of its rows therefore asks every question that is still open.
+    """
+    asked = [audit.verdict.to_answer for audit in audits]
+    if len(audits) == 1 or not isinstance(audits[0].plan, ClassPlan):
+        return asked
+    rows = _items_in(audits, asked)
+    whole_rows = []
+    for audit, needed in zip(audits, asked, strict=True):
+        has_row = np.array([item in rows for item in audit.labels.items])
+        is_open = (audit.given < 0) & ~audit.unsure
+        whole_rows.append(np.union1d(needed, np.flatnonzero(has_row & is_open)))
+    return whole_rows
+
+
+def _items_in(audits: Sequence[Audit], asked: Sequence[Ints]) -> set[str]:
+    items: set[str] = set()
+    for audit, positions in zip(audits, asked, strict=True):
+        items.update(audit.labels.items[i] for i in positions.tolist())
+    return items
+
+
 def _first_round(audits: Sequence[Audit]) -> tuple[list[Ints], int, str]:
     """The items to ask for under each question, the answers to expect in all, and a forecast."""
-    asked = [audit.verdict.to_answer for audit in audits]
-    total = sum(expected_answers(audit.plan, audit.lineup) for audit in audits)
+    asked = _to_ask(audits)
+    total = 0
+    for audit, positions in zip(audits, asked, strict=True):
+        beyond_the_plan = len(positions) - len(audit.verdict.to_answer)
+        total += min(expected_answers(audit.plan, audit.lineup) + beyond_the_plan, len(audit.given))
     plan = audits[0].plan
-    items = {audit.labels.items[i] for audit in audits for i in audit.verdict.to_answer.tolist()}
+    items = _items_in(audits, asked)
     if not items:
         return asked, 0, "The expert's earlier answers are enough, so this sheet is empty."
 
@@ -157,8 +186,8 @@ def _first_round(audits: Sequence[Audit]) -> tuple[list[Ints], int, str]:
         message = f"The sheet has {size}, to be answered blind"
         if plan.doubtful:
             message += f": the {plan.doubtful:,} most doubtful, and a random sample of the others"
-        confidence = wording.confidence_of(plan)
-        return asked, total, f"{message}. It will show an accuracy{each}, with {confidence}."
+        message += f". The answers will give a lower bound on the accuracy{each}"
+        return asked, total, f"{message}, with {wording.confidence_of(plan)}."
 
     message = (
         f"The target is {wording.target_of(audits[0])}{each}, with {wording.confidence_of(plan)}. "
@@ -176,7 +205,7 @@ def _first_round(audits: Sequence[Audit]) -> tuple[list[Ints], int, str]:
 
 def _next_round(audits: Sequence[Audit], budget: int | None) -> tuple[list[Ints], int, str]:
     """As `_first_round`, once answers have come back."""
-    asked = [audit.verdict.to_answer for audit in audits]
+    asked = _to_ask(audits)
     done = sum(audit.n_seen for audit in audits)
     total = done + sum(map(len, asked))
     is_budget_audit = isinstance(audits[0].plan, BudgetPlan)

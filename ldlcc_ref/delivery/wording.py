@@ -85,7 +85,7 @@ def what_is_missing(audits: Sequence[Audit]) -> str:
         return _missing_from(audits[0])
     count = sum(len(audit.verdict.to_answer) for audit in unfinished)
     questions = listing([audit.question for audit in unfinished])
-    text = f"The expert has {counted(count, 'more answer')} to give, under {questions}."
+    text = f"The audit needs {counted(count, 'more answer')}, under {questions}."
     blocked = [audit.question for audit in unfinished if _is_blocked(audit)]
     if blocked:
         text += f" Some that were marked unsure must be settled, under {listing(blocked)}."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ldlcc_ref import label_items
 from ldlcc_ref.delivery import deliver, next_sheet
 from ldlcc_ref.formats import read_result
 from ldlcc_ref.formats.tickets import Ticket
@@ -69,6 +70,18 @@ def test_every_form_of_a_result_draws_the_same_audit(desk):
     expected = next_sheet("result.csv").columns
     assert all(next_sheet(form).columns == expected for form in forms)
     assert next_sheet(frame, seed=1).columns["item"] != expected["item"]
+
+
+@pytest.mark.parametrize("flags", ["", "--distribution"])
+def test_a_fresh_result_and_its_file_draw_the_same_audit_of_a_class(desk, flags):
+    labels = np.random.default_rng(0).choice(list("abcd"), 240, p=[0.55, 0.2, 0.15, 0.1])
+    votes = {"item": np.arange(240) // 4, "worker": list("wxyz") * 60, "label": labels}
+    desk.write("votes.csv", votes)
+    desk.run(f"label {flags} -o result.csv", on="votes.csv")
+    fresh = next_sheet(label_items("votes.csv", distribution=bool(flags)), positive="a")
+    assert deliver("result.csv", fresh.columns).figures["positive"] == "a"
+    with pytest.raises(ValueError, match="also the input"):
+        fresh.save("votes.csv")
 
 
 def test_ids_and_labels_keep_their_types():

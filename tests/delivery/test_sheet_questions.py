@@ -49,6 +49,20 @@ def test_each_question_gets_its_own_guarantee(desk):
     assert desk.figures(sheets)["questions"]["tone"]["statement"] == lines[1]
 
 
+def test_the_cells_that_are_asked_do_not_betray_a_box_that_we_ticked(desk):
+    rows = [
+        {"item": str(item), "question": box, "label": "no" if item % every else "yes"}
+        for box, every in (("diet", 7), ("sleep", 5))
+        for item in range(300)
+    ]
+    desk.save("result.csv", [row | {"confidence": 0.99} for row in rows])
+    desk.truth = {(row["item"], row["question"]): row["label"] for row in rows}
+    figures = desk.figures(desk.all_sheets("--positive yes"))
+    assert [question["recall_at_least"] for question in figures["questions"].values()] == [0.9] * 2
+    assert len(desk.rows("sheet_0.csv")) < 300
+    assert "(not asked)" not in Path("sheet_0.csv").read_text()
+
+
 def test_each_question_has_its_own_drop_down(desk):
     desk.run("sheet --budget 40 -o audit.xlsx")
     book = openpyxl.load_workbook("audit.xlsx")

@@ -83,6 +83,20 @@ def test_one_number_pasted_among_a_workbooks_texts_is_refused(desk):
     assert desk.deliver("pasted.xlsx", 2)[0].count("in brackets") == 1
 
 
+@pytest.mark.parametrize("name", ["sections.csv", "section_ids.csv", "class_with_colon.csv"])
+def test_awkward_sample_names_come_back_from_a_workbook(desk, samples_folder, name):
+    votes = samples_folder / "faults/defaults" / name
+    desk.truth = {row["item"]: row["label"] for row in desk.rows(votes)}
+    desk.run("label -o result.csv", on=votes)
+    desk.run("sheet --budget 20 -o audit.xlsx")
+    listed = [cell.value for cell in openpyxl.load_workbook("audit.xlsx")["classes"]["A"]]
+    choice_of = {choice.strip("[]"): choice for choice in listed}
+    assert set(choice_of) == {*desk.truth.values(), "unsure"}
+    fill_in("audit.xlsx", lambda item: choice_of[desk.truth[item]], "audit.xlsx")
+    desk.deliver("audit.xlsx")
+    assert {row["item"]: row["label"] for row in desk.rows("final.csv")} == desk.truth
+
+
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_a_round_trip_through_libreoffice(desk):
     desk.make(SECTIONS, SECTION_IDS)
