@@ -9,6 +9,7 @@ import pytest
 from ldlcc_ref import confidence_from_outputs, load_model
 
 VERSION_1 = Path(__file__).with_name("models")
+VERSION_2 = Path(__file__).with_name("models_2")
 STORED = json.loads((VERSION_1 / "answers.json").read_text())
 
 
@@ -39,3 +40,16 @@ def test_cross_vote_of_version_1_is_migrated_to_todays_scorer():
     result = applied("crossvote")
     assert result.columns["label"][:3] == STORED["crossvote"]["label"][:3]
     np.testing.assert_allclose(result.confidence, STORED["crossvote"]["confidence"], atol=0.15)
+
+
+@pytest.mark.parametrize("kind", ["crossvote", "withdrawn", "questions"])
+def test_models_of_version_2_give_their_stored_answers(kind):
+    stored = json.loads((VERSION_2 / "answers.json").read_text())
+    model = load_model(VERSION_2 / f"{kind}.npz")
+    if kind == "questions":
+        columns = model.label_questions(stored["asked"]).columns
+    else:
+        columns = model.label_items(stored["votes"], stored["features"]).columns
+    assert columns["label"] == stored[kind]["label"]
+    np.testing.assert_allclose(columns["confidence"], stored[kind]["confidence"], atol=1e-5)
+    assert ("withdrawn_by" in columns) == (kind == "withdrawn")
