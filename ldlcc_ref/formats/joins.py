@@ -147,10 +147,12 @@ def row_ids(table: Table, column: int | None, items: Items) -> Column:
             f"{table.name}: none of its items ({listing(ids.names, 3)}) is in the job "
             f"({listing(items.names, 3)}); spell the ids the same way in both"
         )
-    # After a sort or a filter, a frame's row numbers show only by a 0 that is no item.
+    # A slice of a frame keeps a range of row numbers. After a sort or a filter, they show only by
+    # a 0 that is no item.
     is_index = header_key(table.header[column]) in INDEX_NAMES
     has_stray_zero = "0" in ids.names and "0" not in item_of
-    if is_index and has_stray_zero and len(item_of) < len(items.names):
+    is_slice = table.index_is_range and "0" not in items.position
+    if is_index and (has_stray_zero or is_slice) and len(item_of) < len(items.names):
         raise InputError(f"{table.name} has row numbers but no item ids; {_add_ids(table)}")
     note = spelling_note(item_of)
     if note:

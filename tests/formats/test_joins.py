@@ -104,3 +104,10 @@ def test_an_index_that_holds_no_ids_yields_to_a_column_that_does():
     frame = pd.DataFrame({"tree": [*"pqrs"], "task": LEAVES, "x": [0.3, 0.1, 0.4, 0.2]})
     table = read_features(frame.set_index("tree"), ITEMS).table
     assert table.values[:, table.names.index("x")].tolist() == [0.1, 0.2, 0.3, 0.4]
+
+
+def test_a_slice_of_a_frame_keeps_row_numbers_that_are_not_ids_from_one():
+    gold = pd.Series([*"abab"])[2:]
+    assert read_gold(gold, range(4), ["a", "b"]).labels == {"2": "a", "3": "b"}
+    with pytest.raises(InputError, match="row numbers but no item ids"):
+        read_gold(gold, ITEMS, ["a", "b"])
