@@ -115,7 +115,7 @@ def learn_from_gold(
     n_items, n_classes = P.shape
     terms = np.stack(gold_terms(P, crowd.terms(crowd.sums(ballots))))
     counts = scipy.sparse.kron(np.ones((n_items, 1)), scipy.sparse.eye_array(n_classes))
-    workers = np.zeros(0, np.intp)
+    workers: Ints = np.zeros(0, np.intp)
     if weigh_workers:
         workers, by_worker = _votes_by_worker(ballots, n_classes)
         counts = scipy.sparse.hstack([counts, by_worker])

@@ -36,14 +36,14 @@ def fit_few(
     def predict(weights: Floats) -> tuple[Floats, float]:
         P = softmax(np.tensordot(weights, terms, 1))
         surprise = -np.log(np.maximum(label_entries(P, labels), 1e-300))
-        return P, counted @ surprise + precision @ (weights - prior.centre) ** 2 / 2
+        return P, float(counted @ surprise + precision @ (weights - prior.centre) ** 2 / 2)
 
     weights = prior.centre
     P, loss = predict(weights)
     for _ in range(NEWTON_STEPS):
         expected = np.einsum("knq,nq->kn", terms, P)
         gradient = (expected - given) @ counted + precision * (weights - prior.centre)
-        squares = np.tensordot(terms * (counted[:, None] * P), terms, axes=[(1, 2), (1, 2)])
+        squares = np.tensordot(terms * (counted[:, None] * P), terms, axes=((1, 2), (1, 2)))
         curvature = squares - (expected * counted) @ expected.T + np.diag(precision)
         free = (weights > prior.lowest) | (gradient < 0)
         step = np.zeros(len(weights))

@@ -89,7 +89,7 @@ def _answers(votes: Votes, shared: Mask, frequency: Floats) -> _Answers:
     of_vote = (np.cumsum(is_answer, dtype=np.int32) - 1)[cell]
     worker, label = np.divmod(np.flatnonzero(is_answer), votes.n_classes)
     given = np.bincount(of_vote[shared], minlength=len(label))
-    cast = np.bincount(worker, given, votes.n_workers + 1)
+    cast = np.bincount(worker, given, votes.n_workers + 1).astype(float)
     return _Answers(of_vote, worker, label, given, frequency[label], cast)
 
 
@@ -97,10 +97,11 @@ def _fit(
     blocks: list["_Cells"], answers: _Answers, frequency: Floats, each: Map, progress: Progress
 ) -> tuple[_Credit, Floats]:
     """Expectation-maximisation. Also returns the classes' prior (Q,)."""
-    hits = sum(each(partial(_Cells.start, weight=_variety(answers, frequency)), blocks))
-    if_right = ASSUMED_SKILL / (ASSUMED_SKILL + (1 - ASSUMED_SKILL) * answers.usual)
+    start = partial(_Cells.start, weight=_variety(answers, frequency))
+    hits = sum(each(start, blocks), np.zeros(len(answers.label)))
+    if_right: Floats = ASSUMED_SKILL / (ASSUMED_SKILL + (1 - ASSUMED_SKILL) * answers.usual)
     prior = frequency
-    hits_before = np.inf
+    hits_before: Floats = np.full(len(hits), np.inf)
     for done in range(1, ROUNDS + 1):
         for _ in range(STEPS_PER_ROUND):
             credit = _credit(answers, hits, if_right)
@@ -111,7 +112,7 @@ def _fit(
         progress("worker skill", done, ROUNDS)
 
         hits_before = hits
-        hits = 0
+        hits = np.zeros(len(hits))
         seen = np.ones(len(prior))
         update = partial(_Cells.update, lift=-np.log1p(-if_right), prior=prior)
         for more_hits, more_seen in each(update, blocks):
@@ -135,7 +136,7 @@ def _variety(answers: _Answers, frequency: Floats) -> Floats:
 def _credit(answers: _Answers, hits: Floats, if_right: Floats) -> _Credit:
     """`hits` (A,) is how many of each answer's votes are right."""
     known = hits * if_right
-    by_worker = np.bincount(answers.worker, known, len(answers.cast))
+    by_worker = np.bincount(answers.worker, known, len(answers.cast)).astype(float)
     crowd_known = known.sum() + CROWD_SHRINKAGE * ASSUMED_SKILL
     return _Credit(if_right, known, by_worker, crowd_known / (answers.cast.sum() + CROWD_SHRINKAGE))
 
