@@ -88,22 +88,32 @@ def _json_lines(names: list[str], block: list[Any]) -> str:
 
 
 def _cells(column: Any, cell_of: Callable[[str], str]) -> Iterable[str]:
-    """For speed, each number is spelled once, and text that needs no care is passed whole."""
+    """For speed, text that needs no care is passed whole."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
-        distinct, which = np.unique(column, return_inverse=True)
-        cells = np.array(list(map(repr, distinct.tolist())), object)
-        cells[np.isnan(distinct)] = ""
-        return cells[which].tolist()
-    values = _plain(column)
-    kinds = set(map(type, values))
-    if kinds <= {int, float, type(None)}:
-        return ["" if value is None else repr(value) for value in values]
-    if kinds != {str}:
-        values = ["" if value is None else str(value) for value in values]
-    text = "".join(values)
+        return _number_cells(column)
+    values = column.tolist() if hasattr(column, "tolist") else column
+    try:
+        text = "".join(values)
+    except TypeError:  # not all are text
+        values = ["" if value is None else str(value) for value in _plain(values)]
+        text = "".join(values)
     if any(mark in text for mark in _NEEDS_CARE) or not text.isprintable():
         return map(cell_of, values)
     return values
+
+
+def _number_cells(numbers: NDArray[Any]) -> list[str]:
+    """Spelling a float is slow, so where numbers recur, each is spelled once."""
+    sample = numbers[:: 1 + len(numbers) // 100].tolist()
+    if 2 * len(set(sample)) < len(sample):
+        distinct = np.unique(numbers)
+        spelled = np.array(list(map(repr, distinct.tolist())), object)
+        cells = spelled[np.searchsorted(distinct, numbers)].tolist()
+    else:
+        cells = list(map(repr, numbers.tolist()))
+    for row in np.flatnonzero(np.isnan(numbers)).tolist():
+        cells[row] = ""
+    return cells
 
 
 def _text_cell(text: str) -> str:

@@ -75,6 +75,12 @@ def test_booleans_and_vectors_are_the_same_numbers_in_text(save):
         np.testing.assert_array_equal(found[2], [[1, 2.5], [np.nan, np.nan], [3, 4]])
 
 
+def test_a_point_beside_decimal_commas_is_no_decimal_point(save):
+    for source in ({"kg": ["1,5", "2"], "n": ["4", "5.000"]}, save('kg,n\n"1,5",4\n2,5.000')):
+        with pytest.raises(ValueError, match="'5.000' in column 'n' may have a thousands"):
+            number_columns(as_table(source), [0, 1])
+
+
 def test_declared_categories_are_no_numbers():
     table = as_table(pd.DataFrame({"zone": pd.Categorical([3, 1, 3])}))
     assert table.nominal == {0: ("1", "3")}

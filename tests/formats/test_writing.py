@@ -59,6 +59,11 @@ def test_kinds_of_value(tmp_path):
     ]
 
 
+def test_numbers_that_recur_are_spelled_as_others_are(tmp_path):
+    write_table(tmp_path / "out.csv", {"x": np.array([0.1, 2.0] * 10 + [np.nan]), "n": range(21)})
+    assert (tmp_path / "out.csv").read_text().split()[-3:] == ["0.1,18", "2.0,19", ",20"]
+
+
 def test_standard_output_is_utf8_in_any_locale(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
     write_table(None, {"item": ["猫"]})

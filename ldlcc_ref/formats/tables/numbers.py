@@ -41,8 +41,13 @@ def number_columns(
     if table.cells.is_empty():
         raise InputError(f"{table.name} has nothing under its header; export it again")
     undeclared = [index for index in indices if index not in table.nominal]
-    comma = _uses_decimal_commas(table, undeclared)
+    commas_are_free = table.separator not in ("", ",")  # else each column has to show its own
+    comma = commas_are_free and _uses_decimal_commas(table, undeclared)
     plain = table.cells.numbers(undeclared, comma)
+    has_text = len(plain) < len(undeclared)
+    if has_text and not commas_are_free and _mixes_marks(table, undeclared):
+        comma = True
+        plain = table.cells.numbers(undeclared, comma)
     table.columns([index for index in indices if index not in plain])
     found: dict[int, Floats | Column] = {}
     for index in indices:
@@ -87,8 +92,6 @@ def _whole(values: Floats) -> Floats:
 
 def _uses_decimal_commas(table: Table, indices: Sequence[int]) -> bool:
     """Whether the first rows show decimal commas and no decimal points."""
-    if table.separator in ("", ","):  # then each column has to show it for itself
-        return False
     cells = [row[index] for row in table.head for index in indices]
     points = [cell for cell in cells if "." in cell and NUMBER.fullmatch(cell)]
     if not all(map(_MAYBE_THOUSANDS.fullmatch, points)):
@@ -100,6 +103,13 @@ def _uses_decimal_commas(table: Table, indices: Sequence[int]) -> bool:
             "thousands or decimals; save it without thousands separators, or with tabs or commas"
         )
     return comma
+
+
+def _mixes_marks(table: Table, indices: Sequence[int]) -> bool:
+    """Whether `1,5` stands beside `5.000`, which must not then be read as five."""
+    cells = (row[index] for row in table.head for index in indices)
+    has_point = any("." in cell and NUMBER.fullmatch(cell) for cell in cells)
+    return has_point and _uses_decimal_commas(table, indices)
 
 
 def _interpreted(table: Table, index: int, table_comma: bool, remedy: str) -> Floats | Column:

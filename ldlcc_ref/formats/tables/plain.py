@@ -118,14 +118,16 @@ def _cell_ends(block: bytes, separator: int, width: int) -> Ints | None:
 def _distinct_cells(block: bytes, starts: Ints, ends: Ints) -> tuple[list[bytes], Ints]:
     """Cells in order of first appearance, and which of them each row holds. Some may repeat."""
     lengths = ends - starts
-    if len(starts) >= _FEWEST_ROWS and lengths.max() <= _LONGEST_KEY:
-        words = _as_words(block, starts, lengths)
-        firsts, which = _groups(words)
-        if all(np.array_equal(word[firsts][which], word) for word in words):  # no hash collided
-            cells = np.stack([word[firsts] for word in words], axis=1).astype("<u8", copy=False)
-            return cells.view(f"S{_WORD * len(words)}").ravel().tolist(), which
-    spans = zip(starts.tolist(), ends.tolist(), strict=True)
-    return [block[start:end] for start, end in spans], np.arange(len(starts))
+    if len(starts) < _FEWEST_ROWS or lengths.max() > _LONGEST_KEY:
+        spans = zip(starts.tolist(), ends.tolist(), strict=True)
+        return [block[start:end] for start, end in spans], np.arange(len(starts))
+    words = _as_words(block, starts, lengths)
+    twins = _earlier_twins(words)
+    firsts = np.flatnonzero(twins == np.arange(len(twins)))
+    position = np.empty(len(twins), np.int32)
+    position[firsts] = np.arange(len(firsts))
+    cells = np.stack([word[firsts] for word in words], axis=1).astype("<u8", copy=False)
+    return cells.view(f"S{_WORD * len(words)}").ravel().tolist(), position[twins]
 
 
 def _as_words(block: bytes, starts: Ints, lengths: Ints) -> list[NDArray[np.uint64]]:
@@ -137,22 +139,21 @@ def _as_words(block: bytes, starts: Ints, lengths: Ints) -> list[NDArray[np.uint
     ]
 
 
-def _groups(words: list[NDArray[np.uint64]]) -> tuple[Ints, Ints]:
-    """The first row of each group whose words have one hash, in order, and each row's group."""
-    hashes = np.zeros(len(words[0]), np.uint64)
+def _earlier_twins(words: list[NDArray[np.uint64]]) -> Ints:
+    """For each row, the first row with the same words, by a hash table; on a collision, itself."""
+    rows = np.arange(len(words[0]), dtype=np.int32)
+    hashes = np.zeros(len(rows), np.uint64)
     for word in words:
-        hashes = (hashes ^ word) * _MIXER
-        hashes ^= hashes >> np.uint64(32)
-    # With its row in the low bits of each hash, a plain sort does the work of a stable argsort.
-    row_bits = np.uint64(len(hashes).bit_length())
-    keys = np.sort(hashes << row_bits | np.arange(len(hashes), dtype=np.uint64))
-    hashes = keys >> row_bits
-    rows = (keys - (hashes << row_bits)).astype(np.intp)
-    group_starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-    first_row = np.empty_like(rows)
-    first_row[rows] = np.repeat(rows[group_starts], np.diff(group_starts, append=len(rows)))
-    is_first = first_row == np.arange(len(rows))
-    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_row]
+        hashes ^= word
+        hashes ^= hashes >> np.uint64(29)
+        hashes *= _MIXER
+    n_bits = len(rows).bit_length() + 2
+    slots = (hashes >> np.uint64(64 - n_bits)).astype(np.intp)
+    first_in_slot = np.empty(2**n_bits, np.int32)
+    first_in_slot[slots[::-1]] = rows[::-1]  # the last to be stored is the earliest
+    twins = first_in_slot[slots]
+    is_twin = np.logical_and.reduce([word[twins] == word for word in words])
+    return np.where(is_twin, twins, rows)
 
 
 def _column(codes: Ints, cells: list[bytes]) -> Column:

@@ -19,6 +19,7 @@ _OTHERS = (
     *("cp932", "shift_jis_2004", "gb18030", "cp949", "big5hkscs"),
 )
 _HEAD = 2**20
+_ASCII_SAMPLE = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ def decoded(name: str, data: bytes, encoding: str | None, notes: list[str]) -> T
         _check_name(name, encoding)
     found = chardet.detect(
         data,
-        max_bytes=_HEAD if data.isascii() else len(data) + 1,  # an accent may come late
+        max_bytes=_ASCII_SAMPLE if data.isascii() else len(data) + 1,  # an accent may come late
         include_encodings=_CERTAIN + _LIKELY + _OTHERS,
         compat_names=False,
     )["encoding"]
