@@ -6,7 +6,7 @@ The names below load on first use, so that the command line can set up its proce
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+from ldlcc_ref.version import __version__ as __version__
 
 _NAMES_BY_MODULE = {
     "aggregators.majority": ["majority_vote"],

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from ldlcc_ref import __version__
 from ldlcc_ref.errors import InputError
+from ldlcc_ref.version import __version__
 
 # Each command's module. It has `add_flags`, and a function that is named like the command.
 _MODULES = {

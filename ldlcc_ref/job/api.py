@@ -134,7 +134,7 @@ def label_questions(
     questions: "all", or a list of names. A check-box is "GROUP/BOX", and "GROUP" is all of them.
     options: any other argument of `label_items`. A `budget` is that of each question.
 
-    >>> votes = {"item": [1, 1], "worker": ["a", "b"], "tags": [["red", "big"], ["red", "big"]]}
+    >>> votes = {"item": [1, 1], "worker": ["a", "b"], "tags": [["red", "big"], ["red"]]}
     >>> result = label_questions(votes)
     >>> list(result), result["tags/red"].columns["label"]
     (['tags/big', 'tags/red'], ['yes'])
