@@ -11,7 +11,7 @@ import ldlcc_ref
 
 PACKAGE = Path(ldlcc_ref.__file__).parent
 LAYERS = (
-    "reference paper errors extras names frames votes features simulation testing "
+    "version reference paper errors extras names frames votes features simulation testing "
     "aggregators crossvote downstream formats datasets job sklearn delivery report cli "
     "__main__ __init__"
 )
@@ -120,4 +120,5 @@ def test_public_names(module):
 
 def test_type_checkers_see_the_names_that_load_late():
     declared = {n for n in imported_names(PACKAGE / "__init__.py") if n.startswith("ldlcc_ref.")}
+    declared.remove("ldlcc_ref.version.__version__")
     assert declared == {f"{getattr(ldlcc_ref, n).__module__}.{n}" for n in ldlcc_ref.__all__}
