@@ -214,6 +214,14 @@ def test_a_column_that_is_left_out_is_named_and_can_be_asked_for(save):
     assert read_questions(path, ["confidence"])["confidence"].votes.classes == ("3", "4")
 
 
+def test_workers_may_agree_on_everything():
+    assert answers(read_questions(records(lambda on: {"tags": on}, TICKS[:2]))) == yes_or_no(
+        TICKS[:2], "tags/"
+    )
+    same = {"item": [1, 1], "worker": ["x", "y"], "tags": [["oak", "elm"], ["oak", "elm"]]}
+    assert list(read_questions(same)) == ["tags/elm", "tags/oak"]
+
+
 def test_too_many_questions_are_refused():
     rows = [{"item": 1, "worker": 1, "question": number, "label": "oak"} for number in range(1001)]
     assert "limit of 1,000 questions" in str(refusal(rows, questions="all"))

@@ -80,6 +80,8 @@ def _every_answer(rows: Rows, rest: list[int], asked: list[int], choices: Choice
         flags = [index for index in flags if table[index].where(_is_set).any()]
     named = roles.usual(table, "label", rows.ids)
     found = slots or sorted({*asked, *named, *flags, *_answer_like(rows, rest)})
+    if not found:  # then the workers agree on everything
+        found = [index for index in rest if is_plausible(table, index)]
     used = rows.ids.union(found)
     left_out = [index for index, name in enumerate(table.header) if name and index not in used]
     if left_out and not choices.questions:

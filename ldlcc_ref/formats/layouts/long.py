@@ -44,7 +44,7 @@ def long_layout(table: Table, tool: Tool, choices: Choices, format: str) -> Layo
 
     every = choices.by_question and not _has_question_column(owners, choices)
     rows = Rows(table, owners.any_item(), owners.any_worker(), owners.columns())
-    if len(named or roles.usual(table, "label")) != 1:
+    if tool is NO_TOOL and len(named or roles.usual(table, "label")) != 1:
         _check_no_totals(rows)
     columns = named or answer_columns(rows, tool, choices, every)
     if not columns:
