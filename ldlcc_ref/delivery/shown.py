@@ -101,8 +101,8 @@ def _only_column_left(table: Table, ids: int, owners: Ints, classes: Classes) ->
 
     steady = [index for index in left if _first_clash(table[index], owners) is None] or left
     parts: list[str | Option] = [
-        f"{table.name} has the columns {table.named(steady, 30)}, and some may give a label away; "
-        "name those that the expert should see with "
+        f"{table.name} has several columns, and some may give a label away; out of "
+        f"{table.named(steady, 30)}, name what the expert should see with "
     ]
     for index in steady:
         if header_key(table.header[index].rpartition(".")[2]) in CONTENT_NAMES:
