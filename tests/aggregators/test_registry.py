@@ -36,7 +36,7 @@ WAIVERS = {  # docs/aggregators.md gives the reasons
     "iwmv": ["classes"],
     "cl": ["classes"],
     "mnldp": ["items", "unanimous"],
-    "kfnn": ["items", "classes"],
+    "kfnn": ["items"],
     "eldp": ["items", "unanimous"],
 }
 
