@@ -112,7 +112,8 @@ class Replay:
 
     def coverage(self, sheet: int = -1) -> Floats:
         """The share of classes whose interval holds the true count, precision and recall. (3,)."""
-        answers, Q = self.answers[sheet], self.job.votes.n_classes
+        answers = self.answers[sheet]
+        Q = self.job.votes.n_classes
         nobody = np.zeros(len(answers), bool)
         found = class_figures(self.lineup, self.verdicts[sheet].draw, answers, nobody, Q)
         intervals = np.array([found.count, found.precision, found.recall])
@@ -156,7 +157,8 @@ def true_figures(labels: Ints, job: Job) -> Floats:
     """Each class's count, precision and recall. (3, Q)."""
     Q = job.votes.n_classes
     right = np.bincount(labels[labels == job.truth], minlength=Q)
-    members, labelled = np.bincount(job.truth, minlength=Q), np.bincount(labels, minlength=Q)
+    members = np.bincount(job.truth, minlength=Q)
+    labelled = np.bincount(labels, minlength=Q)
     with np.errstate(invalid="ignore"):
         return np.array([members, right / labelled, right / members])
 
@@ -196,9 +198,13 @@ def print_table(title: str, header: list[str], rows: dict[str, Iterable[float]])
 
 
 def accuracy_target(jobs: list[Job], draws: int, method: str) -> None:
-    rows, held, coverage, early_coverage = {}, [], [], []
+    rows = {}
+    held = []
+    coverage = []
+    early_coverage = []
     for job in jobs:
-        lineup, N = job.lineup(), len(job.truth)
+        lineup = job.lineup()
+        N = len(job.truth)
         plan = plan_accuracy(lineup, TARGET, RISK)
         done = replays(job, lineup, plan, draws)
         held.append(np.mean([replay.held() for replay in done]))
@@ -220,9 +226,12 @@ def accuracy_target(jobs: list[Job], draws: int, method: str) -> None:
 
 
 def budget(jobs: list[Job], draws: int) -> None:
-    rows, held, coverage = {}, [], []
+    rows = {}
+    held = []
+    coverage = []
     for job in jobs:
-        lineup, N = job.lineup(), len(job.truth)
+        lineup = job.lineup()
+        N = len(job.truth)
         plan = plan_budget(lineup, BUDGET, RISK)
         done = replays(job, lineup, plan, draws)
         uniform = replays(job, lineup, replace(plan, doubtful=0, size=BUDGET), draws)
@@ -251,7 +260,9 @@ def rare_class(job: Job) -> int | None:
 
 def class_target(jobs: list[Job], draws: int, method: str) -> float:
     """Returns the mean share that the expert answered."""
-    rows, held, coverage = {}, [], []
+    rows = {}
+    held = []
+    coverage = []
     for job in jobs:
         positive = rare_class(job)
         if positive is None:
@@ -275,9 +286,12 @@ def class_target(jobs: list[Job], draws: int, method: str) -> float:
 
 
 def judges(jobs: list[Job], draws: int) -> None:
-    rows, covered, sound = {}, [], []
+    rows = {}
+    covered = []
+    sound = []
     for job in jobs:
-        votes, lineup = job.votes, job.lineup()
+        votes = job.votes
+        lineup = job.lineup()
         majority = tally(votes).majority()
         cast = np.bincount(votes.worker, minlength=votes.n_workers)
         own, of_majority, of_ours = (
@@ -323,7 +337,8 @@ def teaching(jobs: list[Job], lessons: dict[str, list[Job]], draws: int) -> None
 
     groups: dict[bool, dict[str, Iterable[float]]] = {True: {}, False: {}}
     for job in jobs:
-        lineup, again = job.lineup(), lessons[job.name]
+        lineup = job.lineup()
+        again = lessons[job.name]
         forecast = expected_answers(plan_accuracy(lineup, TARGET, RISK), lineup)
         after = [share_answered(one, draws // len(again), 1 + i) for i, one in enumerate(again)]
         advised = teaching_sheet(lineup, forecast) > 0

@@ -30,7 +30,8 @@ EVEN = (3, 4, 5, 6)
 def replay(data: DataSet, constants: Constants, seed: int) -> list[float]:
     """The accuracy with each even number of votes and with chosen ones; the votes that those
     took, for each item; and the share of labels that they were expected to fix, and did."""
-    votes, N = data.votes, data.votes.n_items
+    votes = data.votes
+    N = data.votes.n_items
     stock = np.bincount(votes.item)
     shuffled = np.lexsort((np.random.default_rng(seed).random(len(votes)), votes.item))
     turn = np.argsort(shuffled) - (np.cumsum(stock) - stock)[votes.item]

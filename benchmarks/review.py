@@ -85,7 +85,9 @@ def check_workers(data: DataSet) -> Floats:
     if used.sum() < 3:
         return np.full(5, np.nan)
     real = np.bincount(votes.worker, votes.label == gold, votes.n_workers)[used] / on_gold[used]
-    estimate, low, high = table.accuracy[used], table.low[used], table.high[used]
+    estimate = table.accuracy[used]
+    low = table.low[used]
+    high = table.high[used]
     means = estimate - real, abs(estimate - real), (low <= real) & (real <= high), high - low
     return np.append(np.mean(means, axis=1), np.corrcoef(estimate, real)[0, 1])
 

@@ -55,7 +55,8 @@ def plan_accuracy(lineup: Lineup, target_accuracy: float, risk: float) -> Plan:
     target = checked_target("target_accuracy", target_accuracy)
     risk = checked_risk(risk)
     _, doubt = lineup.among()
-    N, A = len(doubt), allowed_errors(target, len(lineup.labels))
+    N = len(doubt)
+    A = allowed_errors(target, len(lineup.labels))
     if N <= A:
         return Plan(target, risk, 0, 0)
     steps = np.geomspace(1, min(N - A, _MOST_TOLERANCES), 40).round().astype(int)
@@ -83,7 +84,8 @@ def judge_accuracy(
     items, _ = lineup.among()
     draw = draw_from([items], [plan.size], shuffle)
     pool = pool_of_errors(lineup, draw, answers, unsure)
-    N, A = len(items), allowed_errors(plan.target_accuracy, len(answers))
+    N = len(items)
+    A = allowed_errors(plan.target_accuracy, len(answers))
     if N <= A:
         return Verdict(True, int(pool.unanswered.sum()), items[:0], False, draw)
 
@@ -104,7 +106,8 @@ def judge_accuracy(
 def pool_of_errors(lineup: Lineup, draw: Draw, answers: Ints, unsure: Mask) -> Pool:
     """All unsettled items, where an error is any label that differs from the expert's."""
     items, doubt = lineup.among()
-    ours, theirs = lineup.labels[items], answers[items]
+    ours = lineup.labels[items]
+    theirs = answers[items]
     return Pool(
         items=items,
         doubt=doubt,

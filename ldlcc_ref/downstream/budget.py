@@ -61,7 +61,8 @@ def judge_budget(
 
 def _expected_bounds(doubt: Floats, budget: int, choices: Ints, risk: float) -> Floats:
     """For each choice (C,) of m, a smooth stand-in for the bound if `doubt` (N,) is true."""
-    N, n = len(doubt) - choices, budget - choices
+    N = len(doubt) - choices
+    n = budget - choices
     rate = np.minimum(np.cumsum(doubt)[N - 1] / N, 1 - 1e-9)
     margin = scipy.special.betaincinv(n * rate + 1, n * (1 - rate), 1 - risk) - rate
     return (N - n) * rate + np.sqrt(N * (N - n)) * margin

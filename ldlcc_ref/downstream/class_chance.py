@@ -42,7 +42,9 @@ def chance_from_runner_up(
     runner_up = np.where(runner_up >= 0, runner_up, labels)
     # An item without a label has the code -1, which is harmless as one more class.
     classes, codes = np.unique(np.concatenate([labels, runner_up, [positive]]), return_inverse=True)
-    first, rival, wanted = codes[:N], codes[N:-1], codes[-1]
+    first = codes[:N]
+    rival = codes[N:-1]
+    wanted = codes[-1]
 
     confused = np.zeros((len(classes), len(classes)), np.int64)
     np.add.at(confused, (first, rival), np.rint(second * _UNIT).astype(np.int64))

@@ -78,13 +78,15 @@ def _cost(plan: ClassPlan, inside: Floats, outside: Floats, settled: int) -> flo
         members = fewest_hits(hits, len(inside), plan.size_inside, risks.members)
     members += settled
 
-    cost_inside, cost_outside = float(plan.size_inside), 0.0
+    cost_inside = float(plan.size_inside)
+    cost_outside = 0.0
     if plan.target_precision is not None:
         allowed = allowance(members, plan.target_precision)
         k, n = afforded(len(inside), allowed, plan.size_inside, risks.precision)
         cost_inside = expected_cost(inside, allowed, k, n)
     if plan.target_recall is not None:
-        N, missed = len(outside), outside.sum()
+        N = len(outside)
+        missed = outside.sum()
         # The sample grows before the review has found anything, and the cut is made after it.
         audited = missed * plan.size_outside / max(N, 1)
         allowed = allowance(round(members + audited), plan.target_recall)

@@ -33,7 +33,8 @@ def unseen_hits(
 def total(estimates: list[Floats]) -> Floats:
     """The estimate of a sum, with whole numbers at its ends."""
     low, value, high = np.reshape(estimates, (-1, 3)).T
-    down, up = np.linalg.norm(value - low), np.linalg.norm(high - value)
+    down = np.linalg.norm(value - low)
+    up = np.linalg.norm(high - value)
     ends = np.round([value.sum() - down, value.sum() + up], 6)
     return np.array([np.floor(ends[0]), value.sum(), np.ceil(ends[1])])
 

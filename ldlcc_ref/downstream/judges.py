@@ -57,7 +57,8 @@ def score_judges(
     accuracy = np.full((votes.n_workers, 3), np.nan)
     beats_panel = np.zeros(votes.n_workers, bool)
     for worker in np.flatnonzero(answered):
-        items, said = votes.item[by_worker[worker]], votes.label[by_worker[worker]]
+        items = votes.item[by_worker[worker]]
+        said = votes.label[by_worker[worker]]
         accuracy[worker] = _accuracy(known, items, said)
         beats_panel[worker] = all(
             _least_lead(known, items, said, rival[items], risk / votes.n_workers) > 0
@@ -76,7 +77,9 @@ def score_judges(
 
 def _accuracy(known: _Checks, items: Ints, said: Ints) -> Floats:
     """The share of `said` (n,) that the expert would agree with, on these items (n,)."""
-    pools, answer, sampled = known.pool[items], known.answer[items], known.sampled[items]
+    pools = known.pool[items]
+    answer = known.answer[items]
+    sampled = known.sampled[items]
     if np.all(answer < 0):
         return np.full(3, np.nan)
     right = (answer >= 0) & (answer == said)
@@ -104,13 +107,16 @@ def _least_lead(known: _Checks, items: Ints, said: Ints, rival: Ints, risk: floa
     A sampled item without an answer counts for the rival.
     """
     differ = said != rival
-    pools, answer, sampled = known.pool[items], known.answer[items], known.sampled[items]
+    pools = known.pool[items]
+    answer = known.answer[items]
+    sampled = known.sampled[items]
     won = differ & (answer >= 0) & (answer == said)
     lost = differ & sampled & ((answer < 0) | (answer == rival))
     lead = 0.0
     for index in range(known.n_pools):
         here = pools == index
-        wins, losses = int(np.sum(won & here)), int(np.sum(lost & here))
+        wins = int(np.sum(won & here))
+        losses = int(np.sum(lost & here))
         unseen = int(np.sum(differ & here & ~sampled))
         if unseen == 0:
             lead += wins - losses

@@ -159,7 +159,8 @@ class _ClassAudit:
         return _cut(pool, k, self.members_inside, allowed, most_left)
 
     def cut_outside(self, target: float, members: int) -> _Side:
-        N, size = len(self.outside), self.plan.size_outside
+        N = len(self.outside)
+        size = self.plan.size_outside
         planned = self._pool(~self.labelled, size)
         missed = most_hits(int(planned.found.sum()), N, size, self.risks.missed)
         most_left = still_wrong(planned, missed, np.ones(N, bool))
@@ -173,7 +174,8 @@ class _ClassAudit:
 
         If they fall short, the next sheet goes by the T that is then known, and is the last.
         """
-        pool, size = side.pool, self.plan.size_outside
+        pool = side.pool
+        size = self.plan.size_outside
         review_begun = np.any(~pool.audited & ~pool.waiting)
         must_grow = pool.audited.sum() > size
         if side.shown or review_begun or must_grow:

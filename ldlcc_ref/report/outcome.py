@@ -53,7 +53,8 @@ def _estimate(result: LabelResult) -> str:
 
 
 def cut_block(result: LabelResult) -> Html:
-    cut, queue = result.cut, result.decision
+    cut = result.cut
+    queue = result.decision
     if cut.objection or cut.untested:
         return paragraph(tag("b", sentence(cut.line)))
     accepted = tag("span", style=f"width:{queue.accepted.count / len(queue.order):.2%}")

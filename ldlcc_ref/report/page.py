@@ -132,7 +132,8 @@ def _next_step() -> Html:
 
 
 def _input_section(result: LabelResult) -> Html:
-    file, votes = result.job.vote_file, result.job.votes
+    file = result.job.vote_file
+    votes = result.job.votes
     counts = {}
     if file is not None:
         counts["Rows read"] = file.rows_read

@@ -79,7 +79,8 @@ def plot_acceptance(
     counts, expected = acceptance_curve(claimed[best_first])
     steps = np.linspace(0, len(labelled), _CURVE_POINTS)
     shown = np.unique(np.searchsorted(counts, steps))
-    counts, expected = counts[shown], expected[shown]
+    counts = counts[shown]
+    expected = expected[shown]
     # Within a run of equal confidences, errors grow evenly while their rate does not.
     accepted = np.union1d(steps[1:], counts)
     right = np.interp(accepted, np.append(0, counts), np.append(0, counts * expected))

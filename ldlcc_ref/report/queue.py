@@ -44,7 +44,8 @@ def queue_section(result: LabelResult) -> Html:
 
 
 def _row(result: LabelResult, item: int) -> list[str]:
-    job, label = result.job, result.outcome.labels[item]
+    job = result.job
+    label = result.outcome.labels[item]
     label_cell = [name(job.classes[label]) if label >= 0 else "–"]
     for word, marked in result.marks.items():
         if marked[item]:
@@ -61,7 +62,8 @@ def _row(result: LabelResult, item: int) -> list[str]:
 def _rival(result: LabelResult, item: int) -> str:
     """The class that comes into question in the label's place."""
     classes = result.job.classes
-    fit, in_network = result.calibration, result.network_rows
+    fit = result.calibration
+    in_network = result.network_rows
     if fit is not None and in_network is not None and result.marks["network_disagrees"][item]:
         row = in_network[:item].sum()
         likeliest = name(classes[fit.outputs[row].argmax()])
@@ -79,7 +81,8 @@ def _rival(result: LabelResult, item: int) -> str:
 def _votes_on(votes: Votes, item: int) -> Html:
     """Each class that was voted for, with its count and its first few workers."""
     first, end = np.searchsorted(votes.item, np.array([item, item + 1], votes.item.dtype))
-    labels, workers = votes.label[first:end], votes.worker[first:end]
+    labels = votes.label[first:end]
+    workers = votes.worker[first:end]
     classes, counts = np.unique(labels, return_counts=True)
     chips = []
     for label in classes[np.argsort(-counts, kind="stable")[:_CLASSES_PER_ITEM]]:

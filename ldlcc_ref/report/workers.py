@@ -28,7 +28,8 @@ _MOST_RATERS = 12  # in the table of pairs
 
 
 def workers_section(result: LabelResult) -> Html:
-    votes, agreement = result.job.votes, result.agreement
+    votes = result.job.votes
+    agreement = result.agreement
     if votes is None or agreement is None:
         return section("Workers", paragraph("These labels came without votes."))
     agreed = paragraph(
