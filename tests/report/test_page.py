@@ -58,7 +58,7 @@ def test_the_page_keeps_its_order():
         "raw agreement is 77.8%",
         "says dog for cat ×1",
         "Votes kept9",
-        "1 row without a label",
+        "Skipped: no label1",
         "votesv.csv--seed7",
     ]
     assert_in_order(page, in_order)
@@ -107,8 +107,8 @@ def test_users_text_stays_text():
 
 
 def test_unprintable_and_huge_names_do_no_harm():
-    votes = ["\ud800\u202e" + "x" * 100_000 + ".jpg"] * 2, ["v", "w"], ["a", "b"]
-    source = Page(label_items(votes, **SHARES)).source
+    votes = ["\u202e" + "x" * 100_000 + ".jpg"] * 2, ["v", "w"], ["a", "b"]
+    source = Page(label_items(votes, **SHARES), {"votes": "\udce9.csv"}).source
     assert len(source.encode()) < 150_000
     assert "\u202e" not in source
     assert "x.jpg" in source
