@@ -36,15 +36,16 @@ class PlainLines:
     def columns(self, above: int, width: int, indices: Sequence[int]) -> dict[int, Column] | None:
         coders = {index: Coder() for index in indices}
         codes: dict[int, list[Ints]] = {index: [] for index in indices}
-        for block in self._blocks(above):
+        size = _BLOCK * min(1 + width // 200, 8)  # each column of a block has a fixed cost
+        for block in self._blocks(above, size):
             ends = _cell_ends(block, ord(self.separator), width)
             if ends is None:
                 return None
-            line_starts = np.append(0, ends[:-1, -1] + 1)
+            line_starts = np.append(0, ends[-1, :-1] + 1)
             padded = block + bytes(_LONGEST_KEY)
             for index, coder in coders.items():
-                starts = ends[:, index - 1] + 1 if index else line_starts
-                cells, which = _distinct_cells(padded, starts, ends[:, index])
+                starts = ends[index - 1] + 1 if index else line_starts
+                cells, which = _distinct_cells(padded, starts, ends[index])
                 codes[index].append(coder.codes_of(cells)[which])
         if not all(codes.values()):
             return None
@@ -84,19 +85,19 @@ class PlainLines:
         tail = data[-1000:]
         return start, len(data) - len(tail) + len(tail.rstrip(b"\r\n"))
 
-    def _blocks(self, above: int) -> Iterator[bytes]:
+    def _blocks(self, above: int, size: int) -> Iterator[bytes]:
         """Whole lines, each ending in LF."""
         data = self.text.data
         start, end = self._span(above)
         while start < end:
-            cut = data.find(b"\n", start + _BLOCK, end)
+            cut = data.find(b"\n", start + size, end)
             block = data[start : end if cut < 0 else cut] + b"\n"
             start += len(block)
             yield block.replace(b"\r\n", b"\n") if b"\r" in block else block
 
 
 def _cell_ends(block: bytes, separator: int, width: int) -> Ints | None:
-    """The position (rows, width) of the separator or line end after each cell."""
+    """The position (width, rows) of the separator or line end after each cell."""
     if b"\r" in block:
         return None
     raw = np.frombuffer(block, np.uint8)
@@ -112,7 +113,7 @@ def _cell_ends(block: bytes, separator: int, width: int) -> Ints | None:
         ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
     if len(ends) != n_rows * width or not is_newline[ends[width - 1 :: width]].all():
         return None
-    return ends.reshape(n_rows, width)
+    return ends.reshape(n_rows, width).T.astype(np.int32, order="C")
 
 
 def _distinct_cells(block: bytes, starts: Ints, ends: Ints) -> tuple[list[bytes], Ints]:
@@ -134,7 +135,7 @@ def _as_words(block: bytes, starts: Ints, lengths: Ints) -> list[NDArray[np.uint
     """Each cell as a few 64-bit numbers, filled up with zeros, which no text holds."""
     word_at: NDArray[np.uint64] = np.ndarray(len(block) - _WORD + 1, "<u8", block, strides=[1])
     return [
-        word_at[starts + offset] & _FIRST_BYTES[np.clip(lengths - offset, 0, _WORD)]
+        word_at[starts + offset] & _FIRST_BYTES[(lengths - offset).clip(0, _WORD)]
         for offset in range(0, max(lengths.max(), 1), _WORD)
     ]
 
