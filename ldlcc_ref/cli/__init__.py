@@ -1,5 +1,6 @@
 """The `ldlcc` command: arguments and messages."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,8 +13,11 @@ def run() -> NoReturn:
     """The entry point. It owns its process, and gives the cores to `--threads`, not the BLAS."""
     for variable in _BLAS_THREADS:
         os.environ.setdefault(variable, "1")
+    gc.set_threshold(100_000)  # a large job makes many lists, and few circles
     try:
-        sys.exit(main())
+        status = main()
+        gc.freeze()  # or they would all be searched once more on the way out
+        sys.exit(status)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
