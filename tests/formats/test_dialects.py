@@ -16,7 +16,7 @@ from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats import read_votes
 from ldlcc_ref.formats.guards import NOT_TEXT
 from ldlcc_ref.formats.tables import as_table, as_tables, plain
-from ldlcc_ref.formats.tables.table import SPREADSHEET_ERRORS
+from ldlcc_ref.formats.tables.cells import SPREADSHEET_ERRORS
 
 LONG = "item,worker,label\na,x,chêne\na,y,elm\nb,x,elm\n"
 VOTES = [("a", "x", "chêne"), ("a", "y", "elm"), ("b", "x", "elm")]
@@ -233,6 +233,12 @@ def test_na_without_quotes_is_empty_where_text_is_quoted(save, content, rows):
 def test_a_word_that_is_a_class_is_never_read_as_empty(save):
     (table,) = as_tables(save('"item","ada","bea"\n"a",NA,"#N/A"\n'), keep=["NA", "#N/A"])
     assert table.head == [["a", "NA", "#N/A"]]
+
+
+@pytest.mark.parametrize("gap", ["n/a", "#DIV/0!"])
+def test_a_sparse_first_row_of_numbers_is_no_title(save, gap):
+    table = as_table(save(f"{gap},,1,,\n,1,1,0,0\n0,0,,0,1\n"))
+    assert table.lacks_header() and table.headless().n_rows == 3
 
 
 def test_a_first_row_of_answers_may_recur(save):

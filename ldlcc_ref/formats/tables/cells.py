@@ -13,6 +13,10 @@ from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 Row = list[str]
 Rows = Iterator[tuple[int, Row]]  # each with the line that it starts on
+SPREADSHEET_ERRORS = frozenset(
+    {"#REF!", "#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
+    | {"#ERROR!"}  # from Google Sheets
+)
 
 
 class StoredText(str):

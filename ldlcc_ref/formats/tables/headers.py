@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
+from ldlcc_ref.formats.spellings import is_gap
+from ldlcc_ref.formats.tables.cells import SPREADSHEET_ERRORS
 from ldlcc_ref.names import NUMBER
 
 
@@ -91,8 +93,15 @@ def known_names(row: Sequence[str]) -> int:
 
 
 def all_numbers(row: Sequence[str]) -> bool:
+    """Whether a row has numbers, and beside them only gaps."""
     cells = (unicodedata.normalize("NFKC", cell).strip().replace("−", "-") for cell in row)
-    return all(map(NUMBER.fullmatch, filter(None, cells)))
+    has_number = False
+    for cell in cells:
+        if NUMBER.fullmatch(cell):
+            has_number = True
+        elif not is_gap(cell) and cell not in SPREADSHEET_ERRORS:
+            return False
+    return has_number
 
 
 def cannot_be_data(header: Sequence[str]) -> bool:

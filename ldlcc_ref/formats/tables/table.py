@@ -16,17 +16,13 @@ from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.guards import NOT_TEXT, unguard
 from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS, MAX_DEPTH, counted, listing, show
 from ldlcc_ref.formats.tables import headers
-from ldlcc_ref.formats.tables.cells import Cells, Row, Rows, SomeRows, is_empty
+from ldlcc_ref.formats.tables.cells import SPREADSHEET_ERRORS, Cells, Row, Rows, SomeRows, is_empty
 from ldlcc_ref.formats.tables.nesting import TOO_DEEP, is_too_deep
 from ldlcc_ref.formats.tables.text_cells import REPEATED_HEADER, TextCells
 from ldlcc_ref.formats.tables.typed_cells import TypedCells
 from ldlcc_ref.paper.checks import Ints, Mask
 
 HEAD_ROWS = 50
-SPREADSHEET_ERRORS = frozenset(
-    {"#REF!", "#N/A", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
-    | {"#ERROR!"}  # from Google Sheets
-)
 _SECOND_HEADER = re.compile(r'[-: ]{9,}|\{"ImportId".*')  # Markdown's rule, and Qualtrics' row
 
 
