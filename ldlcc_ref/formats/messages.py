@@ -9,7 +9,7 @@ MAX_CELL = 1_000_000  # characters
 MAX_LINE = 8_000_000  # bytes of UTF-8, in a table or JSON Lines
 MAX_DEPTH = 100  # levels of lists and objects inside each other
 MAX_COUNTED = 200_000_000  # a column of counts, summed and times the number of columns
-MAX_PARQUET = 250_000_000  # cells in one file, which may be tiny if they repeat
+MAX_CELLS = 250_000_000  # in Parquet, a workbook or JSON, where a tiny file can stand for many
 MAX_UNPACKED = 2**30  # bytes from one gzip file, zip file, workbook or pipe
 
 

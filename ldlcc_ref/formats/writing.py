@@ -12,8 +12,7 @@ from typing import IO, Any
 from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.answered import keep_answers
 from ldlcc_ref.formats.messages import printable
-from ldlcc_ref.formats.table_text import Columns as Columns
-from ldlcc_ref.formats.table_text import parquet_bytes, text_blocks
+from ldlcc_ref.formats.table_text import Columns, parquet_bytes, text_blocks
 from ldlcc_ref.formats.tables.sources import PathLike
 
 Content = Columns | str | bytes

@@ -196,6 +196,7 @@ PAST_A_LIMIT = {
     "line": lambda: HEADER + b"a," * 4_000_001,
     "nesting": lambda: b"[" * 5_000_000,
     "nesting in a line": lambda: b'{"item": 1}\n' + b'{"a":' * 1_000_000,
+    "sparse records": lambda: b"".join(b'{"k%d": 1}\n' % n for n in range(20_000)),
     "gzip": lambda: gzip.compress(b"a,x,oak\n" * 2**17) * 1025,
     "zip": lambda: zip_claiming_too_much("a.csv"),
     "workbook": lambda: zip_claiming_too_much("xl/workbook.xml"),

@@ -73,6 +73,14 @@ def test_errors_formulas_escapes_and_comments(read):
     assert "1 cell of '#REF!' read as empty" in notes and "has comments" in notes
 
 
+def test_a_far_cell_cannot_make_a_small_file_a_huge_table(read, monkeypatch):
+    monkeypatch.setattr("ldlcc_ref.formats.tables.table.MAX_CELLS", 30_000)
+    book = book_of(votes=[HEADER, ["a", "x", "oak"]])
+    book["votes"]["XFD1"] = "stray"
+    with pytest.raises(ValueError, match="spans 16,384 columns"):
+        read(book)
+
+
 def test_no_digits_are_invented_for_long_numbers(read, tmp_path):
     ids = [999_999_999_999_999, 1_234_567_890_123_450, "1234567890123456789"]
     table = read(book_of(votes=[HEADER, *([item, "x", "oak"] for item in ids)]))

@@ -8,10 +8,10 @@ import numpy as np
 
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.extras import import_extra
-from ldlcc_ref.formats.messages import MAX_PARQUET, listing
+from ldlcc_ref.formats.messages import listing
 from ldlcc_ref.formats.tables.memory import array_table, frame_table
 from ldlcc_ref.formats.tables.sources import Source, parsing, unpacked
-from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.tables.table import Table, check_cells
 from ldlcc_ref.frames import with_stored_range
 
 PARQUET_SIGNATURE = b"PAR1\x15"
@@ -65,9 +65,5 @@ def _read_parquet(source: Source) -> Any:
     parquet = import_extra("pyarrow.parquet", "parquet", f"reading {source.name}")
     with source.open() as stream, parsing(source.name, "Parquet"):
         file = parquet.ParquetFile(stream, pre_buffer=False)
-        if file.metadata.num_rows * file.metadata.num_columns > MAX_PARQUET:
-            raise InputError(
-                f"{source.name} has more than the limit of {MAX_PARQUET:,} cells; "
-                "keep only the columns needed, or split it"
-            )
+        check_cells(source.name, file.metadata.num_rows, file.metadata.num_columns)
         return with_stored_range(file.read(use_threads=False))

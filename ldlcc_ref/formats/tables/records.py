@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -12,9 +12,8 @@ from ldlcc_ref.formats.messages import MAX_COLUMNS, show
 from ldlcc_ref.formats.spellings import STRUCTURE
 from ldlcc_ref.formats.tables.cells import Rows
 from ldlcc_ref.formats.tables.headers import known_names, role_of
-from ldlcc_ref.formats.tables.nesting import TOO_DEEP, is_too_deep
-from ldlcc_ref.formats.tables.nesting import cell_text as cell_text
-from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.tables.nesting import TOO_DEEP, cell_text, is_too_deep
+from ldlcc_ref.formats.tables.table import Table, check_cells
 from ldlcc_ref.formats.tables.text import Text
 
 Record = dict[str, Any]
@@ -121,8 +120,10 @@ def records_table(name: str, numbered: Numbered, unit: str, notes: list[str]) ->
     """One column per key. A nested value stays in its cell, as JSON."""
     keys: dict[str, Any] = {}
     lists: set[str] = set()
+    n_rows = 0
     for number, record in numbered():
-        if not isinstance(record, Mapping):
+        n_rows += 1
+        if not isinstance(record, dict):
             raise InputError(
                 f"{name}, {unit} {number} is not a JSON object; write each row with its column "
                 'names, like {"item": "a", "worker": "w", "label": "cat"}'
@@ -134,6 +135,7 @@ def records_table(name: str, numbered: Numbered, unit: str, notes: list[str]) ->
             f"{name} has {len(keys):,} different keys, where 1 to the limit of "
             f"{MAX_COLUMNS:,} are needed; write one object per row, with one key per column"
         )
+    check_cells(name, n_rows, len(keys))
 
     def rows() -> Rows:
         for number, record in numbered():

@@ -14,7 +14,15 @@ from numpy.typing import NDArray
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.guards import NOT_TEXT, unguard
-from ldlcc_ref.formats.messages import MAX_CELL, MAX_COLUMNS, MAX_DEPTH, counted, listing, show
+from ldlcc_ref.formats.messages import (
+    MAX_CELL,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_DEPTH,
+    counted,
+    listing,
+    show,
+)
 from ldlcc_ref.formats.tables import headers
 from ldlcc_ref.formats.tables.cells import SPREADSHEET_ERRORS, Cells, Row, Rows, SomeRows, is_empty
 from ldlcc_ref.formats.tables.nesting import TOO_DEEP, is_too_deep
@@ -264,6 +272,14 @@ def check_width(place: str, width: int) -> None:
         raise InputError(
             f"{place} is above the limit of {MAX_COLUMNS:,} columns; "
             "use a long table for votes, or fewer features"
+        )
+
+
+def check_cells(name: str, n_rows: int, width: int) -> None:
+    if n_rows * width > MAX_CELLS:
+        raise InputError(
+            f"{name} spans {width:,} columns and more than the limit of {MAX_CELLS:,} cells; "
+            "keep only the columns needed, or split it"
         )
 
 

@@ -14,7 +14,7 @@ from ldlcc_ref.formats.messages import counted, listing, show
 from ldlcc_ref.formats.tables.cells import Row, Rows, StoredText
 from ldlcc_ref.formats.tables.headers import known_names
 from ldlcc_ref.formats.tables.sources import Source, open_zip, parsing
-from ldlcc_ref.formats.tables.table import Table, table_under_titles
+from ldlcc_ref.formats.tables.table import Table, check_cells, table_under_titles
 from ldlcc_ref.names import LONG_NUMBER, as_text
 
 _MAX_ROWS = 2**20  # the format's own
@@ -111,14 +111,17 @@ def _read_tabs(source: Source, archive: ZipFile, wanted: str | None) -> list[_Ta
             if wanted in (None, sheet.title):
                 merged, without_value = _unstreamed(archive.read(sheet._worksheet_path))
                 is_visible = sheet.sheet_state == "visible"
-                tabs.append(_Tab(sheet.title, is_visible, _rows(sheet), merged, without_value))
+                tabs.append(
+                    _Tab(sheet.title, is_visible, _rows(source.name, sheet), merged, without_value)
+                )
                 _fill_down(tabs[-1])
         return tabs
 
 
-def _rows(sheet: Any) -> dict[int, Row]:
+def _rows(name: str, sheet: Any) -> dict[int, Row]:
     sheet.reset_dimensions()  # some programs state a size that is too small
     rows = {}
+    width = 0
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         if number > _MAX_ROWS:
             raise ValueError(f"it has more than {_MAX_ROWS:,} rows")
@@ -127,6 +130,8 @@ def _rows(sheet: Any) -> dict[int, Row]:
             row.pop()
         if row:
             rows[number] = row
+            width = max(width, len(row))
+            check_cells(name, len(rows), width)
     return rows
 
 
