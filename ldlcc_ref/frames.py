@@ -126,12 +126,12 @@ def index_and_columns(argument: str, frame: Any) -> tuple[Pairs, Pairs]:
         columns = [(name, column) for name, column in pairs if name not in stored]
     else:
         columns = _named_columns(argument, frame)
-        index = pandas_index(frame)
+        index = _pandas_index(frame)
     names = {name for name, _ in columns}
     return [(name, level) for name, level in index if name == "" or name not in names], columns
 
 
-def pandas_index(frame: Any) -> Pairs:
+def _pandas_index(frame: Any) -> Pairs:
     index: Any = getattr(frame, "index", None)
     names = getattr(index, "names", ())
     if list(names) == [None] and is_numeric(index) and np.array_equal(index, range(len(index))):

@@ -121,6 +121,7 @@ def test_other_shapes_in_memory():
     assert text_of([{"a": 1}, {"b": 2}]) == [["a", "b"], ["1", ""], ["", "2"]]
     assert text_of([[1, "oak"], [None, None]]) == [["0", "1"], ["1", "oak"], ["", ""]]
     assert text_of(np.ma.masked_equal([[1, 9]], 9)) == [["0", "1"], ["1", ""]]
+    assert text_of(pl.Series(["oak"])) == text_of(pd.Series(["oak"])) == [["value"], ["oak"]]
     matrix = np.eye(2)
     assert as_table(matrix).matrix is matrix and as_table(matrix).by_position
 

@@ -47,6 +47,12 @@ def test_a_second_sheet_of_rows_is_never_dropped(read, second):
     assert read(book, sheet="first").head == [["a", "x", "oak"]]
 
 
+def test_an_empty_row_keeps_its_place_where_rows_go_by_position(read):
+    table = read(book_of(votes=[["ada", "bea"], ["oak", "oak"], [], ["elm", "elm"]]))
+    assert table[0].cells() == ["oak", "elm"]
+    assert table.with_empty_rows()[0].cells() == ["oak", "", "elm"]
+
+
 def test_a_hidden_sheet_is_passed_over(read):
     book = book_of(lists=[HEADER, ["z", "z", "z"]], votes=[HEADER, ["a", "x", "oak"]])
     book["lists"].sheet_state = "hidden"

@@ -18,34 +18,44 @@ from ldlcc_ref.frames import (
     index_and_columns,
     is_nominal,
     is_numeric,
-    pandas_index,
     plain_values,
 )
 from ldlcc_ref.names import as_text
 
 
 def memory_table(name: str, source: Any, notes: list[str], items: Collection[str]) -> Table:
-    if isinstance(source, Mapping) and any(map(_is_record, source.values())):
+    if isinstance(source, Mapping):
+        return _dict_table(name, source, notes, items)
+    if isinstance(source, np.ndarray | list | tuple | range):
+        columns = _record_columns(source)
+        return frame_table(name, columns, notes) if columns else array_table(name, source, notes)
+    is_series = hasattr(source, "to_frame") and not hasattr(source, "columns")
+    if is_series:
+        source = source.to_frame(str(source.name or "value"))
+    return frame_table(name, source, notes)
+
+
+def _dict_table(
+    name: str, source: Mapping[Any, Any], notes: list[str], items: Collection[str]
+) -> Table:
+    if any(map(_is_record, source.values())):
         raise InputError(
             f"{name} is a dict of dicts, whose outer keys could be rows or columns; "
             "give a data frame, a dict of columns or a list of rows"
         )
-    if isinstance(source, Mapping) and _is_by_id(source, items):
-        keys, values = list(source), list(source.values())
-        return _typed_table(name, [("item", keys)], [("value", values)], notes)
-    if isinstance(source, list | tuple) and source and all(map(_is_record, source)):
-        names = dict.fromkeys(key for record in source for key in record)
-        source = {key: [record.get(key) for record in source] for key in names}
-    if isinstance(source, np.ndarray) and source.dtype.names:
-        source = {key: source[key] for key in source.dtype.names}
-    if isinstance(source, np.ndarray | list | tuple | range):
-        return array_table(name, source, notes)
-    if getattr(source, "ndim", 2) == 1 and hasattr(source, "index"):  # a pandas Series
-        title = "value" if source.name is None else source.name
-        return _typed_table(name, pandas_index(source), [(title, source)], notes)
-    if hasattr(source, "to_frame") and not hasattr(source, "index"):  # a polars Series
-        source = source.to_frame()
-    return frame_table(name, source, notes)
+    if not _is_by_id(source, items):
+        return frame_table(name, source, notes)
+    return _typed_table(name, [("item", list(source))], [("value", list(source.values()))], notes)
+
+
+def _record_columns(rows: Any) -> dict[Any, Any]:
+    """The columns of a list of dicts or of a structured array. Other rows give none."""
+    if isinstance(rows, np.ndarray):
+        return {key: rows[key] for key in rows.dtype.names or ()}
+    if not all(map(_is_record, rows)):
+        return {}
+    keys = dict.fromkeys(key for record in rows for key in record)
+    return {key: [record.get(key) for record in rows] for key in keys}
 
 
 def frame_table(name: str, frame: Any, notes: list[str], from_caller: bool = True) -> Table:
@@ -108,7 +118,8 @@ def _typed_table(
     cells = TypedCells(values, np.arange(len(values[0])) + first_row, from_caller)
     table = Table(name, header, cells, notes, "row")
     table.index = 0 if len(index) == 1 else None
-    table.index_is_range = any(t == "" and type(c).__name__ == "RangeIndex" for t, c in index)
+    if table.index is not None and not header[0]:
+        table.index_is_range = type(index[0][1]).__name__ == "RangeIndex"
     table.lists = {header[i] for i, column in enumerate(values) if holds_lists(column)}
     nominal = [i for i, (_, column) in enumerate(pairs) if is_nominal(column)]
     table.nominal = {i: tuple(sorted(filter(None, table[i].names))) for i in nominal}

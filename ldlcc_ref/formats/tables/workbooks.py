@@ -36,7 +36,9 @@ class _Tab:
         return max(map(len, self.rows.values()))
 
     def numbered_rows(self) -> Rows:
-        return iter(self.rows.items())
+        """With the empty rows between them, which count where rows go by position."""
+        for number in range(1, max(self.rows) + 1):
+            yield number, self.rows.get(number, ["", ""])
 
 
 def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table:
@@ -44,24 +46,9 @@ def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table
     archive = open_zip(source)
     filled = [tab for tab in _read_tabs(source, archive, sheet) if tab.rows]
     visible = [tab for tab in filled if tab.is_visible] or filled
-    tables = {tab: _table(source.name, tab) for tab in visible}
-    if not tables:
-        raise InputError(
-            f"{source.name} has only empty cells to read; export it again, or if it holds "
-            "formulas, open and save it in a spreadsheet"
-        )
-    wide_enough = [tab for tab in tables if _is_wide(tables[tab])] or list(tables)
-    likely = [tab for tab in wide_enough if known_names(tables[tab].header)] or wide_enough
-    chosen = likely[0]
-    rivals = [tab.title for tab in tables if tab in likely or _continues(tab, chosen)]
-    if len(rivals) > 1:
-        raise InputError(
-            f"{source.name} has tables on the sheets {listing(rivals)}; put the rows that belong "
-            "together on one sheet of a file of its own, or for votes, name their sheet with ",
-            Option("sheet"),
-        )
-    if len(tables) > 1:
-        notes.append(f"{source.name}: of {len(tables)} sheets, only {show(chosen.title)} was read")
+    chosen = _chosen_tab(source.name, visible)
+    if len(visible) > 1:
+        notes.append(f"{source.name}: of {len(visible)} sheets, only {show(chosen.title)} was read")
     table = _table(source.name, chosen, notes)
     if chosen.without_value:
         table.note(
@@ -74,15 +61,29 @@ def workbook_table(source: Source, sheet: str | None, notes: list[str]) -> Table
     return table
 
 
-def _table(name: str, tab: _Tab, notes: list[str] | None = None) -> Table:
+def _chosen_tab(name: str, tabs: list[_Tab]) -> _Tab:
+    if not tabs:
+        raise InputError(
+            f"{name} has only empty cells to read; export it again, or if it holds "
+            "formulas, open and save it in a spreadsheet"
+        )
+    header_of = {tab: _table(name, tab, notes=[]).header for tab in tabs}
+    wide_enough = [tab for tab in tabs if any(header_of[tab][1:])] or tabs
+    likely = [tab for tab in wide_enough if known_names(header_of[tab])] or wide_enough
+    rivals = [tab.title for tab in tabs if tab in likely or _continues(tab, likely[0])]
+    if len(rivals) > 1:
+        raise InputError(
+            f"{name} has tables on the sheets {listing(rivals)}; put the rows that belong "
+            "together on one sheet of a file of its own, or for votes, name their sheet with ",
+            Option("sheet"),
+        )
+    return likely[0]
+
+
+def _table(name: str, tab: _Tab, notes: list[str]) -> Table:
     name = f"{name}, sheet {show(tab.title)}"
-    notes = [] if notes is None else notes
     # Empty cells are not stored, so no row is too short.
     return table_under_titles(name, tab.numbered_rows, "row", notes, width=tab.width, shortest=0)
-
-
-def _is_wide(table: Table) -> bool:
-    return any(table.header[1:])
 
 
 def _continues(tab: _Tab, chosen: _Tab) -> bool:
