@@ -89,7 +89,7 @@ ldlcc_ref.calibrate([[0], [1]], [[1], [1]], epochs=1)
 print(*[name for name in sys.modules if name.startswith("ldlcc_ref.")])
 """
     loaded = python(code).split()
-    assert all(name.startswith("ldlcc_ref.paper") for name in loaded)
+    assert {name.split(".")[1] for name in loaded} == {"paper", "version"}
     assert not [name for name in loaded if name.endswith(("search", "kdtree", "tiles"))]
 
 
