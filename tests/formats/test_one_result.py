@@ -15,7 +15,7 @@ from ldlcc_ref import label_items
 from ldlcc_ref.names import as_text
 
 ITEMS = [[3, 10, 7, 200], ["a", "b ", "007", "é"], ["x,1", 'say "2"', "3\n4", "4;5"]]
-WORKERS = [[1, 2, 3], ["ada", "bea", "cy"], ["ada", "bea", None]]
+WORKERS = [[1, 2, 3], ["ada", "bea", "ada "], ["ada", "bea", None]]
 LABELS = [
     ["oak", "elm", None],
     ["oak", "OAK ", "elm", "#REF!"],
@@ -119,7 +119,7 @@ def folder(tmp_path_factory):
 def test_one_table_gives_one_result(folder):
     were_read = []
 
-    @settings(max_examples=20)
+    @settings(max_examples=25)
     @given(jobs())
     def check(tables):
         expected = outcome(tables)
