@@ -261,11 +261,16 @@ def most_labels_reaching(confidences, target):
     return max((len(g) for g in groups if sum(g) >= target * len(g)), default=0)
 
 
-def worker_accuracies(rows, classes, gold):
-    """{worker: accuracy}, each vote scored by multiplying out the item's other votes."""
+def answers_by_item(rows):
     answers = {}
     for item, worker, label in rows:
         answers.setdefault(item, {})[worker] = label
+    return answers
+
+
+def worker_accuracies(rows, classes, gold):
+    """{worker: accuracy}, each vote scored by multiplying out the item's other votes."""
+    answers = answers_by_item(rows)
     several_classes = len({label for _, _, label in rows}) > 1
     answers = {i: a for i, a in answers.items() if i in gold or (len(a) > 1 and several_classes)}
     judged = [(i, w, label) for i, given in answers.items() for w, label in given.items()]

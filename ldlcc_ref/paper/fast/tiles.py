@@ -51,8 +51,20 @@ def _screen(X: Floats) -> tuple[Floats, Floats, float]:
 
         gap <= d_ij^2 / unit <= gap + slack_i + slack_j
 
-    (ldlcc_ref's paper_notes.md has the proof). reach_i is the upper bound of i's Kth distance
-    so far.
+    reach_i is the upper bound of i's Kth distance so far.
+
+    Proof. Let y = (x - centre) / scale, z = y in float32, h = |z|^2 / 2 and u = 2^-24. The scale is
+    a power of two, and d_ij^2 / unit = |y_i|^2 / 2 + |y_j|^2 / 2 - y_i . y_j. We compute
+    h_i + h_j - z_i . z_j instead. Since sum_m |z_im z_jm| <= h_i + h_j, its errors are, to first
+    order, at most these multiples of u (h_i + h_j):
+
+        4        from rounding y to z
+        2M       from the dot product, in any order of summation, if M u <= 1/2
+        4        from storing h, adding and subtracting
+        under 1  from Eq. 6's own rounding in float64
+
+    Each item's margin e = (2M + 32) u h + 2^-80 covers its share of them, and underflow. Then
+    base = h - e and slack = 2e give the two bounds.
     """
     sample = X[:: len(X) // 256 + 1]
     centre = np.median(sample.astype(np.float64), axis=0)
