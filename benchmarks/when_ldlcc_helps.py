@@ -13,7 +13,7 @@ from benchmarks.markdown import markdown_table
 from ldlcc_ref import brier_score, calibrate, expected_calibration_error, majority_vote, standardize
 from ldlcc_ref.report.plots import AFTER, GUIDE
 
-NAMED_GAIN = 0.02  # the plot names the sets whose ECE moves by this much
+NAMED_GAIN = 0.024  # the plot names the sets whose ECE moves by this much
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ def table(effects: list[Effect]) -> str:
     return markdown_table(["set", "items", "too sure by", "confidence moves by", *scores], rows)
 
 
-def summary(title: str, effects: list[Effect]) -> str:
+def summary(effects: list[Effect]) -> str:
     before, after = np.mean([effect.ece for effect in effects], axis=0)
     by_ece = sum(effect.gain > 0 for effect in effects)
     by_brier = sum(effect.brier[1] < effect.brier[0] for effect in effects)
     return (
-        f"{title} ({len(effects)}): LDLCC lowers the ECE on {by_ece} and the Brier score on "
+        f"Of {len(effects)} sets, LDLCC lowers the ECE on {by_ece} and the Brier score on "
         f"{by_brier}; the mean ECE goes from {before:.3f} to {after:.3f}"
     )
 
@@ -95,9 +95,7 @@ def main() -> None:
     sets = [data for data in load_all(options.data) if data.features is not None]
     effects = sorted((effect_on(data, n_seeds, epochs) for data in sets), key=lambda e: e.over_sure)
     print(table(effects))
-    print(summary("All sets", effects))
-    print(summary("Shares too sure", [effect for effect in effects if effect.over_sure > 0]))
-    print(summary("Shares too modest", [effect for effect in effects if effect.over_sure <= 0]))
+    print(summary(effects))
     rank = scipy.stats.spearmanr([e.over_sure for e in effects], [e.gain for e in effects])
     print(f"Rank correlation of the gain with being too sure: {rank.statistic:.2f}")
     if options.picture:

@@ -85,11 +85,12 @@ def test_the_readme_goes_from_an_export_to_a_final_file(empty_folder, capsys):
     job = simulate_job(n_items=300)
     votes = job.votes
     rows = (
-        f"h{i},w{w},Approved,c{q}"
+        f"h{i},w{w},Approved,text {i},c{q}"
         for i, w, q in zip(votes.item, votes.worker, votes.label, strict=True)
     )
-    Path("export.csv").write_text("\n".join(["HITId,WorkerId,AssignmentStatus,Answer.kind", *rows]))
-    lines = "".join(blocks("README.md", "sh")).splitlines()
+    header = "item,worker,status,text,label"
+    Path("export.csv").write_text("\n".join([header, *rows]))
+    lines = blocks("README.md", "sh")[-1].splitlines()
     for words in (shlex.split(line, comments=True) for line in lines if line.startswith("ldlcc ")):
         assert main(words[1:]) == 0
         if words[1] == "sheet":
