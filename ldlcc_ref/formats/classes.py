@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.messages import MAX_CLASSES, listing, show
 from ldlcc_ref.formats.spellings import STRUCTURE, is_gap, is_whole, label_key, value_key
+from ldlcc_ref.formats.tables.cells import SPREADSHEET_ERRORS
 from ldlcc_ref.names import NUMBER, as_text, natural_order
 from ldlcc_ref.paper.checks import Ints
 
@@ -24,7 +26,6 @@ GAP = -3  # a program's word for an empty cell, such as NA
 UNSURE = -4  # a person's word for having no answer
 OTHER = -5
 
-_SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!|N/A)")
 _UNSURE_WORDS = re.compile(
     r"(unsure|not sure|uncertain|unclear|unknown|undecided|ambiguous|skip(ped)?|maybe|idk|tbd|todo"
     r"|(i )?(don.?t|do not) know|(can.?t|cannot) (tell|say)|no (answer|idea))?[?!]*"
@@ -59,7 +60,7 @@ class Classes:
         if text in self._position:
             return self._position[text]
         key = label_key(text)
-        if not key or _SPREADSHEET_ERROR.fullmatch(text):
+        if not key or text in SPREADSHEET_ERRORS:
             return BLANK
         if key in self._missing_keys:
             return LISTED
@@ -105,6 +106,14 @@ class Classes:
         if answers and all(map(NUMBER.fullmatch, answers)):
             skipped.append(GAP)
         return {label: code for label, code in code_of.items() if code in skipped}
+
+    def nearest(self, text: str) -> str | None:
+        """The class that `text` nearly spells, or holds beside a remark."""
+        key = label_key(text)
+        name_of = {label_key(name): name for name in self.names}
+        near = [known for known in name_of if len(known) > 2 and known in key]
+        near += get_close_matches(key, name_of, 1, 0.65)
+        return name_of[near[0]] if near else None
 
     @cached_property
     def _position(self) -> dict[str, int]:
@@ -247,25 +256,9 @@ def multi_label(labels: Sequence[str], classes: Sequence[str] = ()) -> str | Non
         is_joined = len(parts) > 1 and label_key(label) not in parts
         if STRUCTURE.match(label) or (is_joined and parts <= keys):
             return label
-        if is_joined and "|" in label and parts & keys:
+        if is_joined and re.search(r"\||;\S", label) and parts & keys:  # as no phrase is written
             return label
     return None
-
-
-def likely_slips(labels: Column) -> list[tuple[str, str]]:
-    """Labels used once that are the start of another label, or have another inside them."""
-    uses = dict(zip(labels.names, labels.counts().tolist(), strict=True))
-    words = [word for word in labels.names[:1000] if not NUMBER.fullmatch(word)]
-    slips = []
-    for rare in words:
-        if uses[rare] != 1:
-            continue
-        for other in words:
-            is_cut = other != rare and other.startswith(rare)
-            has_remark = uses[other] != 1 and other in rare
-            if is_cut or has_remark:
-                slips.append((rare, other))
-    return slips
 
 
 def check_names(argument: str, names: Iterable[Any]) -> list[str]:

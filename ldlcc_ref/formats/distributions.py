@@ -203,6 +203,11 @@ def _two_classes(table: Table, name: str | None, classes: Sequence[str]) -> list
     if name is not None and len(classes) == 2 and known.code(name) >= 0:
         return [classes[1 - known.code(name)], classes[known.code(name)]]
     is_unnamed = name is None or header_key(name) in _ANY_CLASS
+    if is_unnamed and table.matching("label|prediction|predicted"):
+        raise InputError(
+            f"{table.name} has one column of probabilities, which may be those of each row's "
+            "label; give a column for each class, or call it p_CLASS if it is one class's"
+        )
     for no, yes in _OPPOSITES:
         if not set(map(label_key, classes)) <= {label_key(no), label_key(yes)}:
             continue

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.joins import Items, called, keyed, one_row_per_item, row_ids
 from ldlcc_ref.formats.layouts.known import known_answers
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
-from ldlcc_ref.formats.spellings import is_whole, label_key, spelling_note
+from ldlcc_ref.formats.spellings import NO, YES, is_whole, label_key, spelling_note, yes_or_no
 from ldlcc_ref.formats.tables import as_table, headers
 from ldlcc_ref.formats.tables.headers import header_key
 from ldlcc_ref.formats.tables.table import Table
@@ -31,7 +30,6 @@ from ldlcc_ref.paper.checks import Mask
 
 _EXPERT = re.compile("expert|answer|correct|truth|gold|adjudic|verified|^(final|new|true|my)")
 _OUR_LABELS = ("label", "crowdlabel", "runnerup")
-_TICKS = {"1": "yes", "true": "yes", "x": "yes", "on": "yes", "0": "no", "false": "no"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +173,8 @@ def _label_column(table: Table, key: int | None, rules: GoldRules, asked: int | 
         return label
 
     found = _likely_labels(table, others, rules.classes)
-    label = table.only("label", found, Message("name the right one with ", Option("gold_column")))
+    remedy = Message("give the classes in one column, and name it with ", Option("gold_column"))
+    label = table.only("label", found, remedy)
     unread = [index for index in others if index != label]
     if unread and not table.is_arff:
         table.note(
@@ -204,8 +203,9 @@ def _likely_labels(table: Table, others: list[int], classes: Classes) -> list[in
             raise InputError(cause, Option("gold_column"))
         return found[-1:]
     found = [index for index in others if headers.names_gold(table.header[index])]
-    if not found:
-        found = table.matching("golden:.+|.+_gold")
+    if set(found).intersection(table.matching("correct|target")):  # of a guess, or of an insult
+        found += table.matching("label")
+    found = found or table.matching("golden:.+|.+_gold")
     if found:
         return found
     found = [index for index in headers.find_columns(table.header)["label"] if index in others]
@@ -251,8 +251,8 @@ def _read_labels(
     typed = table.typed(label)
     table, ids = table.take(answered & in_job), ids.take(answered & in_job)
     labels = table[label].compact()
-    if is_question and rules.classes.names == ("no", "yes"):
-        labels = labels.renamed(lambda cell: _TICKS.get(label_key(cell), cell))
+    if is_question and rules.classes.names == (NO, YES):
+        labels = labels.renamed(yes_or_no)
     labels = _as_classes(table, labels, rules)
     rows = one_row_per_item(table, ids, labels.codes[:, None])
     pairs = zip(ids.take(rows).cells(), labels.take(rows).cells(), strict=True)
@@ -315,15 +315,13 @@ def _check_new_classes(
 
 def _is_slip(label: str, classes: Classes) -> bool:
     """Whether a new label is a mark for no answer, nearly a class, or a class with a remark."""
-    key, known = label_key(label), list(map(label_key, classes.names))
-    if is_whole(label):  # -1, 99 and the like mark an item without gold
-        numbers = [int(name) for name in known if is_whole(name)]
-        lowest = min(numbers, default=0)
-        lowest = lowest - 1 if lowest < 0 else 0
-        return not numbers or not lowest <= int(key) <= max(numbers) + 1
-    has_remark = any(len(name) > 2 and name in key for name in known)
-    is_near = bool(get_close_matches(key, known, 1, 0.65))
-    return classes.code(label) == UNSURE or has_remark or is_near
+    if not is_whole(label):
+        return classes.code(label) == UNSURE or classes.nearest(label) is not None
+    # -1, 99 and the like mark an item without gold.
+    numbers = [int(label_key(name)) for name in classes.names if is_whole(name)]
+    lowest = min(numbers, default=0)
+    lowest = lowest - 1 if lowest < 0 else 0
+    return not numbers or not lowest <= int(label_key(label)) <= max(numbers) + 1
 
 
 def _is_shifted(labels: Column, classes: Classes) -> bool:

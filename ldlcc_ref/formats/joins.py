@@ -23,7 +23,7 @@ from ldlcc_ref.formats.tables.headers import (
     role_of,
 )
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.names import natural_order
+from ldlcc_ref.names import as_text, natural_order
 from ldlcc_ref.paper.checks import Floats, Ints
 
 INDEX_NAMES = frozenset({"", "index", "unnamed0", "indexlevel0"})  # what pandas calls its index
@@ -285,12 +285,7 @@ def called(table: Table, name: str, role: str) -> int:
             f"{table.name} has no column {show(name)} for the {role}; "
             f"choose from {listing(table.header, 12)}"
         )
-    if len(found) > 1:
-        raise InputError(
-            f"{table.name}: {table.named(found)} could each be the {role}; "
-            "give them different names"
-        )
-    return found[0]
+    return table.only(role, found, "give them different names")
 
 
 def _fitting(table: Table, possible: list[int], items: Items, repeats: bool) -> list[int]:
@@ -320,6 +315,8 @@ def _is_worth_reading(table: Table, index: int, items: Items, repeats: bool) -> 
         return True
     if header_key(name) in GOLD_NAMES or role_of(name) in ("label", "worker"):
         return False
+    if index > 0 and _starts_with_a_measure(table, index, items):
+        return False
     cells = [row[index] for row in table.head]
     if index == 0 or repeats:
         return not any(map(STRUCTURE.match, cells))
@@ -327,6 +324,16 @@ def _is_worth_reading(table: Table, index: int, items: Items, repeats: bool) -> 
         return False
     whole_numbers = [cell for cell in cells if cell.removesuffix(".0").isdigit()]
     return not items.position.keys().isdisjoint(cells) or items.count(whole_numbers) > 0
+
+
+def _starts_with_a_measure(table: Table, index: int, items: Items) -> bool:
+    """Asked first of a frame, as it is slow to spell the head of thousands of columns."""
+    if table.path is not None or not table.n_rows:
+        return False
+    numbers = table.cells.numbers([index], decimal_comma=False).get(index)
+    if numbers is None or not np.isfinite(numbers.flat[0]):
+        return False
+    return bool(numbers.flat[0] % 1) and as_text(numbers.flat[0]) not in items.position
 
 
 def _fits(name: str, cells: Column, count: int, items: Items) -> bool:
@@ -340,22 +347,17 @@ def _fits(name: str, cells: Column, count: int, items: Items) -> bool:
 
 
 def _only(table: Table, found: list[int], items: Items, option: str | None) -> int:
-    names = [table.header[index] for index in found]
-    remedy = Message("call the right one 'item'")
-    if option is not None and len(set(names)) == len(names):
+    remedy = "call the right one 'item'" if found else "put the ids in a column called 'item'"
+    if option is not None:
         remedy = Message("name the right one with ", Option(option))
-    if len(found) > 1:
-        raise InputError(f"{table.name}: {table.named(found)} could each be the item ids; ", remedy)
-    if not found:
-        among = listing(table.header, 12)
-        raise InputError(f"{table.name}: no item column is recognised among {among}; ", remedy)
-
-    is_plain = header_key(names[0]) in ITEM_NAMES or names[0] == items.column
-    if not is_plain and found[0] != table.index:
-        if names[0] in items.position:
+    index = table.only("item", found, remedy)
+    name = table.header[index]
+    is_plain = header_key(name) in ITEM_NAMES or name == items.column
+    if not is_plain and index != table.index:
+        if name in items.position:
             raise InputError(f"{table.name} has no header; add one, and call the id column 'item'")
-        table.note(f"the item ids are from column {found[0] + 1}, {show(names[0])}")
-    return found[0]
+        table.note(f"the item ids are from column {index + 1}, {show(name)}")
+    return index
 
 
 def one_row_per_item(table: Table, ids: Column, values: Floats | Ints) -> Ints:

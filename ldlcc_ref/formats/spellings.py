@@ -10,7 +10,12 @@ from ldlcc_ref.names import NUMBER
 
 # The start of a JSON or Python object or list, or a whole list of numbers.
 STRUCTURE = re.compile(r"""\{\s*["']|\[\s*["'\[{\]]|\[ *+[-0-9.e+]++[,\s][-0-9.e+,\s]++\]$""")
-_GAP_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "none", "null", "?", "-", "\\n"})
+NO, YES = "no", "yes"
+_TICKS = {
+    **dict.fromkeys(("1", "true", "x", "on", "accept", YES), YES),
+    **dict.fromkeys(("0", "false", "reject", NO), NO),
+}
+_GAP_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "none", "null", "\\n", *"?-.*"})
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _FLOAT = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]*(e[+-]?[0-9]+)?|e[+-][0-9]+|,00?)")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
@@ -51,6 +56,15 @@ def is_gap(text: str) -> bool:
     """Whether `text` is empty, or a program's word for an empty cell."""
     key = label_key(text)
     return not key or key in _GAP_WORDS
+
+
+def yes_or_no(cell: str) -> str:
+    """What a check-box's cell says. Any other text stays as it is."""
+    return _TICKS.get(label_key(cell), cell)
+
+
+def is_ticked(cell: str) -> bool:
+    return yes_or_no(cell) == YES
 
 
 def spelling_note(read_as: Mapping[str, str]) -> str | None:

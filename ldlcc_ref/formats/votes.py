@@ -11,13 +11,14 @@ from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.classes import Classes, check_names
 from ldlcc_ref.formats.layouts import ids
 from ldlcc_ref.formats.layouts.ballots import Ballots
-from ldlcc_ref.formats.layouts.fields import NO, YES, Cells, Field, Replaced, RowNumber, Text
+from ldlcc_ref.formats.layouts.fields import Cells, Field, Renamed, RowNumber, Text
 from ldlcc_ref.formats.layouts.labels import as_votes
 from ldlcc_ref.formats.layouts.layout import UNKNOWN_WORKER, Choices, Kind
 from ldlcc_ref.formats.layouts.presets import VOTE_FORMATS
 from ldlcc_ref.formats.layouts.questions import by_question, check_one_question
 from ldlcc_ref.formats.layouts.second_answers import later_last
 from ldlcc_ref.formats.layouts.sources import ballots_of, vote_tables
+from ldlcc_ref.formats.spellings import NO, YES
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import as_text
 from ldlcc_ref.paper import checks
@@ -276,7 +277,7 @@ def _with_originals(
 
 def _values_at(place: Field, flat: Table, table: Table, titles: dict[str, Any]) -> dict[str, Any]:
     """The values behind a field of `flat`, which is `table` with its JSON opened."""
-    if isinstance(place, Replaced):
+    if isinstance(place, Renamed):
         place = place.field
     if isinstance(place, RowNumber):
         return _by_name(range(flat.n_rows))

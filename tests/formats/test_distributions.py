@@ -86,3 +86,10 @@ def test_two_printed_digits_show_in_float32():
 def test_classes_that_are_named_like_ids():
     file = read_distributions({"video": [1.0, 0.25], "text": [0.0, 0.75]})
     assert (file.items, file.classes) == (("0", "1"), ("text", "video"))
+
+
+def test_a_score_beside_a_label_may_be_that_labels(save):
+    text = "item,label,{}\na,negative,0.9\n"
+    with pytest.raises(ValueError, match="p_CLASS"):
+        read_distributions(save(text.format("score")))
+    assert read_distributions(save(text.format("p_negative"))).P[0, 0] == pytest.approx(0.9)

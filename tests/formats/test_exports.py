@@ -126,6 +126,13 @@ READ = {
     "a,x,oak,true,false\na,y,elm,false,true\nb,x,elm,false,true\n",
     "work that was not approved": "item,worker,label,approved\n"
     "a,x,oak,true\na,y,elm,\nb,x,elm,true\nb,y,oak,false\n",
+    "a cancelled row in Label Studio's CSV": "annotation_id,annotator,id,tree,was_cancelled\n"
+    "1,x,a,oak,False\n2,y,a,elm,False\n3,x,b,elm,False\n4,y,b,oak,True\n",
+    "a tainted judgment in a list": [
+        {"id": "a", "judgments": [{"worker_id": w, "label": v} for _, w, v in VOTES[:2]]},
+        {"id": "b", "judgments": [{"worker_id": "x", "label": "elm", "tainted": False}]},
+        {"id": "b", "judgments": [{"worker_id": "y", "label": "oak", "tainted": True}]},
+    ],
     "a worker's traits": "item,worker,tag,country\na,x,oak,fi\na,y,elm,no\nb,x,elm,fi\n",
 }
 
@@ -290,6 +297,41 @@ ADVISED = {
         {"label": "answer"},
         VOTES,
     ),
+    "the truth under the name of a label": (
+        "item,worker,label,guess\na,x,oak,oak\na,y,oak,elm\nb,x,elm,elm\n",
+        {"label": "guess"},
+        VOTES,
+    ),
+    "a summary beside a series of raters": (
+        "item,rater a,rater b,resolved\na,oak,elm,oak\nb,elm,,elm\n",
+        {"label": "rater a,rater b"},
+        [("a", "rater a", "oak"), ("a", "rater b", "elm"), ("b", "rater a", "elm")],
+    ),
+    "a form's column that few filled in": (
+        "rater,a,b,anything else\nx,oak,elm,\ny,elm,,fun\n",
+        {"label": "a,b"},
+        VOTES,
+    ),
+    "a worker named once for a block of rows": (
+        "item,worker,label\na,x,oak\n" + "".join(f"{item},,elm\n" for item in "bcdef"),
+        {"format": "long", "item": "item"},
+        VOTES[:1],
+    ),
+    "counts beside a list of older votes": (
+        [
+            {"id": "a", "label_counts": {"oak": 20, "elm": 10}, "old_labels": ["yew", "yew"]},
+            {"id": "b", "label_counts": {"elm": 30}, "old_labels": ["yew", "elm"]},
+            {"id": "c", "label_counts": {"oak": 30}, "old_labels": ["oak", "oak"]},
+        ],
+        {"label": "label_counts"},
+        [("a", "", "oak"), ("a", "", "oak"), ("a", "", "elm")] * 10
+        + [("b", "", "elm"), ("c", "", "oak")] * 30,
+    ),
+    "counts beside their sum": (
+        table("item,oak,elm,seen", *[(n, n % 3, 2 - n % 3, 2) for n in range(12)]),
+        {"format": "counts", "label": "oak,elm"},
+        [(str(n), "", "oak" if k < n % 3 else "elm") for n in range(12) for k in range(2)],
+    ),
     "an answer without a usual name": (
         "item,worker,tree\na,x,oak\na,y,elm\nb,x,elm\n",
         {"label": "tree"},
@@ -442,20 +484,15 @@ def test_tolokas_inputs_together_are_the_item(save):
     assert vote_triples(read_votes(save(text)).votes) == [("p/q", "x", "no"), ("p/r", "x", "yes")]
 
 
-def test_a_vote_is_for_what_stood_on_its_side_if_the_sides_change(save):
+def test_a_side_is_no_class_if_the_things_change_places(save):
     header = "item,worker,model_a,model_b,choice\n"
     changing = header + "a,x,oak,elm,a\na,y,elm,oak,a\nb,x,yew,elm,b\nb,y,yew,elm,tie\n"
-    assert vote_triples(read_votes(save(changing)).votes) == [*VOTES, ("b", "y", "tie")]
+    votes = follow(save(changing), {"item": "item,model_a,model_b"}).votes
+    assert votes.items == ("a/elm/oak", "a/oak/elm", "b/yew/elm")
     flags = header + "a,x,true,false,a\na,y,false,true,b\n"
     assert read_votes(save(flags)).votes.classes == ("a", "b")
     steady = header + "a,x,oak,elm,a\na,y,oak,elm,b\nb,x,elm,oak,b\n"
     assert read_votes(save(steady)).votes.classes == ("a", "b")
-
-
-def test_sides_with_too_many_things_to_be_classes(save):
-    rows = [(n, "x", f"p{n}", f"q{n}", "left") for n in range(30)] + [(0, "y", "q0", "p0", "right")]
-    path = save(table("item,worker,left,right,choice", *rows))
-    assert follow(path, {"item": "item,left,right"}).votes.n_items == 31
 
 
 def test_a_worker_who_first_appears_late_in_json_lines(save):
@@ -502,5 +539,33 @@ def test_argillas_answers_without_a_status_all_count(save):
 
 
 def test_summaries_beside_the_workers_are_no_votes(save):
-    text = "id,rater1,rater2,label,adjudicated,mean_score\na,1,1,1,1,1\nb,2,1,2,2,1.5\n"
+    text = "id,rater1,rater2,label,adjudicated,mean_score,is_test\na,1,1,1,1,1,1\nb,2,1,2,2,1.5,1\n"
     assert read_votes(save(text)).votes.workers == ("rater1", "rater2")
+
+
+def test_the_inputs_that_share_an_answers_number_are_its_item(save):
+    text = "HITId,WorkerId,Input.q1,Input.a1,Input.q2,Input.a2,Answer.ok1,Answer.ok2\n"
+    votes = read_votes(save(text + "h,x,p,q,r,s,yes,no\n")).votes
+    assert vote_triples(votes) == [("p/q", "x", "yes"), ("r/s", "x", "no")]
+
+
+def test_label_studios_number_is_an_answer(save):
+    file = read_votes(save(studio({"from_name": "lobes", "value": {"number": 5}})), label="lobes")
+    assert file.votes.classes == ("5",)
+
+
+@pytest.mark.parametrize("mark", [".", "*"])
+def test_a_statistics_packages_mark_among_numbers_is_no_vote(save, mark):
+    assert read_votes(save(f"id,r1,r2\na,1,{mark}\nb,2,2\n")).votes.classes == ("1", "2")
+
+
+def test_na_in_a_full_matrix_of_words(save):
+    path = save("oak,NA,oak,elm\noak,elm,NA,elm\n")
+    assert {"format": "matrix"} in advice_in(refusal(path))
+    assert follow(path, {"missing": ["NA"]}, format="matrix").votes.classes == ("elm", "oak")
+
+
+def test_a_row_of_units_does_not_shift_the_rows_below(save):
+    path = save("rater1,rater2\n-,-\n" + "1,2\n2,2\n" * 3)
+    assert "line 2 holds only '-'" in str(refusal(path))
+    assert read_votes(path, missing=["-"]).votes.n_items == 7

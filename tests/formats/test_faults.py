@@ -94,6 +94,7 @@ REFUSED = {
     "defaults/second_tab.xlsx": "'week 1', 'week 2'",
     "defaults/rounded_ids.csv": "were rounded",
     "defaults/unclear_dates.csv": "do not show which is the later",
+    "reports/swapped_sides.csv": "change places",
     "outside/long_ids.xlsx": "were rounded",
     "outside/same_name.zip": "2 files called 'votes.csv'",
     "outside/stray_byte.csv": "line 6",
@@ -219,13 +220,6 @@ def test_no_advice_picks_free_text_or_swaps_item_and_worker(faults):
         Option("item"),
     )
     assert not read_votes(faults / "reading/matrix_first_row_recurs.csv").notes
-
-
-def test_each_vote_is_for_the_thing_on_its_side(faults):
-    path = faults / "reports/swapped_sides.csv"
-    rows = list(csv.DictReader(path.read_text().splitlines()))
-    expected = [(row["item"], row["judge"], row[row["choice"]]) for row in rows]
-    assert sorted(vote_triples(read_votes(path).votes)) == sorted(expected)
 
 
 def test_agreement_is_that_of_the_right_votes(faults):

@@ -129,7 +129,6 @@ BATCHES = {
         TREES,
         [("a", "", "elm"), ("a", "", "oak")],
     ),
-    "sides that stay": ("item,worker,left,right,choice\na,x,oak,elm,left\n", TREES, OAKS[:1]),
     "class numbers without a 0": ("w1,w2\n1,1\n", TREES, [("0", "w1", "oak"), ("0", "w2", "oak")]),
     "many second answers": (
         "item,worker,label\n" + "".join(f"{n},x,elm\n{n},x,oak\n" for n in range(9)),

@@ -193,3 +193,11 @@ def test_a_list_of_classes_as_a_spreadsheet_saves_it(save, content):
 def test_a_title_is_no_class(save):
     with pytest.raises(ValueError, match="'Trees' above what may be its header"):
         read_classes(save("Trees\nclass\noak\n", "classes.csv"))
+
+
+@pytest.mark.parametrize("name", ["correct", "target"])
+def test_a_word_with_other_meanings_does_not_outrank_label(save, name):
+    path = save(f"item,label,{name}\na,0,1\nb,1,1\n")
+    with pytest.raises(ValueError, match="could each be the label"):
+        read_gold(path, ["a", "b"], ["0", "1"])
+    assert read_gold(path, ["a", "b"], ["0", "1"], column="label").labels == {"a": "0", "b": "1"}

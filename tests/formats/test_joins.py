@@ -52,7 +52,7 @@ def test_an_export_repeats_its_items_and_may_add_others():
 
 def test_a_shuffled_index_is_not_taken_for_ids_beside_a_column_that_fits():
     frame = pd.DataFrame({"leaf_no": [1, 2, 0], "x": [0.1, 0.2, 0.3]}, index=[2, 0, 1])
-    with pytest.raises(InputError, match="could each be the item ids"):
+    with pytest.raises(InputError, match="could each be the item"):
         read_features(frame, ["0", "1", "2"])
 
 

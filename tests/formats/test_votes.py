@@ -311,7 +311,7 @@ def test_missing_labels_are_skipped_only_on_request(save):
 
 
 def test_a_label_cut_short_is_noted(save):
-    assert "'el' (like 'elm')" in read_votes(save(LONG[:-2])).notes[0]
+    assert "'el' is kept as a class, but may be 'elm'" in read_votes(save(LONG + "b,y,el")).notes[0]
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,13 @@ import numpy as np
 from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts import fields, roles
-from ldlcc_ref.formats.layouts.fields import Cells, Field, SetFlag
+from ldlcc_ref.formats.layouts.fields import Cells, Field, Renamed, SetFlag
+from ldlcc_ref.formats.layouts.grouping import is_free_text, recurs, varies_within
 from ldlcc_ref.formats.layouts.layout import UNNAMED_QUESTION, Choices, Kind
+from ldlcc_ref.formats.layouts.owners import Owners
 from ldlcc_ref.formats.layouts.presets import NO_TOOL, Tool
 from ldlcc_ref.formats.messages import listing
-from ldlcc_ref.formats.spellings import label_key
+from ldlcc_ref.formats.spellings import NO, YES, is_ticked, label_key, yes_or_no
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, REMARKS, ROLES, header_key, role_of
 from ldlcc_ref.formats.tables.table import Table
 
@@ -37,52 +39,41 @@ class Answer:
     kind: Kind = Kind.CHOICE
 
 
-@dataclass(frozen=True)
-class Rows:
-    """A long table whose items and workers are known."""
-
-    table: Table
-    item: Field
-    worker: Field
-    ids: frozenset[int]  # the columns that hold them, or the name of the question
-
-
-def answer_columns(rows: Rows, tool: Tool, choices: Choices, every: bool) -> list[int]:
+def answer_columns(owners: Owners, every: bool) -> list[int]:
     """The columns of answers when the user names none. With `every`, all questions are wanted."""
-    table = rows.table
+    table, tool = owners.table, owners.tool
     if tool.answers:
         return table.matching(tool.answers)
     others = [*table.matching(tool.own), *table.matching("|".join(tool.contents))]
     for void in tool.voids:
         others += table.matching(void.column)
-    taken = rows.ids.union(others)
+    taken = owners.columns().union(others)
     rest = [index for index, name in enumerate(table.header) if name and index not in taken]
-    unused = [index for index in range(len(table.header)) if index not in rows.ids]
-    asked = [
-        index for index in unused if _is_asked(question_of(table.header[index], tool), choices)
-    ]
+    unused = [index for index in range(len(table.header)) if index not in owners.columns()]
+    questions = {index: question_of(table.header[index], tool) for index in unused}
+    asked = [index for index in unused if owners.choices.asks_for(_box_of(questions[index]))]
     if tool is not NO_TOOL:
-        return sorted({*asked, *_among_task_data(rows, rest, choices)})
+        return sorted({*asked, *_among_task_data(owners, rest)})
 
     unlikely = {*table.matching(_ABOUT_THE_WORK), *table.matching("|".join(GOLD_NAMES))}
     rest = [index for index in rest if index not in unlikely]
     if not every:
-        return _usual_answer(rows, rest, choices)
-    return _every_answer(rows, rest, asked, choices)
+        return _usual_answer(owners, rest)
+    return _every_answer(owners, rest, asked)
 
 
-def _every_answer(rows: Rows, rest: list[int], asked: list[int], choices: Choices) -> list[int]:
-    table = rows.table
+def _every_answer(owners: Owners, rest: list[int], asked: list[int]) -> list[int]:
+    table, choices = owners.table, owners.choices
     table.columns(rest)
     slots = roles.numbered(table, "label")
     flags = [index for index in rest if _flag_style(table[index]) is not None]
     if not choices.batch:
-        flags = [index for index in flags if table[index].where(_is_set).any()]
-    named = roles.usual(table, "label", rows.ids)
-    found = slots or sorted({*asked, *named, *flags, *_answer_like(rows, rest)})
+        flags = [index for index in flags if table[index].where(is_ticked).any()]
+    named = roles.usual(table, "label", owners.columns())
+    found = slots or sorted({*asked, *named, *flags, *_answer_like(owners, rest)})
     if not found:  # then the workers agree on everything
         found = [index for index in rest if is_plausible(table, index)]
-    used = rows.ids.union(found)
+    used = owners.columns().union(found)
     left_out = [index for index, name in enumerate(table.header) if name and index not in used]
     if left_out and not choices.questions:
         cause = f"not read as questions: {table.named(left_out)}"
@@ -90,54 +81,57 @@ def _every_answer(rows: Rows, rest: list[int], asked: list[int], choices: Choice
     return found
 
 
-def _among_task_data(rows: Rows, rest: list[int], choices: Choices) -> list[int]:
+def _among_task_data(owners: Owners, rest: list[int]) -> list[int]:
     """What varies within an item is an answer. So may anything else that looks like classes."""
-    table = rows.table
+    table, choices = owners.table, owners.choices
     if choices.batch:
         return rest
     table.columns(rest)
     marked = [index for index in rest if f"{table.header[index]}_gold" in table.header]
     rest = [index for index in rest if is_plausible(table, index)] or rest
     rest = [index for index in rest if len(table[index].names) > 1] or rest
-    item = rows.item.read(table)
+    item = owners.any_item().read(table)
     varying = [index for index in rest if varies_within(table[index], item)]
     n_items = np.count_nonzero(item.counts())
-    recurring = [index for index in rest if len(_filled_names(table[index])) < n_items]
+    recurring = [index for index in rest if sum(map(bool, table[index].names)) < n_items]
     return sorted({*varying, *(marked or recurring)}) or rest
 
 
-def _usual_answer(rows: Rows, rest: list[int], choices: Choices) -> list[int]:
+def _usual_answer(owners: Owners, rest: list[int]) -> list[int]:
     """The column with a label's name, and any other that could as well hold answers."""
-    table = rows.table
-    named = roles.usual(table, "label", rows.ids)
+    table, choices = owners.table, owners.choices
+    named = roles.usual(table, "label", owners.columns())
     slots = roles.numbered(table, "label")
-    if slots and (not named or len(rows.ids) > 2):
+    if slots and (not named or len(owners.columns()) > 2):
         return slots
     if not named:
-        return _unnamed_answers(rows, rest, choices)
+        return _unnamed_answers(owners, rest)
     label = roles.only(table, "label", named)
     if choices.batch:
         return [label]
 
-    # Beside `sentiment`, any column may be another question. Beside `label`, only one like it.
+    # Beside `sentiment`, any column may be another question. Beside `label`, only one like it,
+    # unless `label` never differs within an item: then it may be the truth, or what was judged.
+    item = owners.any_item().read(table)
     is_topical = header_key(table.header[label].rpartition(".")[2]) in ROLES["label"][-1]
-    rivals = [i for i in rest if i != label and (is_topical or role_of(table.header[i]) == "label")]
-    if table.inner:
-        rivals = [index for index in rivals if index in table.inner]
-    if not is_topical and rivals and not _has_overlap(rows):
+    rivals = [index for index in rest if index != label and index in (table.inner or rest)]
+    may_be_given = rivals and recurs(item) and not varies_within(table[label], item)
+    if not is_topical and not may_be_given:
+        rivals = [index for index in rivals if role_of(table.header[index]) == "label"]
+    if not is_topical and rivals and not recurs(item):
         table.note(f"the label is {table.named([label])}, not {table.named(rivals)}")
         return [label]
-    rivals = [i for i in _answer_like(rows, rivals) if not _is_recoding(table[i], table[label])]
+    rivals = [i for i in _answer_like(owners, rivals) if not _is_recoding(table[i], table[label])]
     return sorted([label, *rivals])
 
 
-def _unnamed_answers(rows: Rows, rest: list[int], choices: Choices) -> list[int]:
-    table = rows.table
+def _unnamed_answers(owners: Owners, rest: list[int]) -> list[int]:
+    table, choices = owners.table, owners.choices
     table.columns(rest)
     one_hot = [index for group in _one_hot_groups(table, rest, choices) for index in group]
     if one_hot:
         return one_hot
-    likely = [] if choices.batch else _answer_like(rows, rest)
+    likely = [] if choices.batch else _answer_like(owners, rest)
     if len(likely) > 1:
         return likely
     cause = f"no label column is recognised among {listing(table.header, 12)}"
@@ -145,38 +139,23 @@ def _unnamed_answers(rows: Rows, rest: list[int], choices: Choices) -> list[int]
     raise InputError(f"{table.name}: {cause}; name it with ", advice)
 
 
-def _answer_like(rows: Rows, indices: list[int]) -> list[int]:
+def _answer_like(owners: Owners, indices: list[int]) -> list[int]:
     """The columns of classes that describe neither the item nor the worker."""
-    table = rows.table
+    table = owners.table
     if not indices:
         return []
     table.columns(indices)
-    item, worker = rows.item.read(table), rows.worker.read(table)
+    item, worker = owners.any_item().read(table), owners.any_worker().read(table)
     found = [i for i in indices if len(table[i].names) > 1 and is_plausible(table, i)]
-    if _has_overlap(rows):
+    if recurs(item):
         found = [index for index in found if varies_within(table[index], item)]
-    if worker.counts().max(initial=0) > 1:
+    if recurs(worker):
         found = [index for index in found if varies_within(table[index], worker)]
     return found
 
 
-def _has_overlap(rows: Rows) -> bool:
-    return bool(rows.item.read(rows.table).counts().max(initial=0) > 1)
-
-
-def varies_within(column: Column, groups: Column) -> bool:
-    """Whether two rows of one group differ."""
-    last = np.zeros(len(groups.names), column.codes.dtype)
-    last[groups.codes] = column.codes
-    return bool((last[groups.codes] != column.codes).any())
-
-
 def _is_recoding(one: Column, other: Column) -> bool:
     return not varies_within(one, other) and not varies_within(other, one)
-
-
-def _filled_names(column: Column) -> list[str]:
-    return [name for name in column.names if name]
 
 
 def is_plausible(table: Table, index: int) -> bool:
@@ -188,10 +167,6 @@ def is_plausible(table: Table, index: int) -> bool:
     return bool(n_filled) and not is_drawn and not is_free_text(column) and not parts & _PROSE
 
 
-def is_free_text(column: Column) -> bool:
-    return len(column.names) > 20 and 2 * len(column.names) > column.where(bool).sum()
-
-
 def question_of(path: str, tool: Tool) -> str:
     """`tree` for `Answer.tree.label`. It does not depend on the table's other columns."""
     name = roles.without_ending(path)
@@ -201,11 +176,6 @@ def question_of(path: str, tool: Tool) -> str:
 def _box_of(question: str) -> str:
     group, _, box = question.rpartition(".")
     return f"{group}/{box}" if group else box
-
-
-def _is_asked(question: str, choices: Choices) -> bool:
-    names = {question, _box_of(question), question.rpartition(".")[0]}
-    return any(name in names or name.startswith(f"{question}/") for name in choices.questions or ())
 
 
 def as_answers(table: Table, indices: list[int], tool: Tool, choices: Choices) -> list[Answer]:
@@ -225,8 +195,8 @@ def as_answers(table: Table, indices: list[int], tool: Tool, choices: Choices) -
         if index in boxes:
             label: Field = Cells(index)
             if choices.by_question:
-                blank = fields.Text(fields.NO if is_only_ticked else "")
-                label = fields.first_filled(fields.yes_or_no(label), blank)
+                blank = fields.Text(NO if is_only_ticked else "")
+                label = fields.first_filled(Renamed(label, yes_or_no), blank)
             answers.append(
                 Answer(path, _box_of(question_of(path, tool)), (index,), label, Kind.BOX)
             )
@@ -244,13 +214,9 @@ def _boxes(table: Table, indices: list[int], tool: Tool, choices: Choices) -> li
     return flags if len(flags) > 1 else []
 
 
-def _is_set(cell: str) -> bool:
-    return label_key(cell) in fields.SET_WORDS
-
-
 def _is_spelled_out(cell: str) -> bool:
     """Where no cell says yes or no in so many words, a blank is a box that was left unticked."""
-    return label_key(cell) in (*fields.UNSET_WORDS, fields.YES)
+    return yes_or_no(cell) == NO or label_key(cell) == YES
 
 
 def _holds_ticks(table: Table, index: int, tool: Tool, choices: Choices) -> bool:

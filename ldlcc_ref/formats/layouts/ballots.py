@@ -9,6 +9,7 @@ import numpy as np
 from ldlcc_ref.formats.columns import Column, concatenate
 from ldlcc_ref.formats.layouts.counts import copies
 from ldlcc_ref.formats.layouts.fields import EMPTY_LIST, Field, constant
+from ldlcc_ref.formats.layouts.grouping import paired
 from ldlcc_ref.formats.layouts.layout import KNOWN_ANSWER, Kind, Layout, Slot
 from ldlcc_ref.formats.messages import show
 from ldlcc_ref.paper.checks import Ints, Mask
@@ -48,11 +49,11 @@ class Ballots:
 
     def pairs(self) -> Ints:
         """A number for each pair of an item and a worker."""
-        return self.item.codes.astype(np.int64) * len(self.worker.names) + self.worker.codes
+        return paired(self.item.codes, self.worker)
 
     def place(self, index: int) -> str:
-        table = self.layouts[self.file[index]].table
-        return f"{table.at(self.row[index])}, item {show(self.item[index])}"
+        place = self.layouts[self.file[index]].table.at(self.row[index])
+        return f"{place}, item {show(self.item[index])}" if self.item[index] else place
 
     def beside(self, index_in: Callable[[Layout], int | None]) -> Column:
         """For each ballot, its row's cell in a column of its table; "" if that has none."""

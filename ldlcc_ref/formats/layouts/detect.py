@@ -9,6 +9,7 @@ from ldlcc_ref.formats.layouts import roles
 from ldlcc_ref.formats.layouts.ballots import read_ballots
 from ldlcc_ref.formats.layouts.fields import Cells
 from ldlcc_ref.formats.layouts.grids import AS_LONG, PEOPLE, SURVEY, first_holds_labels, grid_layout
+from ldlcc_ref.formats.layouts.grouping import is_free_text
 from ldlcc_ref.formats.layouts.layout import HEADER, Choices, Layout, Slot, options, separated
 from ldlcc_ref.formats.layouts.long import long_layout
 from ldlcc_ref.formats.layouts.nested import opened
@@ -355,16 +356,12 @@ def _items_may_come_first(table: Table) -> bool:
     return len(first.names) >= len(second.names)
 
 
-def _first_holds_ids(table: Table) -> bool:
-    return len(table.head) > 3 and not first_holds_labels(table)
-
-
 def _can_be_read(table: Table, choices: Choices) -> bool:
-    if choices.format in ("matrix", "cleanlab") and _first_holds_ids(table):
+    first_holds_ids = len(table.head) > 3 and not first_holds_labels(table)
+    if choices.format in ("matrix", "cleanlab") and first_holds_ids:
         return False
     try:
         ballots = read_ballots(detect_layout(table, choices))
-    except InputError:
-        return False
-    n_labels = len(ballots.label.names)
-    return n_labels <= 20 or 2 * n_labels <= len(ballots)
+    except InputError as error:
+        return any(option.name == "missing" for option in error.options)  # the next thing to say
+    return not is_free_text(ballots.label)

@@ -1,21 +1,18 @@
 """Where a vote's item, worker or label is found. Each field gives a text for every row."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.spellings import label_key
+from ldlcc_ref.formats.spellings import is_ticked
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.paper.checks import Mask
 
-NO, YES = "no", "yes"
 EMPTY_LIST = "[]"
-SET_WORDS = frozenset({"1", "true", "x", "on", YES, "accept"})
-UNSET_WORDS = frozenset({"0", "false", NO, "reject"})
 UPLOAD_PREFIX = re.compile(r"^/data/upload/[0-9]+/[0-9a-f]{8}-")  # Label Studio's
 
 
@@ -62,52 +59,28 @@ class CopyNumber:
 
 
 @dataclass(frozen=True)
-class UploadName:
-    """The name that a file had before Label Studio stored it."""
-
-    index: int
-
-    def read(self, table: Table) -> Column:
-        return table[self.index].renamed(lambda path: UPLOAD_PREFIX.sub("", path))
-
-
-@dataclass(frozen=True)
-class Joined:
-    """Several fields as `first/second`. It is empty where the first is."""
-
-    parts: tuple[Field, ...]
-
-    def read(self, table: Table) -> Column:
-        column = self.parts[0].read(table)
-        for part in self.parts[1:]:
-            column = column.combined(part.read(table), _joined)
-        return column
-
-
-@dataclass(frozen=True)
-class FirstFilled:
-    """On each row, the first of several fields that is not empty."""
-
-    parts: tuple[Field, ...]
-
-    def read(self, table: Table) -> Column:
-        column = self.parts[0].read(table)
-        for part in self.parts[1:]:
-            column = column.combined(part.read(table), lambda first, second: first or second)
-        return column
-
-
-@dataclass(frozen=True)
-class Replaced:
-    """A field in which the cells that have a certain `label_key` get another text."""
+class Renamed:
+    """Another field, with a function applied to each text."""
 
     field: Field
-    keys: frozenset[str]
-    text: str
+    rename: Callable[[str], str]
 
     def read(self, table: Table) -> Column:
-        column = self.field.read(table)
-        return column.renamed(lambda cell: self.text if label_key(cell) in self.keys else cell)
+        return self.field.read(table).renamed(self.rename)
+
+
+@dataclass(frozen=True)
+class Combined:
+    """Several fields, with a function that makes one text of two."""
+
+    parts: tuple[Field, ...]
+    join: Callable[[str, str], str]
+
+    def read(self, table: Table) -> Column:
+        column = self.parts[0].read(table)
+        for part in self.parts[1:]:
+            column = column.combined(part.read(table), self.join)
+        return column
 
 
 @dataclass(frozen=True)
@@ -124,57 +97,22 @@ class SetFlag:
         return Column(codes, ["", *self.names])
 
 
-@dataclass(frozen=True)
-class ChosenSide:
-    """For a label that names a side, such as `left`, what stood on that side in its row."""
-
-    field: Field
-    sides: tuple[tuple[str, int], ...]  # a label's key, and the column of that side
-
-    def read(self, table: Table) -> Column:
-        labels = self.field.read(table)
-        keys = labels.renamed(label_key)
-        for key, index in self.sides:
-            shown = table[index]
-            codes = np.where(keys.where(key.__eq__), shown.codes + len(labels.names), labels.codes)
-            labels = Column(codes, (*labels.names, *shown.names)).renamed(str).compact()
-        return labels
-
-
-@dataclass(frozen=True)
-class Reason:
-    """Why a row is no vote, or "". Without a `reason` of its own, it is the row's status."""
-
-    index: int
-    pattern: str  # fits the `label_key` of a cell that voids its row
-    reason: str = ""
-
-    def read(self, table: Table) -> Column:
-        return table[self.index].renamed(self._reason_for)
-
-    def _reason_for(self, cell: str) -> str:
-        key = label_key(cell)
-        if not re.fullmatch(self.pattern, key):
-            return ""
-        return self.reason or f"status {key[:30] or 'empty'}"
-
-
 def constant(text: str, n_rows: int) -> Column:
     return Column(np.broadcast_to(np.int32(0), n_rows), [text])
 
 
 def joined(*parts: Field) -> Field:
-    return parts[0] if len(parts) == 1 else Joined(parts)
+    """As `first/second`. It is empty where the first is."""
+    return parts[0] if len(parts) == 1 else Combined(parts, _joined)
 
 
 def first_filled(*parts: Field) -> Field:
-    if not parts:
-        return Text("")
-    return parts[0] if len(parts) == 1 else FirstFilled(parts)
+    return parts[0] if len(parts) == 1 else Combined(parts, lambda first, second: first or second)
 
 
-def yes_or_no(field: Field) -> Field:
-    return Replaced(Replaced(field, SET_WORDS, YES), UNSET_WORDS, NO)
+def upload_name(path: str) -> str:
+    """The name that a file had before Label Studio stored it."""
+    return UPLOAD_PREFIX.sub("", path)
 
 
 def is_answer(cell: str) -> bool:
@@ -183,8 +121,7 @@ def is_answer(cell: str) -> bool:
 
 def are_set(table: Table, indices: tuple[int, ...]) -> Mask:
     """(columns, rows): where a column of flags is set."""
-    columns = table.columns(indices)
-    return np.array([column.where(lambda cell: label_key(cell) in SET_WORDS) for column in columns])
+    return np.array([column.where(is_ticked) for column in table.columns(indices)])
 
 
 def _joined(first: str, second: str) -> str:

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ldlcc_ref.errors import InputError, Message, Option
+from ldlcc_ref.formats.classes import LISTED
+from ldlcc_ref.formats.joins import INDEX_NAMES
 from ldlcc_ref.formats.layouts import counts, fields, roles
-from ldlcc_ref.formats.layouts.answers import is_free_text
 from ldlcc_ref.formats.layouts.counts import COUNT, SUMS, TALLY, Numbers
 from ldlcc_ref.formats.layouts.fields import Cells, CopyNumber, Field, RowNumber, Text
+from ldlcc_ref.formats.layouts.grouping import is_free_text
 from ldlcc_ref.formats.layouts.layout import (
     EMPTY,
     HEADER,
@@ -23,29 +25,29 @@ from ldlcc_ref.formats.layouts.layout import (
     options,
 )
 from ldlcc_ref.formats.layouts.question_column import named_column
-from ldlcc_ref.formats.messages import show
+from ldlcc_ref.formats.messages import listing, show
 from ldlcc_ref.formats.spellings import is_gap, label_key
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, PERSON, REMARKS, TOTALS
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import NUMBER
 
 AS_LONG = Message("for a vote on each row, name the columns with ", roles.ALL_ROLES)
-PEOPLE = f"({PERSON}|ann|[rw])[0-9]+"
+PEOPLE = f"({PERSON}|ann|[rw])[0-9]+|{PERSON}[ _][a-z]"
 SURVEY = "(start|completion)time|startdate|responseid|emailaddress"
-_ROW_NUMBERS = "unnamed0|index|indexlevel0"
+_ROW_NUMBERS = "|".join(INDEX_NAMES)
 _NOT_COUNTS = f"{SUMS}|{TALLY}|{_ROW_NUMBERS}|.*_id|id|label|class|(gold|true)(label|class)"
 _NOT_VOTES = "|".join(sorted(GOLD_NAMES | ITEM_NAMES | REMARKS | TOTALS)) + (
     f"|{SURVEY}|{SUMS}|{_ROW_NUMBERS}|labels?|class|ytrue|name|(.*[_ ])?(majority|consensus|final"
     "|adjudicated|agreement|gold|mean|avg|average|median|prediction|conf|confidence)"
     "([_ ].*|vote|label)?|timestamp|(end|recorded)?date|(lastmodified)?time|seconds|duration.*"
     "|email|status|finished|progress|ipaddress|recipient.*|location.*|userlanguage"
-    "|externalreference|distributionchannel"
+    "|externalreference|distributionchannel|(is|has)[_ ].*"
 )
 _NO_VOTE_IN = {"cleanlab": "nan", "matrix": "-1"}  # by the format's own definition
 _STRANGER = Text("a column that shares no label")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Grid:
     table: Table
     format: str
@@ -61,6 +63,9 @@ class _Grid:
     @property
     def has_workers_in_rows(self) -> bool:
         return self.format == "transposed"
+
+    def without_mark(self, cell: str) -> str:
+        return "" if label_key(cell) == _NO_VOTE_IN.get(self.format) else cell
 
     def layout(self, slots: list[Slot]) -> Layout:
         name = ",".join(self.table.header[index] for index in self.key) if self.key else ROW
@@ -85,15 +90,19 @@ def grid_layout(table: Table, format: str, choices: Choices, chosen: list[int]) 
         _check_not_pairs_or_shares(grid)
 
     numbers = chosen or _columns_of_numbers(grid)
+    if (format == "counts" or is_guess_by_item) and not chosen:
+        _check_no_total(table, numbers)
     if format == "counts" or (is_guess_by_item and _holds_counts(grid, numbers, choices)):
         return _counts_layout(replace(grid, format="counts", columns=numbers or grid.columns))
 
-    if is_guess_by_item:
-        _check_mark_for_no_vote(grid, choices)
+    if not choices.classes.names:
+        _check_first_row(grid, choices)
+        if is_guess or format == "matrix":
+            _check_mark_for_no_vote(grid, choices)
     if grid.aside:
         cause = f"not read as votes: {table.named(grid.aside)}"
         table.note(f"{cause}; ", Option("label"), " lists columns")
-    strangers = [] if choices.batch else _strangers(grid, may_drop=is_guess and not chosen)
+    strangers = _strangers(grid) if is_guess and not chosen and not choices.batch else []
     return _cells_layout(grid, strangers, choices)
 
 
@@ -214,7 +223,7 @@ def _cells_layout(grid: _Grid, strangers: list[int], choices: Choices) -> Layout
     for index, title in zip(columns, titles, strict=True):
         label: Field = Cells(index)
         if grid.format in _NO_VOTE_IN:
-            label = fields.Replaced(label, frozenset([_NO_VOTE_IN[grid.format]]), "")
+            label = fields.Renamed(label, grid.without_mark)
         head, void = (EMPTY, _STRANGER) if index in strangers else (Text(title), EMPTY)
         item, worker = (head, ids) if grid.has_workers_in_rows else (ids, head)
         slots.append(Slot(item, worker, label, question, void))
@@ -305,10 +314,41 @@ def _check_not_pairs_or_shares(grid: _Grid) -> None:
             raise InputError(cause, Option("probabilities"))
 
 
+def _check_no_total(table: Table, numbers: list[int]) -> None:
+    """A column of sums, by whatever name, would pass for a class or a worker."""
+    rows = [[row[index] for index in numbers] for row in table.head]
+    values = np.array([[int(cell) if COUNT.fullmatch(cell) else 0 for cell in row] for row in rows])
+    is_total = (2 * values == values.sum(axis=1, keepdims=True)).all(axis=0)
+    if len(rows) > 9 and len(numbers) > 2 and is_total.sum() == 1:
+        total = numbers[is_total.argmax()]
+        others = ",".join(table.header[index] for index in numbers if index != total)
+        raise InputError(
+            f"{table.name}: {table.named([total])} is the sum of the other numbers; pass ",
+            options(format="counts", label=others),
+        )
+
+
+def _check_first_row(grid: _Grid, choices: Choices) -> None:
+    """Where rows go by number, one of units under the header would shift them all."""
+    if grid.key or grid.table.n_rows < 6:
+        return
+    columns = grid.table.columns(grid.columns)
+    first = {column[0] for column in columns} - {""}
+    rest = np.arange(1, grid.table.n_rows)
+    below = {name for column in columns for name in column.take(rest).compact().names}
+    are_listed = any(choices.classes.code(cell) == LISTED for cell in first)
+    if first and first.isdisjoint(below) and not are_listed and len(below) < grid.table.n_rows:
+        raise InputError(
+            f"{grid.table.at(0)} holds only {listing(sorted(first))}, unlike every other row; "
+            "delete it if it belongs to the header, or else pass ",
+            Option("classes"),
+        )
+
+
 def _check_mark_for_no_vote(grid: _Grid, choices: Choices) -> None:
     """In a grid without one empty cell, -1 or NA may well stand for the votes that it lacks."""
     labels = {name for index in grid.columns for name in grid.table[index].names}
-    if choices.classes.names or "" in labels or choices.classes.no_votes(labels):
+    if not all(map(grid.without_mark, labels)) or choices.classes.no_votes(labels):
         return
     marks = [label for label in labels if label in ("NA", "NaN", "nan", "<NA>", "NULL", "\\N")]
     if all(map(NUMBER.fullmatch, labels)):
@@ -319,70 +359,51 @@ def _check_mark_for_no_vote(grid: _Grid, choices: Choices) -> None:
             f"{grid.table.name} has no empty cell, but holds {show(min(marks))}; pass ",
             Option("missing", [min(marks)]),
             " if that is no vote, or ",
-            Option("format", grid.format),
+            Option("classes") if grid.format == "matrix" else Option("format", grid.format),
             " if it is a class",
         )
 
 
-@dataclass(frozen=True)
-class _Sharing:
-    """How far one column of a grid has the labels of the others."""
-
-    index: int
-    words: set[str]
-    n_filled: int
-    is_full: bool  # on most rows
-    is_odd: bool  # it is full, and most of its cells are found in no other column
-    is_apart: bool  # it is odd, and shares no label at all
-    is_free_text: bool  # it is odd, and seldom repeats a cell
-
-
-def _sharing(grid: _Grid) -> list[_Sharing]:
-    keys = {index: grid.table[index].renamed(_first_tick).compact() for index in grid.columns}
+def _strangers(grid: _Grid) -> list[int]:
+    """The columns that clearly hold no votes. Any that might or might not is refused."""
+    table = grid.table
+    keys = {index: table[index].renamed(_first_tick).compact() for index in grid.columns}
     words = {index: {key for key in keys[index].names if not is_gap(key)} for index in keys}
     users = Counter(word for index in words for word in words[index])
-    found = []
+    can_drop = grid.format in ("wide", "transposed") and table.n_rows > 4
+    by_worker = not grid.has_workers_in_rows
+    series = table.matching(PEOPLE)
+    dropped = []
+    unclear = []
+    full = []
     for index, column in keys.items():
-        alone = {word for word in words[index] if users[word] == 1}
-        n_filled = int(column.where(bool).sum())
-        is_full = 2 * n_filled > grid.table.n_rows
-        is_odd = is_full and 2 * column.where(alone.__contains__).sum() > n_filled
-        is_free = is_odd and is_free_text(column)
-        is_apart = is_odd and not is_free and alone == words[index]
-        found.append(_Sharing(index, words[index], n_filled, is_full, is_odd, is_apart, is_free))
-    return found
+        own = {word for word in words[index] if users[word] == 1}
+        n_filled = column.where(bool).sum()
+        is_full = 2 * n_filled > table.n_rows
+        is_apart = bool(own) and own == words[index]
+        is_odd = is_full and 2 * column.where(own.__contains__).sum() > n_filled
+        if is_odd and can_drop and (is_free_text(column) or (is_apart and by_worker)):
+            dropped.append(index)
+        elif (
+            is_odd and by_worker or is_apart and index not in series
+        ):  # whereas an item may have a class that few others have
+            unclear.append(index)
+        elif by_worker and is_full and n_filled > 4 and words[index]:
+            full.append(index)
 
-
-def _strangers(grid: _Grid, may_drop: bool) -> list[int]:
-    """The well-filled columns that hold no votes, as their values are found in no other."""
-    table, columns = grid.table, _sharing(grid)
-    odd = [column.index for column in columns if column.is_odd]
-    if not may_drop:
-        if odd and len(columns) > 1:
-            table.note(f"{table.named(odd)} share few labels with other columns; are they votes?")
-        return []
-
-    dropped = [column.index for column in columns if column.is_apart or column.is_free_text]
-    kept = [column for column in columns if column.index not in dropped]
-    if sum(column.n_filled > 0 for column in kept) < 2 or not _are_clear(grid, columns):
-        raise _unclear_columns(grid, odd)
+    kept = [index for index in grid.columns if index not in dropped]
+    unclear += [index for index in full if words[index].isdisjoint(words[full[0]])]
+    # Beside rater1 and rater2, a column by another name is seldom a worker's.
+    if len(series) > 1:
+        unclear += [index for index in kept if index not in series and words[index]]
+    if unclear or sum(any(table[index].names) for index in kept) < 2:
+        raise _unclear_columns(grid, sorted({*unclear, *dropped}))
     if dropped:
         cause = f"left out for sharing few labels: {table.named(dropped)}"
         table.note(f"{cause}; see ", Option("format"))
     role = "an item" if grid.has_workers_in_rows else "a worker"
-    table.note(f"read with {role} in each column: {table.named(column.index for column in kept)}")
+    table.note(f"read with {role} in each column: {table.named(kept)}")
     return dropped
-
-
-def _are_clear(grid: _Grid, columns: list[_Sharing]) -> bool:
-    """Whether each column is clearly one of votes, or clearly none."""
-    if grid.has_workers_in_rows:  # on an item, all may agree in a class that is found nowhere else
-        return not any(column.is_apart for column in columns)
-    usual = [c.words for c in columns if c.is_full and not c.is_odd and c.n_filled > 4]
-    if any(words and words.isdisjoint(usual[0]) for words in usual):  # as names and labels would be
-        return False
-    can_tell = grid.format == "wide" and grid.table.n_rows > 4
-    return all(can_tell and (c.is_apart or c.is_free_text) for c in columns if c.is_odd)
 
 
 def _first_tick(cell: str) -> str:
@@ -395,8 +416,8 @@ def _unclear_columns(grid: _Grid, odd: list[int]) -> InputError:
     others = [table.header[index] for index in grid.columns if index not in odd]
     can_list = odd and 1 < len(others) < 9 and not any("," in name for name in others)
     return InputError(
-        f"{table.name}: {table.named(odd or grid.columns)} can be read in two ways, as they share "
-        "few labels with other columns; pass ",
+        f"{table.name}: {table.named(odd or grid.columns)} can be read in two ways, as they are "
+        "unlike the other columns; pass ",
         Option("format", grid.format),
         " if all hold votes, or list those that do with ",
         options(label=",".join(others) if can_list else None),

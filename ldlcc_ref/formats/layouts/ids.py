@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
-from unicodedata import normalize
 
 from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts.ballots import Ballots
-from ldlcc_ref.formats.layouts.fields import UPLOAD_PREFIX
+from ldlcc_ref.formats.layouts.fields import UPLOAD_PREFIX, upload_name
 from ldlcc_ref.formats.layouts.layout import (
     FILE,
     NOBODY,
@@ -97,7 +96,7 @@ def _check_uploads(ballots: Ballots, choices: Choices) -> None:
     paths = ballots.item if choices.item else ballots.beside(lambda layout: layout.content)
     is_upload = paths.where(UPLOAD_PREFIX.match)
     uploads = ballots.take(is_upload)
-    names = paths.take(is_upload).renamed(lambda path: UPLOAD_PREFIX.sub("", path))
+    names = paths.take(is_upload).renamed(upload_name)
     first = names.first_rows()
     is_split = uploads.item.codes != uploads.item.codes[first]
     is_split &= uploads.file != uploads.file[first]
@@ -122,9 +121,7 @@ def check_content(ballots: Ballots) -> None:
     if layout.content is None:
         return
     shown = ballots.beside(lambda each: each.content)
-    shown = shown.renamed(
-        lambda cell: label_key(re.sub(r"\?\S*$", "", UPLOAD_PREFIX.sub("", cell)))
-    )
+    shown = shown.renamed(lambda cell: label_key(re.sub(r"\?\S*$", "", upload_name(cell))))
     first = ballots.item.first_rows()
     is_filled = shown.where(bool)
     differs = (shown.codes != shown.codes[first]) & is_filled & is_filled[first]
@@ -145,12 +142,11 @@ def id_notes(role: str, ids: Column) -> Iterator[str]:
     idle = list(compress(ids.names, (ids.counts() == 0).tolist()))
     if idle:
         yield f"{counted(len(idle), role)} without votes: {listing(idle)}"
-    if role == "item" and "".join(ids.names).isascii():  # which may be millions
+    if role == "item":  # which may be millions
         return
     first_like: dict[str, str] = {}
     for name in ids.names:
-        key = label_key(name) if role == "worker" else normalize("NFKC", name)
-        twin = first_like.setdefault(key, name)
+        twin = first_like.setdefault(label_key(name), name)
         if twin != name:
             yield f"{show(twin)} and {show(name)} were kept as different {role}s"
             return

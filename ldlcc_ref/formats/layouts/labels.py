@@ -10,9 +10,12 @@ from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats import classes
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts.ballots import Ballots
+from ldlcc_ref.formats.layouts.grouping import is_free_text
 from ldlcc_ref.formats.layouts.layout import KNOWN_ANSWER, Choices
+from ldlcc_ref.formats.layouts.second_answers import firmly
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
 from ldlcc_ref.formats.spellings import is_gap, spelling_note
+from ldlcc_ref.names import NUMBER
 
 _WITH_CLASS_NUMBERS = {"cleanlab", "matrix", "ceka", "peerannot", "peerannot-by-worker"}
 _REASONS = {
@@ -39,7 +42,7 @@ def as_votes(ballots: Ballots, choices: Choices, notes: list[str]) -> tuple[Ball
         raise _free_text(votes, votes.label)
     votes = _without(votes, _no_vote_reasons(votes, choices, notes), skipped)
     for role in ("item", "worker"):
-        votes = _without_unnamed(votes, role, skipped, notes)
+        votes = _without_unnamed(votes, role, choices, skipped, notes)
     votes = replace(votes, label=votes.label.compact())
 
     if choices.classes.names:
@@ -84,15 +87,21 @@ def _no_vote_reasons(ballots: Ballots, choices: Choices, notes: list[str]) -> Co
 
 
 def _without_unnamed(
-    ballots: Ballots, role: str, skipped: Counter[str], notes: list[str]
+    ballots: Ballots, role: str, choices: Choices, skipped: Counter[str], notes: list[str]
 ) -> Ballots:
     ids = getattr(ballots, role)
     if "" not in ids.names:
         return ballots
     blank = np.flatnonzero(~ids.where(bool))
-    if len(blank):
-        rows = counted(len(blank), "such row")
-        notes.append(f"{ballots.place(blank[0])} has no {role}; {rows} skipped")
+    if not len(blank):
+        return ballots
+    cause = f"{ballots.place(blank[0])} has no {role}; {counted(len(blank), 'such row')}"
+    if len(blank) > 4 and 3 * len(blank) > len(ballots) and not choices.is_firm:
+        raise InputError(  # as where a name stands once for a block of rows
+            f"{cause} would be lost; fill in the {role} on every row, or skip them with ",
+            firmly(ballots),
+        )
+    notes.append(f"{cause} skipped")
     return _without(ballots, ids.renamed(lambda name: "" if name else f"no {role}"), skipped)
 
 
@@ -150,19 +159,21 @@ def _in_found_classes(votes: Ballots, notes: list[str]) -> Column:
     if gaps:
         cause = f"kept as classes, though they look like missing values: {listing(gaps)}"
         notes.append(Message(f"{name}: {cause}; list them in ", Option("missing"), " to skip them"))
-    slips = classes.likely_slips(labels)
-    if slips:
-        pairs = ", ".join(f"{show(rare)} (like {show(usual)})" for rare, usual in slips[:3])
-        notes.append(f"{name}: kept as classes, but used once and perhaps cut or mistyped: {pairs}")
+    uses = dict(zip(labels.names, labels.counts().tolist(), strict=True))
+    words = [word for word in uses if not NUMBER.fullmatch(word)]
+    usual = classes.Classes(tuple(word for word in words if uses[word] > 1))
+    for rare in [word for word in words if uses[word] == 1][:5]:
+        near = usual.nearest(rare)
+        if near:
+            notes.append(f"{name}: {show(rare)} is kept as a class, but may be {show(near)}")
     return labels
 
 
 def _check_are_classes(votes: Ballots, labels: Column) -> None:
     n_classes = len(labels.names)
     is_one_per_item = n_classes > 50 and n_classes >= np.count_nonzero(votes.item.counts())
-    are_seldom_repeated = n_classes > 20 and 2 * n_classes > len(votes)
     are_people = len(list(filter(_WORKER_ID.fullmatch, labels.names))) > 2
-    if n_classes > MAX_CLASSES or is_one_per_item or are_seldom_repeated or are_people:
+    if n_classes > MAX_CLASSES or is_one_per_item or is_free_text(labels) or are_people:
         raise _free_text(votes, labels)
 
 

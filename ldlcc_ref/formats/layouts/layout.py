@@ -40,6 +40,13 @@ class Choices:
     def by_question(self) -> bool:
         return self.questions is not None
 
+    def asks_for(self, question: str) -> bool:
+        """Whether it is named, or its group is, or one of its check-boxes."""
+        return any(
+            f"{name}/".startswith(f"{question}/") or question.startswith(f"{name}/")
+            for name in self.questions or ()
+        )
+
     @property
     def is_firm(self) -> bool:
         """Naming both the format and the item answers any doubt about second answers."""

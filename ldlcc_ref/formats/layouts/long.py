@@ -8,9 +8,10 @@ import numpy as np
 
 from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.layouts import fields, question_column, roles
-from ldlcc_ref.formats.layouts.answers import Answer, Rows, answer_columns, as_answers, is_plausible
+from ldlcc_ref.formats.layouts.answers import Answer, answer_columns, as_answers, is_plausible
 from ldlcc_ref.formats.layouts.counts import TALLY
-from ldlcc_ref.formats.layouts.fields import Cells, Field, Reason, Text
+from ldlcc_ref.formats.layouts.fields import Cells, Field, Renamed, Text
+from ldlcc_ref.formats.layouts.grouping import n_distinct, paired, recurs
 from ldlcc_ref.formats.layouts.layout import (
     EMPTY,
     HEADER,
@@ -27,8 +28,9 @@ from ldlcc_ref.formats.layouts.layout import (
 from ldlcc_ref.formats.layouts.nested import WORDING, parsed
 from ldlcc_ref.formats.layouts.owners import Owners, find_owners
 from ldlcc_ref.formats.layouts.presets import NO_TOOL, Tool, Void
-from ldlcc_ref.formats.layouts.sides import label_by_side
+from ldlcc_ref.formats.layouts.sides import check_sides
 from ldlcc_ref.formats.messages import listing
+from ldlcc_ref.formats.spellings import yes_or_no
 from ldlcc_ref.formats.tables.headers import TOTALS, header_key, role_of
 from ldlcc_ref.formats.tables.table import Table
 
@@ -43,12 +45,11 @@ def long_layout(table: Table, tool: Tool, choices: Choices, format: str) -> Layo
         _check_no_list_of_votes(table)
 
     every = choices.by_question and not _has_question_column(owners, choices)
-    rows = Rows(table, owners.any_item(), owners.any_worker(), owners.columns())
     if tool is NO_TOOL and len(named or roles.usual(table, "label")) != 1:
-        _check_no_totals(rows)
-    columns = named or answer_columns(rows, tool, choices, every)
+        _check_no_totals(owners)
+    columns = named or answer_columns(owners, every)
     if not columns:
-        roles.only(table, "label", [])
+        table.only("label", [])
     answers = as_answers(table, columns, tool, choices)
     if not named:
         answers = _wanted(table, answers, tool, choices)
@@ -65,7 +66,9 @@ def long_layout(table: Table, tool: Tool, choices: Choices, format: str) -> Layo
     )
     layout = _with_question_column(layout, owners, tool, choices, used)
     if len(answers) == 1:
-        layout = _with_sides_and_counts(layout, choices, used)
+        layout = _with_counts(layout, choices, used)
+        if not choices.is_firm:
+            check_sides(layout, used)
     if tool is NO_TOOL and not choices.batch:
         _check_ids_are_items(layout, choices, used)
         _check_status_is_the_votes(layout, choices, used)
@@ -206,8 +209,8 @@ class _Slots:
         reasons = []
         for void, columns in self._void_columns.items():
             for index in roles.beside(self.owners.table, path, columns):
-                reasons.append(Reason(index, void.cells, void.reason))
-        return fields.first_filled(*reasons)
+                reasons.append(Renamed(Cells(index), void.reason_for))
+        return fields.first_filled(*reasons) if reasons else EMPTY
 
 
 def _with_question_column(
@@ -237,21 +240,18 @@ def _with_question_column(
 
 
 def _asked_in(slot: Slot, column: Field, tool: Tool, choices: Choices, n_slots: int) -> Slot:
-    if tool.name == "prodigy" and tool.answers == "answer":  # accept or reject, for each tag
-        label = fields.yes_or_no(slot.label) if choices.by_question else slot.label
+    if tool.tag:
+        label = Renamed(slot.label, yes_or_no) if choices.by_question else slot.label
         question = fields.joined(Text("label"), column)
         return replace(slot, label=label, question=question, kind=Kind.BOX)
     return replace(slot, question=column if n_slots == 1 else fields.joined(column, slot.question))
 
 
-def _with_sides_and_counts(layout: Layout, choices: Choices, used: Collection[int]) -> Layout:
-    table, slot = layout.table, layout.slots[0]
-    if isinstance(slot.label, Cells):
-        slot = replace(slot, label=label_by_side(table, slot, choices, used, layout.item_name))
-    tallies = [index for index in table.matching(TALLY) if index not in used]
-    if choices.worker == NOBODY and tallies:
-        slot = replace(slot, count=tallies[0])
-    return replace(layout, slots=(slot,))
+def _with_counts(layout: Layout, choices: Choices, used: Collection[int]) -> Layout:
+    tallies = [index for index in layout.table.matching(TALLY) if index not in used]
+    if choices.worker != NOBODY or not tallies:
+        return layout
+    return replace(layout, slots=(replace(layout.slots[0], count=tallies[0]),))
 
 
 def _with_other_questions(
@@ -267,10 +267,11 @@ def _with_other_questions(
     return replace(layout, slots=(*layout.slots, *slots))
 
 
-def _check_no_totals(rows: Rows) -> None:
+def _check_no_totals(owners: Owners) -> None:
     """Sums under columns of 0 and 1 would hide that they are flags."""
-    table = rows.table
-    if table.n_rows and not rows.worker.read(table)[-1] and header_key(table[0][-1]) in TOTALS:
+    table = owners.table
+    ends_without_worker = table.n_rows and not owners.any_worker().read(table)[-1]
+    if ends_without_worker and header_key(table[0][-1]) in TOTALS:
         raise InputError(f"{table.at(-1)} looks like a row of totals; delete it")
 
 
@@ -297,13 +298,12 @@ def _check_ids_are_items(layout: Layout, choices: Choices, used: Collection[int]
     if choices.item is not None or header_key(layout.item_name) not in ("id", "uid"):
         return
     worker = slot.worker.read(table)
-    if slot.item.read(table).counts().max(initial=0) > 1 or len(worker.names) < 2:
+    if recurs(slot.item.read(table)) or len(worker.names) < 2:
         return
     rest = [index for index in range(len(table.header)) if index not in used]
     rivals = []
     for index, column in zip(rest, table.columns(rest), strict=True):
-        pairs = column.codes.astype(np.int64) * len(worker.names) + worker.codes
-        is_once_each = question_column.n_distinct(pairs) > 0.9 * table.n_rows
+        is_once_each = n_distinct(paired(column.codes, worker)) > 0.9 * table.n_rows
         if is_once_each and len(column.names) < 0.9 * table.n_rows:
             rivals.append(index)
     if rivals:
@@ -319,7 +319,7 @@ def _check_status_is_the_votes(layout: Layout, choices: Choices, used: Collectio
     for index, void in statuses:
         if index in used:
             continue
-        is_void = Reason(index, void.cells).read(table).where(bool)
+        is_void = table[index].where(void.reason_for)
         item = layout.slots[0].item.read(table)
         n_void = np.bincount(item.codes[is_void], minlength=len(item.names))
         is_hit = n_void > 0

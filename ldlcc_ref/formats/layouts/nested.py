@@ -21,7 +21,8 @@ from ldlcc_ref.formats.tables.records import Record, parse_json, records_table
 from ldlcc_ref.formats.tables.table import Table
 
 WORDING = "wording of "  # before an answer's path: the column that holds its question's words
-_CHOICE_KEYS = ("choices", "rating", "taxonomy", "selected", "choice", "label")
+_STUDIO_KEYS = ("choices", "rating", "number", "taxonomy", "selected")  # each wraps an answer
+_CHOICE_KEYS = (*_STUDIO_KEYS, "choice", "label")
 _SHAPES = ({"start", "end"}, {"startOffset"}, {"width", "height"}, {"points"})
 _POINT = {"x", "y"}  # outside a tool's results, these could be two workers
 _DRAWN = '{"drawn": true}'  # stands for spans and boxes, which may be huge and are never read
@@ -134,7 +135,7 @@ def _flatten(value: Any, path: str, cells: Record, has_lists: bool) -> None:
         cells[path] = value
     elif _is_shape(value) and not path.startswith(("data", "meta")):
         cells[path] = _DRAWN
-    elif len(value) == 1 and next(iter(value)) in _CHOICE_KEYS[:4]:
+    elif len(value) == 1 and next(iter(value)) in _STUDIO_KEYS:
         cells[path] = cell_text(_choice(value))
     elif role_of(path) == "worker" and (value.get("email") or value.get("id")):
         cells[path] = value.get("email") or value["id"]
@@ -237,9 +238,12 @@ def _lists_side_by_side(plural: set[str], single: set[str], choices: Choices) ->
     """Among lists of plain values, those of labels and of what goes with them."""
     role_by_path = {path: role_of(path, plural=True) for path in plural}
     for role in ("item", "worker", "label"):
+        given = getattr(choices, role)
         for path in plural:
-            if f".{path}".endswith(f".{getattr(choices, role)}"):
+            if f".{path}".endswith(f".{given}"):
                 role_by_path[path] = role
+            elif given and role_by_path[path] == role == "label":
+                role_by_path[path] = ""
     roles = set(role_by_path.values())
     are_tags = "tokens" in plural or "words" in plural
     if "label" not in roles or are_tags:

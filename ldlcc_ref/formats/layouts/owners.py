@@ -1,11 +1,12 @@
 """Whose an answer is: the columns of a long table that hold its item and its worker."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from ldlcc_ref.errors import InputError, Option
+from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.layouts import fields, question_column, roles
-from ldlcc_ref.formats.layouts.fields import Cells, Field, RowNumber, Text, UploadName
+from ldlcc_ref.formats.layouts.fields import Cells, Field, Renamed, RowNumber, Text
+from ldlcc_ref.formats.layouts.grouping import recurs
 from ldlcc_ref.formats.layouts.layout import (
     EMPTY,
     FILE,
@@ -68,26 +69,24 @@ class Owners:
         names = [self.table.header[index] for index in _indices(self.items + self.workers)]
         return any(roles.same_slot(self.table, path, name) for name in names)
 
-    def _item_parts(self, path: str) -> list[int | str]:
+    def _item_parts(self, path: str) -> Sequence[int | str]:
         if self.choices.item is not None:
             return [self._one_beside(path, "item", place) for place in self.items]
         for place in self.items:
-            near: list[int | str] = (
-                [place] if isinstance(place, str) else [*self._near(path, place)]
-            )
-            if len(near) == 1:
+            if isinstance(place, str):
+                return [place]
+            near = roles.beside(self.table, path, place)
+            is_answers_own = self.tool is not NO_TOOL and near != place
+            if len(near) == 1 or is_answers_own:
                 return near
         if self.tool is NO_TOOL:
-            return [self._one_beside(path, "item", self.items[-1])]
+            return [roles.only(self.table, "item", near)]
         return near  # a task's inputs, where the export has no id for it
-
-    def _near(self, path: str, columns: list[int]) -> list[int]:
-        return roles.beside(self.table, path, columns)
 
     def _one_beside(self, path: str, role: str, place: Place) -> int | str:
         if isinstance(place, str):
             return place
-        return roles.only(self.table, role, self._near(path, place))
+        return roles.only(self.table, role, roles.beside(self.table, path, place))
 
     def _field(self, part: int | str) -> Field:
         if isinstance(part, int):
@@ -95,7 +94,7 @@ class Owners:
         if part == ROW:
             return RowNumber()
         if part == UPLOAD:
-            return UploadName(_upload_column(self.table))
+            return Renamed(Cells(_upload_column(self.table)), fields.upload_name)
         words = {NOBODY: UNKNOWN_WORKER, FILE: self.choices.file_name}
         return Text(words[part] or "") if part in words else EMPTY
 
@@ -146,9 +145,7 @@ def _place(table: Table, role: str, name: str, words: tuple[str, ...]) -> Place:
 def _question(table: Table, tool: Tool, choices: Choices, taken: set[int]) -> int | None:
     if tool is NO_TOOL:
         return question_column.named_column(table, choices, taken)
-    if tool.name == "prodigy" and tool.answers == "answer":  # the tag to accept or reject
-        return next((index for index in table.matching("label") if index not in taken), None)
-    return None
+    return next((index for index in table.matching(tool.tag) if index not in taken), None)
 
 
 def _tool_places(table: Table, tool: Tool, role: str, patterns: tuple[str, ...]) -> list[Place]:
@@ -162,13 +159,8 @@ def _tool_places(table: Table, tool: Tool, role: str, patterns: tuple[str, ...])
         elif columns:
             places.append(columns)
     if not places:
-        raise InputError(
-            f"{table.name}: no {role} column is recognised among {listing(table.header, 12)}, so "
-            f"it is not a {tool.name} export as we know them; see ",
-            Option("format"),
-            " and ",
-            Option(role),
-        )
+        remedy = Message(f"it is not a {tool.name} export; see ", Option("format"), " and ")
+        table.only(role, [], Message(remedy, Option(role)))
     return places
 
 
@@ -208,7 +200,8 @@ def _usual_workers(table: Table, choices: Choices, taken: set[int]) -> list[Plac
         f"{table.name}: no worker column is recognised among {listing(table.header, 12)}; ",
         *advice,
         Option("worker", NOBODY),
-        " if the workers are unknown",
+        " if the workers are unknown, or list the columns of votes or counts with ",
+        Option("label"),
     )
 
 
@@ -218,7 +211,7 @@ def _has_no_room_for_workers(table: Table, choices: Choices, taken: set[int]) ->
     for index in labels.intersection(table.inner or ()):
         # A list that repeats a label is of votes, and is not one worker's ticks.
         by_record = table[index].combined(RowNumber().read(table), "{} {}".format)
-        if choices.batch or by_record.counts().max() > 1:
+        if choices.batch or recurs(by_record):
             return True
     if len(table.header) != 2 or table.inner:
         return False

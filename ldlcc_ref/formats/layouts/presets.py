@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.layouts.layout import FILE, KNOWN_ANSWER, ROW, Choices
+from ldlcc_ref.formats.spellings import label_key
 from ldlcc_ref.formats.tables.headers import CONTENT_NAMES, find_columns
 from ldlcc_ref.formats.tables.table import Table
 
@@ -16,6 +17,12 @@ class Void:
     column: str
     cells: str
     reason: str = ""  # the cell itself, if there is none
+
+    def reason_for(self, cell: str) -> str:
+        key = label_key(cell)
+        if not re.fullmatch(self.cells, key):
+            return ""
+        return self.reason or f"status {key[:30] or 'empty'}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class Tool:
     answers: str = ""  # each match is a question
     own: str = ""  # if the answers lie among the task's data: the columns that are neither
     prefix: str = ""  # of an answer's column, before the question's name
+    tag: str = ""  # the column that says what an answer accepts or rejects
     voids: tuple[Void, ...] = ()
     contents: tuple[str, ...] = ()  # is the same wherever the item's id is
     nested: str = ""  # may hold JSON that is to be opened
@@ -39,7 +47,8 @@ class Tool:
 
 _CONTENT = "|".join(sorted(CONTENT_NAMES))
 _TRUE = "true|1"
-_UNAPPROVED = Void("assignmentstatus", "(?!approved|submitted|accepted).*")
+_UNAPPROVED = Void("assignmentstatus", "(?!approved|submitted|accepted).+")
+_TAINTED = Void(r"(.+\.)?tainted", _TRUE, "tainted")
 _DISCARDED = (
     "reject(ed)?|declined|denied|invalid|spam|cancell?ed|discarded|deleted|skipped|ignored|draft"
     "|expired|returned|timed.?out"
@@ -55,7 +64,7 @@ NO_TOOL = Tool(
         _UNAPPROVED,
         Void(_STATUS, _DISCARDED),
         Void(r"(.+\.)?(is|was)?_?approved", "false|0", "status rejected"),
-        Void("tainted", _TRUE, "tainted"),
+        _TAINTED,
         Void(r"(.+\.)?(is|was)?_?rejected", _TRUE, "status rejected"),
         Void(r"(.+\.)?(is|was)?_?(cancell?ed|skipped)", _TRUE, "cancelled"),
     ),
@@ -95,7 +104,7 @@ TOOLS = (
         items=("unitid",),
         workers=("workerid",),
         own="_.*|orig_.*|.*_gold(_.*)?",
-        voids=(Void("_tainted", _TRUE, "tainted"),),
+        voids=(_TAINTED,),
         contents=(_CONTENT,),
         nested=".*",
     ),
@@ -116,6 +125,7 @@ TOOLS = (
         items=("id",),
         workers=("annotator",),
         own="id|annotat(or|ionid)|(cre|upd)atedat|leadtime|agreement",
+        voids=(Void("was_cancelled", _TRUE, "cancelled"),),
         contents=(_CONTENT,),
         nested=".*",
     ),
@@ -156,6 +166,7 @@ TOOLS = (
         items=("inputhash",),
         workers=_PRODIGY_WORKERS,
         answers="answer",
+        tag="label",
         voids=(Void("answer", "(?!accept$|reject$).*"), _PRODIGY_REVIEWER),
         contents=("label", "taskhash"),
         nested="meta|versions",
@@ -183,8 +194,7 @@ TOOLS = (
     Tool(
         "sagemaker",
         marks=(".+-metadata", "source(-ref)?"),
-        refusal="SageMaker's output manifest, without the workers' answers; give the folder "
-        "annotations/worker-response",
+        refusal="SageMaker's output manifest; give the folder annotations/worker-response",
     ),
     Tool(
         "sagemaker",
@@ -229,7 +239,7 @@ def recognise_tool(table: Table, choices: Choices) -> Tool:
 def _check_holds_votes(table: Table, tool: Tool) -> None:
     if tool.refusal:
         raise InputError(f"{table.name} is {tool.refusal}")
-    if tool.name == "prodigy" and tool.answers == "answer":
+    if tool.tag:
         # In a manual interface, `accept` only saves what the worker drew.
         for index in table.matching("_?view_id"):
             if any(view.endswith("_manual") for view in table[index].names):

@@ -2,15 +2,12 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts import roles
-from ldlcc_ref.formats.layouts.answers import varies_within
+from ldlcc_ref.formats.layouts.grouping import n_distinct, paired, varies_within
 from ldlcc_ref.formats.layouts.layout import Choices, Slot
 from ldlcc_ref.formats.layouts.times import clock_columns
 from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.paper.checks import Ints
 
 _MOST_QUESTIONS = 50  # in a column that does not say by its name what it holds
 
@@ -52,14 +49,14 @@ def _dividing_column(table: Table, slot: Slot, indices: list[int]) -> int | None
     """The column that tells apart nearly all of many second answers."""
     item, worker, label = (part.read(table) for part in (slot.item, slot.worker, slot.label))
     counts = label.where(bool) & ~slot.void.read(table).where(bool)
-    pairs = (item.codes.astype(np.int64) * len(worker.names) + worker.codes)[counts]
+    pairs = paired(item.codes, worker)[counts]
     n_pairs = n_distinct(pairs)
     n_again = len(pairs) - n_pairs
     if 10 * n_again <= len(pairs):
         return None
 
     def told_apart(column: Column) -> int:
-        return n_distinct(pairs * len(column.names) + column.codes[counts]) - n_pairs
+        return n_distinct(paired(pairs, column.take(counts))) - n_pairs
 
     if not told_apart(label):
         return None
@@ -69,7 +66,3 @@ def _dividing_column(table: Table, slot: Slot, indices: list[int]) -> int | None
         if is_few and not is_copy and told_apart(column) > 0.9 * n_again:
             return index
     return None
-
-
-def n_distinct(codes: Ints) -> int:
-    return len(codes) - int(np.count_nonzero(np.diff(np.sort(codes, kind="stable")) == 0))

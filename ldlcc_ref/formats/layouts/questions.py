@@ -10,15 +10,13 @@ import numpy as np
 from ldlcc_ref.errors import InputError, Message, Option
 from ldlcc_ref.formats.classes import LISTED, multi_label, usual_spellings
 from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.layouts.answers import varies_within
 from ldlcc_ref.formats.layouts.ballots import Ballots
-from ldlcc_ref.formats.layouts.fields import NO, YES
+from ldlcc_ref.formats.layouts.grouping import n_distinct, paired, varies_within
 from ldlcc_ref.formats.layouts.layout import NOBODY, UNNAMED_QUESTION, Choices, Kind, separated
 from ldlcc_ref.formats.layouts.nested import parsed
-from ldlcc_ref.formats.layouts.question_column import n_distinct
 from ldlcc_ref.formats.layouts.second_answers import are_ticks, firmly
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
-from ldlcc_ref.formats.spellings import label_key
+from ldlcc_ref.formats.spellings import NO, YES, label_key
 from ldlcc_ref.formats.tables.nesting import cell_text
 from ldlcc_ref.names import natural_order
 from ldlcc_ref.paper.checks import Ints, Mask
@@ -85,8 +83,7 @@ def _can_be_one(answered: Ballots) -> bool:
     if any(len(layout.label_names) > 1 for layout in answered.layouts):
         return False
     pairs = answered.pairs()
-    with_question = pairs * len(answered.question.names) + answered.question.codes
-    return n_distinct(pairs) == n_distinct(with_question)
+    return n_distinct(pairs) == n_distinct(paired(pairs, answered.question))
 
 
 def _several_questions(ballots: Ballots, questions: list[str]) -> InputError:
@@ -123,6 +120,7 @@ def _check_not_structured(ballots: Ballots, labels: Collection[str], choices: Ch
                 f"{ballots.place(ballots.label.first_row(label))}: {show(label)} is a structured "
                 "answer, such as spans or boxes, and a vote must be one class; pick another with ",
                 Option("label"),
+                ", which may be a dotted path into the cell",
             )
 
 
@@ -155,7 +153,7 @@ def by_question(ballots: Ballots, choices: Choices, notes: list[str]) -> dict[st
     found: dict[str, Ballots] = {}
     groups = {}
     for question, part in _parted(ballots, choices, notes):
-        if not _could_be_asked(question, asked):
+        if asked and not choices.asks_for(question):
             groups[question] = ""
         elif _has_boxes(question, part, choices):
             boxes = _boxes(question, part, choices, notes)
@@ -210,13 +208,6 @@ def _check_limit(name: str, n_questions: int) -> None:
             " and ",
             Option("label"),
         )
-
-
-def _could_be_asked(question: str, asked: Collection[str]) -> bool:
-    return not asked or any(
-        name == question or name.startswith(f"{question}/") or question.startswith(f"{name}/")
-        for name in asked
-    )
 
 
 def _meant(ballots: Ballots, name: str, groups: dict[str, str], choices: Choices) -> list[str]:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import TypeGuard
 
 from ldlcc_ref.errors import InputError, Message, Option
-from ldlcc_ref.formats.layouts.layout import WORDS, options, separated
+from ldlcc_ref.formats.layouts.layout import WORDS, separated
 from ldlcc_ref.formats.messages import listing, show
 from ldlcc_ref.formats.tables.delimited import split_cells
 from ldlcc_ref.formats.tables.headers import ROLES, candidates, header_key, role_of
@@ -133,20 +133,13 @@ def beside(table: Table, path: str, columns: list[int]) -> list[int]:
 
 def only(table: Table, role: str, found: Sequence[int]) -> int:
     """The one column in `found`. None or several are an error."""
-    if len(found) == 1:
-        return found[0]
-    if not found:
-        cause = f"no {role} column is recognised among {listing(table.header, 12)}"
-        raise InputError(f"{table.name}: {cause}; name it with ", Option(role))
-    cause = f"{table.named(found)} could each be the {role}"
-    if len({table.header[index] for index in found}) < len(found):
-        raise InputError(f"{table.name}: {cause}; give them different names")
-    raise InputError(f"{table.name}: {cause}; pass ", one_of(table, role, found))
+    remedy = Message("pass ", one_of(table, role, found)) if len(found) > 1 else ""
+    return table.only(role, found, remedy)
 
 
 def one_of(table: Table, role: str, found: Sequence[int]) -> Message:
     """The options that name each of the first few columns."""
-    return separated(" or ", [options(**{role: table.header[index]}) for index in found[:3]])
+    return separated(" or ", [Option(role, table.header[index]) for index in found[:3]])
 
 
 def short_names(paths: Sequence[str], marks: str = ".:") -> list[str]:

@@ -10,8 +10,8 @@ from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.layouts import times
 from ldlcc_ref.formats.layouts.ballots import Ballots
 from ldlcc_ref.formats.layouts.fields import Cells
+from ldlcc_ref.formats.layouts.grouping import n_distinct, paired
 from ldlcc_ref.formats.layouts.layout import FILE, NOBODY, UNKNOWN_WORKER, Choices, Layout, options
-from ldlcc_ref.formats.layouts.question_column import n_distinct
 from ldlcc_ref.formats.messages import show
 from ldlcc_ref.paper.checks import Ints, Mask
 
@@ -30,7 +30,7 @@ class _Again:
         n_pairs = n_distinct(pairs)
         if n_pairs == len(votes):
             return _Again(len(votes), 0, 0)
-        n_answers = n_distinct(pairs * len(votes.label.names) + votes.label.codes)
+        n_answers = n_distinct(paired(pairs, votes.label))
         return _Again(len(votes), len(votes) - n_answers, n_answers - n_pairs)
 
     @property
