@@ -16,7 +16,7 @@ from ldlcc_ref.formats.messages import counted, show
 from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files, writing
 from ldlcc_ref.report.certificate import render_certificate
 
-_VOTE_FLAGS = ("format", "item", "worker", "label", "missing", "sheet")
+_VOTE_FLAGS = ("format", "item", "worker", "label", "missing", "skip_others", "sheet")
 _MOST_CLASSES = 30  # on a terminal; the JSON has them all
 _MOST_WORKERS = 10
 
@@ -57,7 +57,8 @@ def deliver(options: Namespace) -> int:
 def _vote_options(options: Namespace) -> dict[str, Any]:
     given = {name: getattr(options, name) for name in _VOTE_FLAGS if getattr(options, name)}
     if given and not options.votes:
-        raise ValueError(f"--{next(iter(given))} says how to read the votes; give --votes too")
+        flag = next(iter(given)).replace("_", "-")
+        raise ValueError(f"--{flag} says how to read the votes; give --votes too")
     if "missing" in given:
         given["missing"] = read_classes(given["missing"], encoding=options.encoding)
     return given

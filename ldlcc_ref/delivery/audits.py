@@ -15,7 +15,7 @@ from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.answers import Answers, open_sheets, read_answers
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.messages import listing, show
-from ldlcc_ref.formats.sheet_rows import SheetRows, is_question_column, question_column
+from ldlcc_ref.formats.sheet_rows import SheetRows
 from ldlcc_ref.formats.tickets import Ticket
 from ldlcc_ref.formats.writing import input_paths
 from ldlcc_ref.job.labels import labels_by_question
@@ -74,18 +74,18 @@ class Case:
         self.by_question = labels_by_question(result, classes=classes, encoding=encoding)
         sheets = open_sheets(answers, encoding)
         self.inputs = input_paths(answers, list(self.by_question.values()))
-        self._refuse_other_questions(sheets)
         self.drawn = self._drawn_audit(sheets)  # None before the first sheet
 
         self._sheets: list[SheetRows] = []
         self._earlier: list[SheetRows] = []
         for sheet in sheets:
             places = sheet.first_places()
-            others = [places[ticket] for ticket in places if not self._is_drawn(ticket)]
+            others = [ticket for ticket in places if not self._is_drawn(ticket)]
             if others:
-                self._check_taught(sheet, others[0])
+                self._check_taught(sheet, others[0], places[others[0]])
                 self._earlier.append(sheet)
             else:
+                self._refuse_other_questions(sheet)
                 self._sheets.append(sheet)
         if self.drawn is None:
             self._refuse_picked_items()
@@ -95,11 +95,9 @@ class Case:
         audits = []
         for question, labels in self.by_question.items():
             answers = self._answers(self._sheets, question, labels.codes)
-            if self._earlier:
-                added = self._answers(self._earlier, question).added
-                for name, texts in answers.added.items():
-                    added[name] = added.get(name, {}) | texts
-                answers = replace(answers, added=added)
+            if self._earlier:  # what was unsure there may be asked again
+                merged = self._answers(self._earlier + self._sheets, question)
+                answers = replace(answers, given=merged.given, added=merged.added)
             plan = plan_in(ticket, list(frozen.lineups).index(question), labels)
             shuffle = ticket.shuffled(labels.items)
             audits.append(Audit(question, labels, frozen.lineups[question], plan, shuffle, answers))
@@ -114,7 +112,14 @@ class Case:
         self, sheets: Sequence[SheetRows], question: str, shown: Ints | None = None
     ) -> Answers:
         labels = self.by_question[question]
-        return read_answers(sheets, labels.items, labels.classes, question=question, labels=shown)
+        return read_answers(
+            sheets,
+            labels.items,
+            labels.classes,
+            question=question,
+            questions=list(self.by_question),
+            labels=shown,
+        )
 
     def _is_drawn(self, ticket: Ticket) -> bool:
         return self.drawn is not None and ticket == self.drawn[0]
@@ -140,53 +145,59 @@ class Case:
     def _frozen_for(self, ticket: Ticket) -> Frozen | None:
         """The labels in the ticket's order, unless it was drawn from other labels."""
         positive = positive_in(ticket)
-        for labels in self.by_question.values():
-            if positive is not None and positive not in labels.classes:
-                return None
+        if positive is not None and not self._has_class(positive):
+            return None
         if ticket.version == 1 and len(self.by_question) > 1:
             return None
         frozen = freeze(self.by_question, ticket.version, positive)
         return frozen if [frozen.fingerprint] == ticket.terms["result"] else None
 
-    def _check_taught(self, sheet: SheetRows, place: str) -> None:
-        """Refuse a sheet of another result, unless these labels hold all of its answers."""
-        settled = {name: settled_items(labels) for name, labels in self.by_question.items()}
-        is_taught = any(mask.any() for mask in settled.values())
+    def _check_taught(self, sheet: SheetRows, ticket: Ticket, place: str) -> None:
+        """Refuse a sheet of another result, unless these labels hold most of its answers."""
+        n_answers = 0
+        n_held = 0
         for question, labels in self.by_question.items():
-            if is_taught:
+            settled = settled_items(labels)
+            if settled.any():
                 given = self._answers([sheet], question).given
-                is_held = settled[question] & (given == labels.codes)
-                is_taught = bool(is_held[given >= 0].all())
-        if not is_taught:
+                n_answers += int(np.sum(given >= 0))
+                n_held += int(np.sum(settled & (given == labels.codes)))
+        if n_held > n_answers / 2:
+            return
+        positive = positive_in(ticket)
+        if positive is not None and not self._has_class(positive):
             raise InputError(
-                f"{place} was drawn from another result, or the result was refitted or edited "
-                "since; give the result as it was, or keep the answers by running ldlcc label "
-                "with ",
-                Option("answers"),
-                " and start a new audit of that result",
+                f"{place} is of an audit of the class {show(positive)}, which the result lacks; "
+                "if it is the right result, add ",
+                Option("classes", positive),
             )
+        raise InputError(
+            f"{place} was drawn from another result, or the result was refitted or edited since, "
+            "as when a spreadsheet saves 007 as 7; give the result as it was, or keep the "
+            "answers by running ldlcc label with ",
+            Option("answers"),
+            " and start a new audit of that result",
+        )
+
+    def _has_class(self, name: str) -> bool:
+        return all(name in labels.classes for labels in self.by_question.values())
 
     def _refuse_picked_items(self) -> None:
         """Answers without a ticket may add to an audit, but cannot stand for one."""
         for sheet in self._sheets:
             for question in self.by_question:
-                sheet.require(question_column("answer", question))
+                self._answers([sheet], question)  # it may be no sheet at all
             if sheet.table.n_rows:
                 raise InputError(
                     f"{sheet.table.name} has no tickets, so nothing shows that its items were "
                     "drawn at random; give a sheet from ldlcc sheet, with its column 'ticket'"
                 )
 
-    def _refuse_other_questions(self, sheets: Sequence[SheetRows]) -> None:
+    def _refuse_other_questions(self, sheet: SheetRows) -> None:
         """Nothing would read the answers to a question that the result does not have."""
-        if "" in self.by_question:
-            return
-        for sheet in sheets:
-            read = {sheet.find(question_column("answer", name)) for name in self.by_question}
-            for index, title in enumerate(sheet.table.header):
-                is_unread = is_question_column(title, ["answer"]) and index not in read
-                if is_unread and any(sheet.table[index].cells()):
-                    raise InputError(
-                        f"{sheet.table.name}: {show(title)} repeats a column, or is none of the "
-                        f"result's questions ({listing(self.by_question)}); rename or delete it"
-                    )
+        others = sheet.other_questions(self.by_question)
+        if others and "" not in self.by_question:
+            raise InputError(
+                f"{sheet.table.name}: {show(others[0])} repeats a column, or is none of the "
+                f"result's questions ({listing(self.by_question)}); rename or delete it"
+            )

@@ -8,6 +8,7 @@ Interval = list[float] | None  # low, estimate, high
 
 CLASS_HEADER = ("class", "count", "share", "precision", "recall")
 JUDGE_HEADER = ("", "checked", "accuracy")
+_TOO_WIDE = 750  # thousandths; the estimate in such an interval rests on two answers at most
 
 
 def by_question(figures: Mapping[str, Any]) -> Mapping[str, Mapping[str, Any]]:
@@ -30,8 +31,9 @@ def judge_rows(judges: Mapping[str, Any], names: Mapping[str, str]) -> list[tupl
     """The panel, and then the workers in `names`, each under the name given there."""
     rows: list[tuple[str, ...]] = [
         ("our labels, uncorrected", "", _percentages(judges["labels"])),
-        ("the majority", "", _percentages(judges["majority"])),
     ]
+    if not _is_alone(judges):
+        rows.append(("the majority", "", _percentages(judges["majority"])))
     for worker, name in names.items():
         score = judges["workers"][worker]
         rows.append((name, f"{score['checked']:,}", _percentages(score["accuracy"])))
@@ -39,6 +41,8 @@ def judge_rows(judges: Mapping[str, Any], names: Mapping[str, str]) -> list[tupl
 
 
 def judges_verdict(judges: Mapping[str, Any], names: Mapping[str, str]) -> str:
+    if _is_alone(judges):
+        return "These votes are one worker's, so there is no panel to beat."
     winners = [name for worker, name in names.items() if judges["workers"][worker]["beats_panel"]]
     if not winners:
         return "No single worker is shown to beat the panel."
@@ -49,10 +53,15 @@ def judges_verdict(judges: Mapping[str, Any], names: Mapping[str, str]) -> str:
     )
 
 
+def _is_alone(judges: Mapping[str, Any]) -> bool:
+    return bool(len(judges["workers"]) + judges["unchecked"] == 1)
+
+
 def _percentages(interval: Interval) -> str:
     """The ends are rounded outwards."""
     if interval is None:
         return "-"
     low, estimate, high = (1000 * share for share in interval)
     low, high = math.floor(low + 1e-6), math.ceil(high - 1e-6)
-    return f"{round(estimate) / 10:.1f}% ({low / 10:.1f} to {high / 10:.1f})"
+    value = "unknown" if high - low > _TOO_WIDE else f"{round(estimate) / 10:.1f}%"
+    return f"{value} ({low / 10:.1f} to {high / 10:.1f})"

@@ -22,7 +22,9 @@ from ldlcc_ref.formats.tickets import Ticket
 from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files
 
 _JSON_VERSION = 1
-_FAR_BELOW = 0.1  # of a class's recall or precision, under the accuracy that is stated
+# How far a class's recall or precision may lie under the stated accuracy without a note.
+_ESTIMATE_BELOW = 0.1
+_LOW_END_BELOW = 0.5
 # A reader would take an added column with one of these names for ours.
 _RESERVED_NAMES = ("question", "answer", "status", "votes")
 
@@ -177,27 +179,27 @@ def _next_step(audits: Sequence[Audit]) -> str:
 
 
 def _weak_classes(by_question: dict[str, Any]) -> list[str]:
-    """A high accuracy must not hide a class that the answers say is poorly labelled."""
+    """A high accuracy must not hide a class that is poorly labelled, or hardly checked."""
     weak = []
     for question, figures in by_question.items():
         accuracy = figures["accuracy_at_least"] or 0
         for name, of_class in figures["classes"].items():
             for measure in ("recall", "precision"):
                 low, estimate, _ = of_class[measure] or (1, 1, 1)
-                if estimate < accuracy - _FAR_BELOW:
+                if estimate < accuracy - _ESTIMATE_BELOW or low < accuracy - _LOW_END_BELOW:
                     weak.append((estimate, low, measure, name, question))
     if not weak:
         return []
     estimate, low, measure, name, question = min(weak)
     under = f" under {show(question)}" if question else ""
-    advice = Message("draw an audit with ", Option("positive", name))
-    if not all(name in figures["classes"] for figures in by_question.values()):
-        advice = Message("label that question alone, and ", advice)
+    is_shared = all(name in figures["classes"] for figures in by_question.values())
+    rows = "the final file" if is_shared else "that question's rows of the final file"
+    about = f"is about {estimate:.0%}, and " if estimate < 1 else ""
     warning = (
-        f"an accuracy is for all classes together; the {measure} of {show(name)}{under} is about "
-        f"{estimate:.0%}, and may be as low as {low:.0%}. To guarantee that class, "
+        f"an accuracy is for all classes together; the {measure} of {show(name)}{under} {about}"
+        f"may be as low as {low:.0%}. To guarantee that class, audit {rows} with "
     )
-    return [Message(warning, advice)]
+    return [Message(warning, Option("positive", name))]
 
 
 def _final_columns(audits: Sequence[Audit], notes: list[str]) -> dict[str, list[Any]]:

@@ -20,12 +20,11 @@ from ldlcc_ref.votes import Votes
 def votes_by_question(
     votes: Any, by_question: Mapping[str, Labels], options: Mapping[str, Any]
 ) -> Mapping[str, VoteFile]:
-    """The votes in the classes of the labels. Any other answer is no vote, as a note will say."""
-    keywords = {"skip_others": True, **options}
+    """The votes in the classes of the labels."""
     if "" in by_question:
-        return {"": read_votes(votes, classes=by_question[""].classes, **keywords)}
+        return {"": read_votes(votes, classes=by_question[""].classes, **options)}
     classes = {question: labels.classes for question, labels in by_question.items()}
-    return read_questions(votes, list(by_question), classes=classes, **keywords)
+    return read_questions(votes, list(by_question), classes=classes, **options)
 
 
 def judges_figures(audit: Audit, file: VoteFile, notes: list[str]) -> dict[str, Any]:

@@ -184,10 +184,11 @@ def _class_called(positive: Any, by_question: Mapping[str, Labels]) -> str:
         code = Classes(labels.classes).code(name)
         if code < 0 or (number > 0 and labels.classes[code] != name):
             of = f" of {show(question)}" if question else ""
+            cause = f"{show(name)} is not one of the classes{of} ({listing(labels.classes)}); "
+            if len(by_question) > 1:
+                raise InputError(cause, "give only the rows of the questions that have it")
             raise InputError(
-                f"{show(name)} is not one of the classes{of} ({listing(labels.classes)}); "
-                "give one of them to ",
-                Option("positive"),
+                cause, "correct ", Option("positive"), ", or add ", Option("classes", name)
             )
         name = labels.classes[code]
     return name

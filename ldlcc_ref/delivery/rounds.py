@@ -27,7 +27,9 @@ def first_round(audits: Sequence[Audit]) -> tuple[list[Ints], int, str]:
     plan = audits[0].plan
     items = _items_in(audits, asked)
     if not items:
-        return asked, 0, "The expert's earlier answers are enough, so this sheet is empty."
+        asked[0] = audits[0].lineup.order[-1:]
+        message = "The expert's earlier answers are enough. This sheet's one row records the goal."
+        return asked, 1, message
 
     size = counted(len(items), "item")
     each = ""
@@ -78,7 +80,10 @@ def next_round(audits: Sequence[Audit], budget: int | None) -> tuple[list[Ints],
     if any(audit.verdict.draw.sampled[audit.verdict.to_answer].any() for audit in audits):
         forecast = sum(expected_answers(audit.plan, audit.lineup) for audit in audits)
         return asked, max(total, forecast), message
-    return asked, total, f"{message} That makes {total:,} in all."
+    so_far = (
+        "so far; one more sheet may follow" if isinstance(audits[0].plan, ClassPlan) else "in all"
+    )
+    return asked, total, f"{message} That makes {total:,} {so_far}."
 
 
 def advice_before(audits: Sequence[Audit], total: int) -> list[str]:

@@ -90,8 +90,9 @@ def _only_column_left(table: Table, ids: int, owners: Ints, classes: Classes) ->
         table.note("it has nothing to show beside the ids")
         return []
     if len(left) == 1:
-        texts = filter(None, table[left[0]].compact().names)
-        if any(classes.code(text) < 0 for text in texts):
+        column = table[left[0]]
+        n_classes = column.where(lambda text: classes.code(text) >= 0).sum()
+        if n_classes < column.where(bool).sum() / 2:
             return left
         raise InputError(
             f"{table.name} has only {table.named(left)} beside the ids, which holds classes; give "

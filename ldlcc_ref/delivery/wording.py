@@ -60,6 +60,9 @@ def statement_of(audit: Audit) -> str:
         parts = [f"a {name} of at least {percent(bound)}" for name, bound in bounds.items()]
         positive = show(audit.labels.classes[audit.plan.positive])
         claim = f"Against the expert, the class {positive} has {' and '.join(parts)} in {labels}"
+        final = np.where(audit.given >= 0, audit.given, audit.labels.codes)
+        if audit.plan.positive not in final:  # a precision is then true of nothing
+            claim += ", none of which is of that class"
     else:
         claim = f"At least {percent(bounds['accuracy'])} of {labels} match the expert's"
     answered = np.sum(audit.given >= 0)

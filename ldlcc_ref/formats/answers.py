@@ -59,14 +59,15 @@ def read_answers(
     classes: Sequence[str],
     *,
     question: str = "",
+    questions: Sequence[str] = (),
     labels: Ints | None = None,
-    encoding: str | None = None,
 ) -> Answers:
     """Merge the sheets' answers to one question. They may be of any audits of these `items`.
 
-    `labels` (N,) are those that a review showed, so that one that was typed over is noticed.
+    `questions` are all those of the job. `labels` (N,) are those that a review showed, so that one
+    that was typed over is noticed.
     """
-    opened = open_sheets(sheets, encoding)
+    opened = [sheet for sheet in open_sheets(sheets) if not sheet.leaves_out(question, questions)]
     merger = _Merger(items, Classes(tuple(classes)), labels)
     for sheet in opened:
         merger.add_sheet(_AnswerSheet(sheet, question, merger.classes, merger.finder))
@@ -172,6 +173,18 @@ class _AnswerSheet:
         return False
 
     @cached_property
+    def unmarked_texts(self) -> set[str]:
+        """Nor need it list those from the table of items, where a text may happen to be a class."""
+        if any(cell and (cell.ticket.version > 1 or cell.shown) for cell in self.rows.tickets):
+            return set()
+        titles = set()
+        for index, title in enumerate(self.table.header[: self.answer_column]):
+            n_texts = sum(self.code(cell) == OTHER for cell in self.table[index].cells())
+            if n_texts > self.table.n_rows / 2:
+                titles.add(title)
+        return titles
+
+    @cached_property
     def added(self) -> dict[str, list[str]]:
         """The expert's own columns, each under a name of its own."""
         columns: dict[str, list[str]] = {}
@@ -225,7 +238,8 @@ class _Merger:
         remarks = {name: cells[row] for name, cells in sheet.added.items() if cells[row]}
         answer = self._answer(sheet, row)
         for name, remark in remarks.items():
-            if 0 <= sheet.code(remark) != answer:
+            is_other_class = sheet.code(remark) >= 0 and sheet.code(remark) != answer
+            if is_other_class and name not in sheet.unmarked_texts:
                 raise _stray(sheet, name, remark)
         if ticket is None and not sheet.ids[row] and answer == BLANK:
             if remarks:

@@ -229,9 +229,13 @@ def _measures(table: Table) -> dict[str, Any]:
 
 def _status(table: Table) -> Column:
     index = _find(table, "status")
-    if index is None:
-        return _all_ok(table.n_rows)
-    return table[index].renamed(lambda text: "".join(label_key(text).split()))
+    if index is not None:
+        return table[index].renamed(lambda text: "".join(label_key(text).split()))
+    is_final_file = {"source", "crowd_label"} <= set(table.header)
+    if is_final_file:
+        source = table[table.header.index("source")]
+        return source.renamed(lambda text: text if text == "expert" else "ok")
+    return _all_ok(table.n_rows)
 
 
 def _all_ok(n_items: int) -> Column:

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -59,6 +59,23 @@ class SheetRows:
         """A column that the sheet lacks is empty."""
         index = self.find(name)
         return [""] * self.table.n_rows if index is None else self.table[index].cells()
+
+    def other_questions(self, questions: Iterable[str]) -> list[str]:
+        """The filled columns of answers that none of the `questions` would read."""
+        read = {self.find(question_column("answer", name)) for name in questions}
+        others = []
+        for index, title in enumerate(self.table.header):
+            is_unread = is_question_column(title, ["answer"]) and index not in read
+            if is_unread and any(self.table[index].cells()):
+                others.append(title)
+        return others
+
+    def leaves_out(self, question: str, questions: Sequence[str]) -> bool:
+        """Whether the sheet was split by its columns, and this part has the other `questions`."""
+        kept = [
+            name for name in questions if self.find(question_column("answer", name)) is not None
+        ]
+        return bool(kept) and question not in kept and not self.other_questions(questions)
 
     @cached_property
     def tickets(self) -> list[TicketCell | None]:

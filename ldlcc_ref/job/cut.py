@@ -116,6 +116,8 @@ def _with_range(cut: Cut, bounds: Range) -> Cut:
 
 def _with_evidence(cut: Cut, known: Evidence) -> Cut:
     queue = cut.queue
+    if not queue.accepted.count:
+        return _with_evidence_on_all(cut, known)
     scored = ~queue.review & (known.confidence >= queue.threshold) & ~np.isnan(known.correct)
     n = int(scored.sum())
     if n == 0:
@@ -141,6 +143,23 @@ def _with_evidence(cut: Cut, known: Evidence) -> Cut:
     if contradicts:
         return replace(cut, evidence=finding, objection=finding, withdrawn_by=known.witness)
     return replace(cut, evidence=finding)
+
+
+def _with_evidence_on_all(cut: Cut, known: Evidence) -> Cut:
+    """This cut accepts nothing, but a later one of the same confidences may."""
+    scored = ~np.isnan(known.correct) & ~np.isnan(known.confidence)
+    n = int(scored.sum())
+    if n == 0 or known.picked:
+        return cut
+    right = int(known.correct[scored].sum())
+    expected = known.confidence[scored].mean()
+    if scipy.special.bdtr(right, n, expected) >= _SIGNIFICANCE:
+        return cut
+    objection = (
+        f"{_WITNESSES[known.witness]} finds {right:,} of {n:,} labels right ({right / n:.1%}), "
+        f"where {expected:.1%} was expected"
+    )
+    return replace(cut, objection=objection, withdrawn_by=known.witness)
 
 
 def _all_reviewed(queue: ReviewQueue, confidence: Floats) -> ReviewQueue:

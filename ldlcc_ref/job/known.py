@@ -1,5 +1,6 @@
 """A job's true labels, from gold and from an expert's sheets, and which of them may teach."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,12 +28,16 @@ def only_gold(job: Job, is_random: bool = False) -> Known:
     return Known(job.gold, job.gold, is_random, np.zeros(len(job.items), bool))
 
 
-def read_known(job: Job, sources: Sources, settings: Settings, question: str) -> Known:
+def read_known(
+    job: Job, sources: Sources, settings: Settings, question: str, questions: Sequence[str]
+) -> Known:
     """A review's items were chosen for being doubtful, so only a sheet's random rows teach."""
     known = only_gold(job, settings.random_gold)
     if sources.answers is None:
         return known
-    answers = read_answers(sources.sheets, job.items, job.classes, question=question)
+    answers = read_answers(
+        sources.sheets, job.items, job.classes, question=question, questions=questions
+    )
     answered = answers.given >= 0
     _check_agreement(job, answers.given)
     teaching = known.teaching

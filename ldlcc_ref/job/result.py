@@ -323,7 +323,10 @@ class Model:
             fixed = {name: self.by_question[name].vocabulary for name in self._asked(sources)}
             return read_jobs(replace(sources, questions=list(fixed)), first.settings, fixed)
         if sources.questions is not None:
-            raise InputError("the model was fitted to one question; drop ", Option("questions"))
+            raise InputError(
+                "the model was fitted to one question; give it those votes alone, without ",
+                Option("questions"),
+            )
         return {"": read_job(sources, first.settings, first.vocabulary)}
 
     def apply(

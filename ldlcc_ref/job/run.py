@@ -43,7 +43,7 @@ def run_jobs(
     results = {}
     for question, job in jobs.items():
         with about_question(question):
-            results[question] = run_job(job, sources, settings, progress, question)
+            results[question] = run_job(job, sources, settings, progress, question, list(jobs))
     return QuestionsResult(results)
 
 
@@ -64,8 +64,9 @@ def run_job(
     settings: Settings,
     progress: Progress = no_progress,
     question: str = "",
+    questions: Sequence[str] = (),
 ) -> LabelResult:
-    known = read_known(job, sources, settings, question)
+    known = read_known(job, sources, settings, question, questions)
     job = replace(job, gold=known.labels, notes=job.notes + known.notes)
 
     fit = None

@@ -171,8 +171,8 @@ def _crossvote_lines(result: Finished) -> list[str]:
     ending = "converged" if fit.converged else "did not converge"
     return [
         f"cross-vote: rests on {votes}, {features} and {gold}; the fit {ending}",
-        f"hidden votes: predicted with log loss {fit.hidden_loss:.3f}, against "
-        f"{fit.baseline_loss:.3f} for plain vote shares (lower is better)",
+        f"hidden votes: predicted with log loss {fit.hidden_loss:z.3f}, against "
+        f"{fit.baseline_loss:z.3f} for plain vote shares (lower is better)",
     ]
 
 

@@ -95,6 +95,27 @@ def test_a_poorly_labelled_class_is_pointed_out():
     final = deliver(labels, sheet)
     assert final.figures["accuracy_at_least"] > 0.95
     assert "precision of 'spam'" in final.notes[-1] and "positive='spam'" in final.notes[-1]
+    again = next_sheet(final.columns, sheet, positive="spam").columns
+    assert again["item"] and set(again["item"]).isdisjoint(sheet["item"])
+
+
+def test_a_class_that_the_sample_missed_is_not_called_perfect(desk):
+    desk.write("result.csv", {"item": range(1000), "label": ["spam"] * 5 + ["ham"] * 995})
+    desk.truth = dict.fromkeys(map(str, range(1000)), "ham")
+    printed = desk.run(f"deliver {desk.all_sheets('--budget 40')} -o final.csv")
+    assert all(int(row["item"]) >= 5 for row in desk.rows("sheet_0.csv"))
+    assert "100.0%" not in next(line for line in printed.splitlines() if line.startswith("spam"))
+    assert "the precision of 'spam' may be as low as 0%" in printed
+
+
+def test_a_class_that_no_label_has(desk):
+    desk.write("result.csv", {"item": range(50), "label": ["no"] * 50})
+    desk.truth = dict.fromkeys(map(str, range(50)), "no")
+    assert "add --classes yes" in desk.run("sheet --positive yes -o audit.csv", 2)
+    desk.run("sheet --positive yes --classes yes -o audit.csv")
+    desk.answer("audit.csv")
+    assert "add --classes yes" in desk.deliver("audit.csv", 2)[0]
+    assert "none of which is of that class" in desk.deliver("audit.csv --classes yes", 1)[0]
 
 
 def test_a_target_for_one_class_is_all_blind_and_met(desk):
@@ -161,8 +182,37 @@ def test_answers_that_taught_are_never_asked_for_again(desk, panel):
     row = desk.rows("final.csv")[int(first[0]["item"])]
     assert (row["source"], row["check"], row["comment"]) == ("expert", "earlier", "torn")
 
-    desk.save("first.csv", [first[0] | {"answer": "ba"[first[0]["answer"] == "b"]}])
+    changed = first[0] | {"answer": "ba"[first[0]["answer"] == "b"]}
+    desk.save("first.csv", [changed, *first[1:]])
+    assert desk.figures(f"{sheets} first.csv")["statement"] == figures["statement"]
+    assert desk.rows("final.csv")[int(changed["item"])]["label"] == changed["answer"]
+    desk.save("first.csv", [changed])
     assert "another result" in desk.deliver(f"first.csv {sheets}", 2)[0]
+
+
+def test_a_goal_that_earlier_answers_meet_is_the_one_delivered(desk, panel):
+    desk.run("sheet --budget 450 -o first.csv")
+    desk.answer("first.csv")
+    desk.run("label --answers first.csv -o result.csv", on="votes.csv")
+    figures = desk.figures(desk.all_sheets("--target-accuracy 0.7"))
+    assert (figures["target_accuracy"], figures["answered"]) in [(0.7, 450), (0.7, 451)]
+
+
+def test_answers_off_the_list_do_not_flatter_a_judge_unasked(desk, panel):
+    sheets = desk.all_sheets("--budget 150")
+    votes = desk.rows("votes.csv")
+    for vote in votes:
+        if vote["worker"] == "weak_1" and vote["label"] != desk.truth[vote["item"]]:
+            vote["label"] = "c"
+    desk.save("other.csv", votes)
+    assert "--skip-others" in desk.deliver("sheet_0.csv --votes other.csv", 2)[0]
+    for flag, accuracy in ("--skip-others", 1), ("--classes c", 0.75):
+        judges = desk.figures(f"{sheets} --votes other.csv {flag}")["judges"]
+        assert covers(judges["workers"]["weak_1"]["accuracy"], accuracy)
+
+    desk.save("other.csv", [vote for vote in votes if vote["worker"] == "judge"])
+    printed = desk.deliver("sheet_0.csv --votes other.csv")[0]
+    assert "no panel to beat" in printed and "the majority" not in printed
 
 
 def test_a_first_small_sheet_is_advised_only_for_a_large_job_from_votes(desk):

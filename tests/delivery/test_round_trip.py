@@ -130,6 +130,18 @@ def test_sheets_of_version_1_still_open(desk):
     assert delivered == [tuple(row.values()) for row in desk.rows("expected.csv")]
 
 
+def test_a_text_that_version_1_showed_may_be_a_class(desk):
+    shutil.copytree(Path(__file__).with_name("version_1"), ".", dirs_exist_ok=True)
+    statement = desk.deliver()[0].splitlines()[0]
+    audit = desk.rows("audit.csv")
+    other = next(row["answer"] for row in audit if row["answer"] != audit[0]["answer"])
+    texts = [other] + ["some words"] * (len(audit) - 1)
+    desk.save("audit.csv", [{"said": text} | row for text, row in zip(texts, audit, strict=True)])
+    assert desk.deliver()[0].startswith(statement)
+    desk.save("audit.csv", [{"mine": other} | audit[0], *audit[1:]])
+    assert "is under 'mine'" in desk.deliver(status=2)[0]
+
+
 @pytest.mark.parametrize("kind", ["budget", "positive", "taught", "questions"])
 def test_sheets_of_version_2_still_open(desk, kind):
     shutil.copytree(Path(__file__).with_name("version_2") / kind, ".", dirs_exist_ok=True)

@@ -63,6 +63,27 @@ def test_the_cells_that_are_asked_do_not_betray_a_box_that_we_ticked(desk):
     assert "(not asked)" not in Path("sheet_0.csv").read_text()
 
 
+def test_experts_may_each_take_some_questions_and_teach_with_them(desk):
+    votes = [row | {"worker": worker} for row in desk.rows("result.csv") for worker in "ab"]
+    desk.save("votes.csv", [{k: row[k] for k in row if k != "confidence"} for row in votes])
+    whole = desk.figures(desk.all_sheets("--budget 40"))
+    for question in CLASSES:
+        names = "item", f"answer:{question}", "ticket"
+        desk.save(
+            f"{question}.csv", [{k: row[k] for k in names} for row in desk.rows("sheet_0.csv")]
+        )
+    assert desk.figures("--answers topic.csv tone.csv") == whole
+
+    desk.run("label --questions all --answers topic.csv tone.csv -o all.csv", on="votes.csv")
+    n_taught = sum("expert" in row["status"] for row in desk.rows("all.csv"))
+    assert n_taught == sum(figures["answered"] for figures in whole["questions"].values())
+    desk.run("label --questions tone --answers sheet_0.csv -o one.csv", on="votes.csv")
+    desk.run("sheet --answers sheet_0.csv -o next.csv", on="one.csv")
+
+    Path("typo.csv").write_text(Path("sheet_0.csv").read_text().replace(":tone", ":tome"))
+    assert "no column" in desk.run("label --questions all --answers typo.csv", 2, on="votes.csv")
+
+
 def test_each_question_has_its_own_drop_down(desk):
     desk.run("sheet --budget 40 -o audit.xlsx")
     book = openpyxl.load_workbook("audit.xlsx")

@@ -56,7 +56,7 @@ def test_the_only_column_is_shown_unless_it_holds_the_classes(desk):
     sheet = next_sheet("result.csv", items={"item": ids[:100], "text": ["a leaf"] * 100})
     assert set(sheet.columns["text"]) == {"a leaf", None} and "lacks" in sheet.notes[-1]
     with pytest.raises(ValueError, match="holds classes.*show='gold'"):
-        next_sheet("result.csv", items={"item": ids, "gold": desk.result["label"]})
+        next_sheet("result.csv", items={"item": ids, "gold": ["tbd", *desk.result["label"][1:]]})
 
 
 def test_keys_of_json_objects_are_shown_one_by_one(desk):

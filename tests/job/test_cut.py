@@ -40,6 +40,11 @@ def test_contrary_evidence_withdraws_a_targets_cut(cut, witness):
     assert cut.withdrawn_by == witness
 
 
+def test_an_objection_is_kept_for_later_cuts_even_if_this_one_accepts_nothing():
+    assert cut_with(110, target=0.999).withdrawn_by == "check_gold"
+    assert not cut_with(135, target=0.999).withdrawn_by
+
+
 def test_gold_that_bears_the_target_out_is_shown_beside_it():
     cut = cut_with(95)
     assert "accept 100" in cut.line
