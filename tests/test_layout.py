@@ -32,7 +32,8 @@ PUBLIC = {
     "ldlcc_ref.report": "plot_acceptance plot_confidence plot_reliability render_certificate "
     "render_report",
     "ldlcc_ref.reference": "Steps ldlcc",
-    "ldlcc_ref.testing": "check_aggregator check_calibrator check_sharpening distributions  features votes",
+    "ldlcc_ref.testing": "check_aggregator check_calibrator check_sharpening "
+    "distributions features votes",
 }
 
 
