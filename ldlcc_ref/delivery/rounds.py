@@ -70,7 +70,7 @@ def next_round(audits: Sequence[Audit], budget: int | None) -> tuple[list[Ints],
     message = wording.what_is_missing(audits)
     if budget is not None and not is_budget_audit:
         if len(audits) > 1:
-            raise InputError(Option("budget"), " cannot cut a review of several questions short")
+            raise InputError(Option("budget"), " cannot cut a review of several questions; drop it")
         if total > checks.whole_number("budget", budget, 1):
             room = max(budget - done, 0)
             message += (

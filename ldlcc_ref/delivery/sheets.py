@@ -103,11 +103,10 @@ def next_sheet(
     case = Case(result, answers, classes, encoding)
     goal = Goal(target_accuracy, budget, positive, target_recall, target_precision, risk, seed)
     ticket, frozen = case.drawn or new_ticket(case.by_question, goal)
-    if case.drawn:
-        keep_to(ticket, goal)
     audits = case.audits(ticket, frozen)
     notes = case.notes(audits)
     if case.drawn:
+        keep_to(ticket, goal)
         asked, total, message = next_round(audits, budget)
     else:
         asked, total, message = first_round(audits)

@@ -100,7 +100,9 @@ def judge_accuracy(
     blank = items[pool.audited & pool.waiting]
     if len(blank):
         return Verdict(False, most_wrong, shuffled(blank, shuffle), True, draw)
-    return Verdict(False, most_wrong, to_review(pool, above, A, by_cut), False, draw)
+    review = to_review(pool, above, A, by_cut)
+    asks_the_unsure_again = bool(draw.sampled[review].any())
+    return Verdict(False, most_wrong, review, asks_the_unsure_again, draw)
 
 
 def pool_of_errors(lineup: Lineup, draw: Draw, answers: Ints, unsure: Mask) -> Pool:

@@ -23,11 +23,12 @@ from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.formats.version_1 import Tallies, migrate_tallies
 from ldlcc_ref.formats.writing import input_paths
 from ldlcc_ref.names import NUMBER, as_text, natural_order
-from ldlcc_ref.paper.checks import Ints
+from ldlcc_ref.paper.checks import Ints, Mask
 from ldlcc_ref.paper.labels import label_entries, winning_labels
 
 _PREDICTIONS = {"prediction", "predicted", "predictedlabel", "predictedclass", "pred", "ypred"}
-_LABEL_NAMES = (ROLES["label"][0], _PREDICTIONS, ROLES["label"][1])
+# Beside `prediction`, a column `label` often holds the truth, so neither outranks the other.
+_LABEL_NAMES = ({*ROLES["label"][0], *_PREDICTIONS}, ROLES["label"][1])
 _ROUNDING = 1e-6  # of a float32 probability
 _FURTHER_NUMBERS = ("majority_share", "runner_up_confidence", "within_one")
 _FURTHER_TEXTS = ("tally", "majority_tie", "other_classes", "withdrawn_by")
@@ -50,21 +51,25 @@ def read_result(path: PathLike, *, encoding: str | None = None) -> Labels:
         raise InputError(
             f"{table.name} has no column {listing(absent)}; give a result of ldlcc label"
         )
-    return replace(only_question(labels_in(table), table.name), inputs=input_paths(path))
+    by_question = labels_in(table)
+    if len(by_question) > 1:
+        raise InputError(
+            f"{table.name} holds several questions ({listing(by_question)}); give the rows of one"
+        )
+    [labels] = by_question.values()
+    return replace(labels, inputs=input_paths(path))
 
 
-def labels_in(
-    table: Table, item: str | None = None, classes: Sequence[Any] | None = None
-) -> dict[str, Labels]:
+def labels_in(table: Table, classes: Sequence[Any] | None = None) -> dict[str, Labels]:
     """The labels of each question in a table; the one question of a plain table is called ""."""
     if not table.n_rows:
         raise InputError(f"{table.name} has nothing under its header; export it again")
     if _is_result(table):
         table = table.with_spaces()
     question = _find(table, "question")
-    ids = id_column(table, column=item, repeats=True)
+    ids = id_column(table, repeats=True)
     plain_id = _find(table, "id")
-    if ids == question and plain_id is not None and item is None:
+    if ids == question and plain_id is not None:
         ids = plain_id  # the other holds a question's name or text
     if question is None or question == ids or not _names_questions(table, ids, question):
         return {"": _labels_of(table, ids, classes)}
@@ -74,14 +79,6 @@ def labels_in(
         name: _labels_of(table.take(names.codes == code), ids, classes, question)
         for code, name in enumerate(names.names)
     }
-
-
-def only_question(by_question: dict[str, Labels], name: str) -> Labels:
-    if len(by_question) > 1:
-        raise InputError(
-            f"{name} holds several questions ({listing(by_question)}); give the rows of one"
-        )
-    return next(iter(by_question.values()))
 
 
 def _find(table: Table, name: str) -> int | None:
@@ -110,10 +107,11 @@ def _labels_of(
         ids.first_rows() != np.arange(table.n_rows),
         "repeats an earlier item; keep one row for each, or run ldlcc label if these are votes",
     )
-    found = [index for index in candidates(table.header, _LABEL_NAMES) if index != item]
-    if not found and has_probabilities(table):
+    names = ROLES["label"] if _is_result(table) else _LABEL_NAMES
+    found = [index for index in candidates(table.header, names) if index != item]
+    if not found and (has_probabilities(table) or _has_only_numbers(table, item)):
         return _from_probabilities(table, item, declared)
-    label = table.only("label", found, Message("call the right one 'label'"))
+    label = table.only("label", found, Message("keep one, and call it 'label'"))
 
     given = table[label].compact()
     if not _is_result(table):
@@ -138,7 +136,6 @@ def _labels_of(
     for name in ("confidence", "raw_confidence"):
         if name in columns:
             columns[name] = np.where(codes >= 0, columns[name], np.nan)
-    status = _status(table)
     return Labels(
         items=tuple(ids.cells()),
         classes=classes,
@@ -147,12 +144,18 @@ def _labels_of(
         confidence=columns.get("confidence", missing),
         raw_confidence=columns.get("raw_confidence", missing),
         votes=votes,
-        marks=status_marks(status),
+        marks=_marks(table),
         columns=columns,
         majority=_majority(table, columns, tallies, classes),
         withdrawn_by=next(filter(None, columns.get("withdrawn_by", ())), ""),
         notes=tuple(table.notes),
     )
+
+
+def _has_only_numbers(table: Table, item: int) -> bool:
+    """Whether there are several columns beside the ids, which may then be headed by classes."""
+    cells = [cell for row in table.head for index, cell in enumerate(row) if index != item]
+    return len(table.header) > 2 and all(map(NUMBER.fullmatch, filter(None, cells)))
 
 
 def _as_classes(
@@ -229,13 +232,19 @@ def _measures(table: Table) -> dict[str, Any]:
 
 def _status(table: Table) -> Column:
     index = _find(table, "status")
-    if index is not None:
-        return table[index].renamed(lambda text: "".join(label_key(text).split()))
+    if index is None:
+        return _all_ok(table.n_rows)
+    return table[index].renamed(lambda text: "".join(label_key(text).split()))
+
+
+def _marks(table: Table) -> dict[str, Mask]:
+    """An audit believes the mark `expert`, so only our own ways of writing it count."""
+    marks = status_marks(_status(table))
+    marks["expert"] &= marks["gold"]
     is_final_file = {"source", "crowd_label"} <= set(table.header)
     if is_final_file:
-        source = table[table.header.index("source")]
-        return source.renamed(lambda text: text if text == "expert" else "ok")
-    return _all_ok(table.n_rows)
+        marks["expert"] = table[table.header.index("source")].where(lambda text: text == "expert")
+    return marks
 
 
 def _all_ok(n_items: int) -> Column:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.classes import Classes
-from ldlcc_ref.formats.label_tables import labels_in, only_question
+from ldlcc_ref.formats.label_tables import labels_in
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.tables import as_table
 from ldlcc_ref.formats.writing import input_paths
@@ -16,24 +16,11 @@ from ldlcc_ref.job.result import LabelResult, QuestionsResult
 from ldlcc_ref.names import as_text
 
 
-def as_labels(
-    source: Any,
-    *,
-    classes: Iterable[Any] | None = None,
-    encoding: str | None = None,
-    item: str | None = None,
-) -> Labels:
-    """`labels_by_question`, for a source that must hold one question."""
-    by_question = labels_by_question(source, classes=classes, encoding=encoding, item=item)
-    return only_question(by_question, "the result")
-
-
 def labels_by_question(
     source: Any,
     *,
     classes: Iterable[Any] | None = None,
     encoding: str | None = None,
-    item: str | None = None,
 ) -> dict[str, Labels]:
     """The labels of each question. An ordinary job is the one question "".
 
@@ -41,7 +28,6 @@ def labels_by_question(
         labels, and perhaps a confidence, or ids with probabilities.
     classes: come first among the classes, and may add some.
     encoding: of a text file.
-    item: the column of ids, if its name is not a usual one.
     """
     if isinstance(classes, str):
         raise InputError(Option("classes"), f" must be a sequence of names, not {classes!r}")
@@ -57,7 +43,7 @@ def labels_by_question(
         table = as_table(source, name="result", encoding=encoding)
         by_question = {
             question: replace(labels, inputs=input_paths(source))
-            for question, labels in labels_in(table, item, classes).items()
+            for question, labels in labels_in(table, classes).items()
         }
     return {
         question: _with_declared_classes(labels, classes)

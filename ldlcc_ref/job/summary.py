@@ -23,7 +23,10 @@ _MOST_CLASSES = 6
 
 def rows_lines(files: Mapping[str, VoteFile]) -> tuple[str, ...]:
     """What became of the rows, for each question."""
-    return merged({question: [_rows_line(file)] for question, file in files.items()})
+    lines = merged({question: [_rows_line(file)] for question, file in files.items()})
+    if len(lines) < len(files):
+        return (f"{lines[0]}, for each of {len(files):,} questions",)
+    return lines
 
 
 def skipped_lines(job: Job) -> list[str]:

@@ -184,6 +184,21 @@ def test_a_target_edited_on_every_row_is_refused(desk):
     assert "ticket was changed" in desk.deliver("audit.csv", 2)[0]
 
 
+def test_a_ticket_that_no_longer_parses_is_refused_by_its_row(desk):
+    desk.run("sheet -o audit.csv")
+    rows = desk.rows("audit.csv")
+    desk.save("audit.csv", [row | {"ticket": row["ticket"].replace("0.05", "low")} for row in rows])
+    assert "line 2: the ticket was changed" in desk.run("sheet --answers audit.csv -o next.csv", 2)
+
+
+def test_drawn_items_that_must_be_settled_are_asked_blind_again(desk):
+    desk.run("sheet -o audit.csv")
+    audit = desk.answer("audit.csv")
+    desk.save("audit.csv", [row | {"answer": "unsure"} for row in audit[:20]] + audit[20:])
+    assert "must settle" in desk.run("sheet --answers audit.csv -o again.csv")
+    assert list(desk.rows("again.csv")[0]) == ["item", "answer", "ticket"]
+
+
 def test_answers_that_the_user_picked_are_no_audit(desk):
     desk.save("gold.csv", [{"item": item, "answer": label} for item, label in desk.truth.items()])
     assert "drawn at random" in desk.deliver("gold.csv", 2)[0]

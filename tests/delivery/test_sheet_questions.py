@@ -84,6 +84,13 @@ def test_experts_may_each_take_some_questions_and_teach_with_them(desk):
     assert "no column" in desk.run("label --questions all --answers typo.csv", 2, on="votes.csv")
 
 
+def test_a_count_of_rows_says_that_it_is_each_questions(desk):
+    votes = [{"item": 1, "worker": "a", "question": name, "label": "x"} for name in CLASSES]
+    desk.save("votes.csv", votes)
+    printed = desk.run("label --questions all -o all.csv", on="votes.csv")
+    assert "1 row = 1 vote + 0 skipped, for each of 2 questions" in printed
+
+
 def test_each_question_has_its_own_drop_down(desk):
     desk.run("sheet --budget 40 -o audit.xlsx")
     book = openpyxl.load_workbook("audit.xlsx")

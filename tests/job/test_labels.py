@@ -12,7 +12,7 @@ from ldlcc_ref import label_items
 from ldlcc_ref.formats import read_distributions, read_result
 from ldlcc_ref.formats.labels import RESULT_COLUMNS, STATUS_WORDS
 from ldlcc_ref.formats.writing import write_files
-from ldlcc_ref.job.labels import as_labels, labels_by_question
+from ldlcc_ref.job.labels import labels_by_question
 
 HEADER = ",".join(RESULT_COLUMNS)
 # As the first release wrote them. These must open in every later one.
@@ -25,6 +25,10 @@ STORED = {
 }
 AWKWARD_CLASSES = ["ratio: 1, low", "a+b", "gold", "x: 2", '"q"']
 letters = st.sampled_from("=+-@'\" ,;\t\r\n1.é") | st.characters(codec="utf-8", min_codepoint=1)
+
+
+def as_labels(source, **options):
+    return labels_by_question(source, **options)[""]
 
 
 @pytest.fixture(autouse=True)
@@ -131,6 +135,20 @@ def test_anyone_elses_labels_are_respelled_as_votes_are():
     assert as_labels(saved("item,label\na,1\nb,NA\nc,2.0\n")).labels == ("1", "", "2")
 
 
+def test_a_label_beside_a_prediction_may_be_the_truth():
+    with pytest.raises(ValueError, match="'label', 'prediction' could each be"):
+        as_labels({"id": [1, 2], "label": ["a", "b"], "prediction": ["a", "a"]})
+
+
+def test_a_strangers_status_settles_no_item():
+    table = {"id": [1, 2], "label": ["a", "b"], "status": ["expert", "gold+expert"]}
+    assert as_labels(table).marked("expert").tolist() == [False, True]
+
+
+def test_probabilities_may_be_headed_by_their_classes_alone():
+    assert as_labels({"id": [1, 2], "cat": [0.9, 0.2], "dog": [0.1, 0.8]}).labels == ("cat", "dog")
+
+
 def test_one_column_of_probabilities_is_two_classes():
     labels = as_labels(saved("item,p_1\na,0.75\nb,0.125\n"))
     assert (labels.labels, labels.confidence.tolist()) == (("1", "0"), [0.75, 0.875])
@@ -140,8 +158,9 @@ def test_each_question_has_its_own_classes():
     path = saved("question,item,label\ntopic,a,food\ntone,a,glad\ntopic,b,rent\n")
     found = {name: labels.classes for name, labels in labels_by_question(path).items()}
     assert found == {"topic": ("food", "rent"), "tone": ("glad",)}
+    rows = [f"{question},a,food,1,1,3,ok" for question in found]
     with pytest.raises(ValueError, match="several questions"):
-        as_labels(path)
+        read_result(saved("\n".join([",".join(["question", *RESULT_COLUMNS]), *rows])))
 
 
 @pytest.mark.parametrize(
