@@ -26,6 +26,7 @@ from ldlcc_ref.formats.tables import as_table
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, REMARKS, TOTALS, header_key
 from ldlcc_ref.formats.tables.numbers import number_columns
 from ldlcc_ref.formats.tables.table import Table
+from ldlcc_ref.formats.tables.typed_cells import as_floats
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.paper.scaling import constant_columns
@@ -158,9 +159,9 @@ def _dense(source: Any) -> Any:
 def _from_matrix(table: Table, matrix: np.ndarray, wanted: Wanted | None) -> FeatureTable:
     if not matrix.size:
         raise InputError(f"{table.name} is empty: its shape is {matrix.shape}")
-    is_narrow = matrix.dtype.kind == "f" and matrix.dtype.itemsize <= 4
-    is_callers = table.path is None  # who may change it later
-    values: Floats = matrix.astype(np.float32 if is_narrow else np.float64, copy=is_callers)
+    values = as_floats(matrix)
+    if values is matrix and table.path is None:  # the caller may change it later
+        values = values.copy()
     extremes = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     if np.isinf(extremes).any():
         row, column = np.argwhere(np.isinf(values))[0]

@@ -21,6 +21,7 @@ from ldlcc_ref.formats.classes import (
 from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.joins import Items, called, keyed, one_row_per_item, row_ids
 from ldlcc_ref.formats.layouts.known import known_answers
+from ldlcc_ref.formats.layouts.roles import usual
 from ldlcc_ref.formats.messages import MAX_CLASSES, counted, listing, show
 from ldlcc_ref.formats.spellings import NO, YES, is_whole, label_key, spelling_note, yes_or_no
 from ldlcc_ref.formats.tables import as_table, headers
@@ -83,8 +84,7 @@ def read_gold(
 
 def gold_of(table: Table, rules: GoldRules) -> GoldFile:
     if rules.column is None:
-        known = known_answers(table, item=rules.items.column, label=rules.votes_label)
-        table = table if known is None else known
+        table = known_answers(table, item=rules.items.column, label=rules.votes_label) or table
     if _lacks_header(table, rules.items):
         table.note("there is no header, so the columns were read as item and label")
         key, label = (index for index, name in enumerate(table.header) if name)
@@ -139,8 +139,7 @@ def _question_part(
 
 
 def _question_column(table: Table) -> int | None:
-    found = headers.candidates(table.header, [{"question"}])
-    return found[0] if found else None
+    return next(iter(table.matching("question")), None)
 
 
 def _column_named_after(table: Table, question: str) -> int | None:
@@ -208,17 +207,19 @@ def _likely_labels(table: Table, others: list[int], classes: Classes) -> list[in
     found = found or table.matching("golden:.+|.+_gold")
     if found:
         return found
-    found = [index for index in headers.find_columns(table.header)["label"] if index in others]
+    found = [index for index in usual(table, "label") if index in others]
     if not found:
         return others
     rest = [index for index in others if index not in found]
-    for index, cells in zip(rest, table.columns(rest), strict=True):
-        words = [name for name in cells.names if name]
-        n_classes = sum(classes.code(word) >= 0 and not is_whole(word) for word in words)
-        is_experts = words and _EXPERT.search(header_key(table.header[index]))
-        if 2 * n_classes > len(words) or is_experts:
-            found.append(index)
-    return found
+    table.columns(rest)
+    return found + [index for index in rest if _may_hold_answers(table, index, classes)]
+
+
+def _may_hold_answers(table: Table, index: int, classes: Classes) -> bool:
+    words = [name for name in table[index].names if name]
+    n_classes = sum(classes.code(word) >= 0 and not is_whole(word) for word in words)
+    is_experts = bool(words and _EXPERT.search(header_key(table.header[index])))
+    return is_experts or 2 * n_classes > len(words)
 
 
 def _is_answered(labels: Column, classes: Classes) -> Mask:
@@ -273,9 +274,9 @@ def _as_classes(table: Table, labels: Column, rules: GoldRules) -> Column:
     new = labels.take(labels.where(lambda label: label not in class_of)).compact()
     if new.names:
         _check_new_classes(table, labels, new.names, set(class_of.values()), rules)
-        usual = usual_spellings(new)
-        class_of |= usual
-        table.note(f"kept labels that are new classes: {listing(sorted(set(usual.values())))}")
+        spelled = usual_spellings(new)
+        class_of |= spelled
+        table.note(f"kept labels that are new classes: {listing(sorted(set(spelled.values())))}")
     note = spelling_note(class_of)
     if note:
         table.note(note)

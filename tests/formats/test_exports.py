@@ -569,3 +569,8 @@ def test_a_row_of_units_does_not_shift_the_rows_below(save):
     path = save("rater1,rater2\n-,-\n" + "1,2\n2,2\n" * 3)
     assert "line 2 holds only '-'" in str(refusal(path))
     assert read_votes(path, missing=["-"]).votes.n_items == 7
+
+
+def test_a_rare_class_is_no_row_of_units_and_no_remark(save):
+    assert read_votes(save("ada,bea\nyew,yew\n" + "oak,oak\nelm,elm\n" * 3)).votes.n_items == 7
+    assert read_votes(save("ada,bea,cem\n0,0,\n0,0,\n0,0,1\n")).votes.n_workers == 3

@@ -201,3 +201,8 @@ def test_a_word_with_other_meanings_does_not_outrank_label(save, name):
     with pytest.raises(ValueError, match="could each be the label"):
         read_gold(path, ["a", "b"], ["0", "1"])
     assert read_gold(path, ["a", "b"], ["0", "1"], column="label").labels == {"a": "0", "b": "1"}
+
+
+def test_a_json_map_from_ids_to_labels(save):
+    path = save({"a": "oak", "b": None}, "gold.json")
+    assert read_gold(path, ["a", "b"], ["elm", "oak"]).labels == {"a": "oak"}

@@ -109,20 +109,26 @@ def _usual_answer(owners: Owners, rest: list[int]) -> list[int]:
     label = roles.only(table, "label", named)
     if choices.batch:
         return [label]
+    return sorted([label, *_rivals(owners, label, [index for index in rest if index != label])])
 
-    # Beside `sentiment`, any column may be another question. Beside `label`, only one like it,
-    # unless `label` never differs within an item: then it may be the truth, or what was judged.
+
+def _rivals(owners: Owners, label: int, rest: list[int]) -> list[int]:
+    """Beside `sentiment`, any column may be another question. Beside `label`, only one like it.
+
+    But a `label` that never differs within an item may be the truth, or what was judged.
+    """
+    table = owners.table
     item = owners.any_item().read(table)
+    if table.inner:
+        rest = [index for index in rest if index in table.inner]
     is_topical = header_key(table.header[label].rpartition(".")[2]) in ROLES["label"][-1]
-    rivals = [index for index in rest if index != label and index in (table.inner or rest)]
-    may_be_given = rivals and recurs(item) and not varies_within(table[label], item)
+    may_be_given = rest and recurs(item) and not varies_within(table[label], item)
     if not is_topical and not may_be_given:
-        rivals = [index for index in rivals if role_of(table.header[index]) == "label"]
-    if not is_topical and rivals and not recurs(item):
-        table.note(f"the label is {table.named([label])}, not {table.named(rivals)}")
-        return [label]
-    rivals = [i for i in _answer_like(owners, rivals) if not _is_recoding(table[i], table[label])]
-    return sorted([label, *rivals])
+        rest = [index for index in rest if role_of(table.header[index]) == "label"]
+        if rest and not recurs(item):
+            table.note(f"the label is {table.named([label])}, not {table.named(rest)}")
+            return []
+    return [i for i in _answer_like(owners, rest) if not _is_recoding(table[i], table[label])]
 
 
 def _unnamed_answers(owners: Owners, rest: list[int]) -> list[int]:

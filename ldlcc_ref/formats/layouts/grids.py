@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import chain, filterfalse
 
 import numpy as np
 
 from ldlcc_ref.errors import InputError, Message, Option
-from ldlcc_ref.formats.classes import LISTED
+from ldlcc_ref.formats.columns import Column
 from ldlcc_ref.formats.joins import INDEX_NAMES
 from ldlcc_ref.formats.layouts import counts, fields, roles
 from ldlcc_ref.formats.layouts.counts import COUNT, SUMS, TALLY, Numbers
@@ -26,7 +27,7 @@ from ldlcc_ref.formats.layouts.layout import (
 )
 from ldlcc_ref.formats.layouts.question_column import named_column
 from ldlcc_ref.formats.messages import listing, show
-from ldlcc_ref.formats.spellings import is_gap, label_key
+from ldlcc_ref.formats.spellings import is_gap, is_whole, label_key
 from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, PERSON, REMARKS, TOTALS
 from ldlcc_ref.formats.tables.table import Table
 from ldlcc_ref.names import NUMBER
@@ -90,20 +91,20 @@ def grid_layout(table: Table, format: str, choices: Choices, chosen: list[int]) 
         _check_not_pairs_or_shares(grid)
 
     numbers = chosen or _columns_of_numbers(grid)
-    if (format == "counts" or is_guess_by_item) and not chosen:
-        _check_no_total(table, numbers)
-    if format == "counts" or (is_guess_by_item and _holds_counts(grid, numbers, choices)):
-        return _counts_layout(replace(grid, format="counts", columns=numbers or grid.columns))
+    if format == "counts" or is_guess_by_item:
+        if not chosen:
+            _check_no_total(table, numbers)
+        if format == "counts" or _holds_counts(grid, numbers, choices):
+            return _counts_layout(replace(grid, format="counts", columns=numbers or grid.columns))
 
-    if not choices.classes.names:
-        _check_first_row(grid, choices)
-        if is_guess or format == "matrix":
-            _check_mark_for_no_vote(grid, choices)
+    _check_first_row(grid, choices)
+    if is_guess or format == "matrix":
+        _check_mark_for_no_vote(grid, choices)
     if grid.aside:
         cause = f"not read as votes: {table.named(grid.aside)}"
         table.note(f"{cause}; ", Option("label"), " lists columns")
-    strangers = _strangers(grid) if is_guess and not chosen and not choices.batch else []
-    return _cells_layout(grid, strangers, choices)
+    may_have_strangers = is_guess and not chosen and not choices.batch
+    return _cells_layout(grid, _strangers(grid) if may_have_strangers else [], choices)
 
 
 def _named_columns(table: Table, format: str, choices: Choices) -> list[int]:
@@ -316,10 +317,12 @@ def _check_not_pairs_or_shares(grid: _Grid) -> None:
 
 def _check_no_total(table: Table, numbers: list[int]) -> None:
     """A column of sums, by whatever name, would pass for a class or a worker."""
+    if len(table.head) < 10 or len(numbers) < 3:
+        return
     rows = [[row[index] for index in numbers] for row in table.head]
     values = np.array([[int(cell) if COUNT.fullmatch(cell) else 0 for cell in row] for row in rows])
     is_total = (2 * values == values.sum(axis=1, keepdims=True)).all(axis=0)
-    if len(rows) > 9 and len(numbers) > 2 and is_total.sum() == 1:
+    if is_total.sum() == 1:
         total = numbers[is_total.argmax()]
         others = ",".join(table.header[index] for index in numbers if index != total)
         raise InputError(
@@ -330,14 +333,16 @@ def _check_no_total(table: Table, numbers: list[int]) -> None:
 
 def _check_first_row(grid: _Grid, choices: Choices) -> None:
     """Where rows go by number, one of units under the header would shift them all."""
-    if grid.key or grid.table.n_rows < 6:
+    if grid.key or choices.classes.names or grid.table.n_rows < 3:
         return
     columns = grid.table.columns(grid.columns)
-    first = {column[0] for column in columns} - {""}
+    first = set(filter(grid.without_mark, (column[0] for column in columns)))
     rest = np.arange(1, grid.table.n_rows)
     below = {name for column in columns for name in column.take(rest).compact().names}
-    are_listed = any(choices.classes.code(cell) == LISTED for cell in first)
-    if first and first.isdisjoint(below) and not are_listed and len(below) < grid.table.n_rows:
+    is_over_numbers = any(map(is_whole, below)) and not any(map(NUMBER.fullmatch, first))
+    are_units = is_over_numbers or all(cell == "-" or cell.startswith("(") for cell in first)
+    are_labels = any(cell in below or cell in choices.classes.missing for cell in first)
+    if first and are_units and not are_labels:
         raise InputError(
             f"{grid.table.at(0)} holds only {listing(sorted(first))}, unlike every other row; "
             "delete it if it belongs to the header, or else pass ",
@@ -348,7 +353,8 @@ def _check_first_row(grid: _Grid, choices: Choices) -> None:
 def _check_mark_for_no_vote(grid: _Grid, choices: Choices) -> None:
     """In a grid without one empty cell, -1 or NA may well stand for the votes that it lacks."""
     labels = {name for index in grid.columns for name in grid.table[index].names}
-    if not all(map(grid.without_mark, labels)) or choices.classes.no_votes(labels):
+    has_gaps = not all(map(grid.without_mark, labels)) or choices.classes.no_votes(labels)
+    if has_gaps or choices.classes.names:
         return
     marks = [label for label in labels if label in ("NA", "NaN", "nan", "<NA>", "NULL", "\\N")]
     if all(map(NUMBER.fullmatch, labels)):
@@ -368,34 +374,15 @@ def _strangers(grid: _Grid) -> list[int]:
     """The columns that clearly hold no votes. Any that might or might not is refused."""
     table = grid.table
     keys = {index: table[index].renamed(_first_tick).compact() for index in grid.columns}
-    words = {index: {key for key in keys[index].names if not is_gap(key)} for index in keys}
-    users = Counter(word for index in words for word in words[index])
-    can_drop = grid.format in ("wide", "transposed") and table.n_rows > 4
-    by_worker = not grid.has_workers_in_rows
-    series = table.matching(PEOPLE)
-    dropped = []
-    unclear = []
-    full = []
-    for index, column in keys.items():
-        own = {word for word in words[index] if users[word] == 1}
-        n_filled = column.where(bool).sum()
-        is_full = 2 * n_filled > table.n_rows
-        is_apart = bool(own) and own == words[index]
-        is_odd = is_full and 2 * column.where(own.__contains__).sum() > n_filled
-        if is_odd and can_drop and (is_free_text(column) or (is_apart and by_worker)):
-            dropped.append(index)
-        elif (
-            is_odd and by_worker or is_apart and index not in series
-        ):  # whereas an item may have a class that few others have
-            unclear.append(index)
-        elif by_worker and is_full and n_filled > 4 and words[index]:
-            full.append(index)
+    words = {index: set(filterfalse(is_gap, keys[index].names)) for index in keys}
+    users = Counter(chain.from_iterable(words.values()))
+    series = set(table.matching(PEOPLE))
+    holds = {index: _holds_votes(grid, keys[index], users, index in series) for index in keys}
+    dropped = [index for index in keys if holds[index] is False]
+    kept = [index for index in keys if holds[index] is not False]
 
-    kept = [index for index in grid.columns if index not in dropped]
-    unclear += [index for index in full if words[index].isdisjoint(words[full[0]])]
-    # Beside rater1 and rater2, a column by another name is seldom a worker's.
-    if len(series) > 1:
-        unclear += [index for index in kept if index not in series and words[index]]
+    unclear = [index for index in keys if holds[index] is None]
+    unclear += _unlike(grid, {index: words[index] for index in kept if words[index]}, series)
     if unclear or sum(any(table[index].names) for index in kept) < 2:
         raise _unclear_columns(grid, sorted({*unclear, *dropped}))
     if dropped:
@@ -404,6 +391,35 @@ def _strangers(grid: _Grid) -> list[int]:
     role = "an item" if grid.has_workers_in_rows else "a worker"
     table.note(f"read with {role} in each column: {table.named(kept)}")
     return dropped
+
+
+def _holds_votes(grid: _Grid, keys: Column, users: Counter[str], is_workers: bool) -> bool | None:
+    """By how many columns use each of this one's labels. None if that leaves it open."""
+    words = set(filterfalse(is_gap, keys.names))
+    own = {word for word in words if users[word] == 1}
+    is_apart = bool(own) and own == words
+    n_filled = keys.where(bool).sum()
+    is_full = 2 * n_filled > grid.table.n_rows
+    if not is_full or 2 * keys.where(own.__contains__).sum() <= n_filled:
+        could_be_remarks = grid.table.has_header and not all(map(NUMBER.fullmatch, own))
+        return None if is_apart and could_be_remarks and not is_workers else True
+
+    can_tell = grid.format != "cleanlab" and grid.table.n_rows > 4
+    if can_tell and is_free_text(keys):
+        return False
+    if grid.has_workers_in_rows:  # on an item, most may choose a class that no other has
+        return None if is_apart else True
+    return False if can_tell and is_apart else None
+
+
+def _unlike(grid: _Grid, words: dict[int, set[str]], series: set[int]) -> list[int]:
+    """Columns of a second kind: `resolved` beside rater1 and rater2, or names beside labels."""
+    if grid.has_workers_in_rows:
+        return []
+    least = max(4, grid.table.n_rows / 2)
+    full = [index for index in words if grid.table[index].where(bool).sum() > least]
+    unlike = [index for index in full if words[index].isdisjoint(words[full[0]])]
+    return unlike + list(words.keys() - series if len(series) > 1 else ())
 
 
 def _first_tick(cell: str) -> str:

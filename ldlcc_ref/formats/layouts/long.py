@@ -49,7 +49,7 @@ def long_layout(table: Table, tool: Tool, choices: Choices, format: str) -> Layo
         _check_no_totals(owners)
     columns = named or answer_columns(owners, every)
     if not columns:
-        table.only("label", [])
+        table.only("label", columns)  # which refuses
     answers = as_answers(table, columns, tool, choices)
     if not named:
         answers = _wanted(table, answers, tool, choices)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats.layouts.layout import FILE, KNOWN_ANSWER, ROW, Choices
+from ldlcc_ref.formats.layouts.roles import usual
 from ldlcc_ref.formats.spellings import label_key
-from ldlcc_ref.formats.tables.headers import CONTENT_NAMES, find_columns
+from ldlcc_ref.formats.tables.headers import CONTENT_NAMES
 from ldlcc_ref.formats.tables.table import Table
 
 
@@ -137,8 +138,7 @@ TOOLS = (
         answers=r"(annotations|completions)\.result\..+",
         prefix=r"\w+\.result\.",
         voids=(
-            Void(r"(annotations|completions)\.was_cancelled", _TRUE, "cancelled"),
-            Void(r"(annotations|completions)\.skipped", _TRUE, "cancelled"),
+            Void(r"(annotations|completions)\.(was_cancelled|skipped)", _TRUE, "cancelled"),
             Void(r"(annotations|completions)\.last_action", "rejected|skipped"),
             Void(r"(annotations|completions)\.ground_truth", _TRUE, KNOWN_ANSWER),
         ),
@@ -250,7 +250,7 @@ def _name_from_cells(table: Table, choices: Choices) -> str | None:
     """Two tools have nothing of their own in the header."""
     if not table.matching("id|external_id"):
         return None
-    has_worker = choices.worker or find_columns(table.header)["worker"]
+    has_worker = choices.worker or usual(table, "worker")
     if "Comments" in table.lists:
         return "doccano"
     if "Comments" in table.header:

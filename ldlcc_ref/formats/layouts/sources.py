@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ldlcc_ref.errors import InputError
-from ldlcc_ref.formats.layouts.answers import varies_within
 from ldlcc_ref.formats.layouts.ballots import Ballots, of_all_files, read_ballots
 from ldlcc_ref.formats.layouts.detect import detect_layout
+from ldlcc_ref.formats.layouts.grouping import varies_within
 from ldlcc_ref.formats.layouts.layout import KNOWN_ANSWER, UNKNOWN_WORKER, Choices
 from ldlcc_ref.formats.tables import as_tables
 from ldlcc_ref.formats.tables.records import records_table

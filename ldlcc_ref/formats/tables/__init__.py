@@ -73,7 +73,6 @@ def as_tables(
     encoding: str | None = None,
     sheet: str | None = None,
     notes: list[str] | None = None,
-    items: Collection[str] = (),
     prefer: re.Pattern[str] | None = None,
     keep: Collection[str] = (),
 ) -> list[Table]:
@@ -89,7 +88,7 @@ def as_tables(
         files = preferred or _data_files(source, files, notes)
         tables = _read_files(source, files, _Options(encoding, sheet, notes, keep))
     else:
-        tables = [as_table(source, name=name, notes=notes, items=items)]
+        tables = [as_table(source, name=name, notes=notes)]
     return [replace(table, errors=table.errors.difference(keep)) for table in tables]
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from ldlcc_ref.formats.spellings import is_gap
@@ -75,12 +75,6 @@ def candidates(header: Sequence[str], groups: Sequence[Collection[str]]) -> list
         if found:
             return found
     return []
-
-
-def find_columns(names: Iterable[object]) -> dict[str, list[int]]:
-    """For the item, the worker and the label, the positions of the likeliest column names."""
-    header = list(map(str, names))
-    return {role: candidates(header, groups) for role, groups in ROLES.items()}
 
 
 def names_gold(name: str) -> bool:

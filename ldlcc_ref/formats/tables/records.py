@@ -56,6 +56,8 @@ def _map_records(found: Record) -> list[Any]:
             return [{"id": key, "votes": votes} for key, votes in found.items()]
     if kinds == {dict}:
         return _column_records(found) if names_columns else _id_records(found)
+    if kinds <= {str, bool, type(None)} and not any(map(role_of, found)):
+        return [{"id": key, "value": value} for key, value in found.items()]
     return [found]
 
 
