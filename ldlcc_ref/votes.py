@@ -283,7 +283,7 @@ def _count_cells(votes: Votes) -> Tally:
     cell: Ints = votes.item.astype(np.int32 if fits_int32 else np.int64)
     cell *= votes.n_classes
     cell += votes.label
-    cell.sort()
+    cell.sort(kind="stable")  # the quickest kind here, as the items are in order already
 
     is_edge = np.ones(len(cell) + 1, bool)  # between two runs of equal cells, or at an end
     is_edge[1:-1] = cell[1:] != cell[:-1]
@@ -307,6 +307,8 @@ def _stable_sort(keys: Ints) -> tuple[Ints, Ints]:
     NumPy sorts values far faster than it finds an order. So where there is room, each key carries
     its row number in its low bits.
     """
+    if np.all(keys[:-1] <= keys[1:]):
+        return np.arange(len(keys)), keys
     row_bits = len(keys).bit_length()
     if int(keys.max()).bit_length() + row_bits > 63:
         order = np.argsort(keys, kind="stable")

@@ -104,8 +104,8 @@ def softmax(scores: Floats) -> Floats:
 
 
 def row_maxima(table: Floats) -> Floats:
-    """(n, Q) -> (n, 1). On short rows this is several times as fast as `max`."""
-    return np.take_along_axis(table, table.argmax(axis=1, keepdims=True), axis=1)
+    """(n, Q) -> (n, 1). On short rows, `max` is several times as fast in column order."""
+    return np.asfortranarray(table).max(axis=1, keepdims=True)
 
 
 def row_sums(table: Floats) -> Floats:

@@ -54,11 +54,11 @@ class _Pairs:
     def __init__(self, votes: Votes, workers: Ints) -> None:
         number = np.full(votes.n_workers, -1, np.int32)
         number[workers] = np.arange(len(workers))
-        kept = number[votes.worker] >= 0
+        kept = np.flatnonzero(number[votes.worker] >= 0)
         sizes = np.bincount(votes.item[kept])
         stride = 1 + sizes @ sizes // MAX_PAIRS
         if stride > 1:
-            kept &= np.isin(votes.item, np.flatnonzero(sizes)[::stride])
+            kept = kept[np.isin(votes.item[kept], np.flatnonzero(sizes)[::stride])]
         item = votes.item[kept]
         worker = number[votes.worker[kept]]
         label = votes.label[kept]
@@ -67,7 +67,7 @@ class _Pairs:
         def meetings(place: Ints) -> Floats:
             """The weighted pairs of votes that have the same `place` (V,). (R, R)."""
             order = np.argsort(place, kind="stable")
-            firsts = np.flatnonzero(np.diff(place[order], prepend=-1))
+            firsts = np.flatnonzero(np.diff(place[order], prepend=-1) > 0)
             starts = np.append(firsts, len(place))
             table = by_item(starts, worker[order], len(workers), root_weight[order])
             table.sum_duplicates()  # or the product would visit every pair of unnamed votes

@@ -198,7 +198,7 @@ class _Cells:
         self.rows = rows
         self.label = label[order[firsts]].astype(np.intp)  # (C,)
         self.item = np.cumsum(opens_item) - 1  # (C,)
-        self.item_firsts = np.flatnonzero(opens_item)
+        self.n_items = np.count_nonzero(opens_item)
         self.of_vote = np.empty_like(item)
         self.of_vote[order] = np.cumsum(opens_cell) - 1
         starts = np.append(firsts, len(cell))
@@ -213,7 +213,8 @@ class _Cells:
     def update(self, lift: Floats, prior: Floats) -> tuple[Floats, Floats]:
         """The same by Bayes' rule, and how many items each class (Q,) then has."""
         logs = self.answers @ lift
-        highest = np.maximum.reduceat(logs, self.item_firsts)
+        highest = np.full(self.n_items, -np.inf)
+        np.maximum.at(highest, self.item, logs)
         unvoted = np.exp(-highest)  # every class's likelihood without its own votes
         common = prior[self.label]
         extra = common * (np.exp(logs - highest[self.item]) - unvoted[self.item])

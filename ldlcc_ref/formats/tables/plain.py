@@ -135,7 +135,7 @@ def _as_words(block: bytes, starts: Ints, lengths: Ints) -> list[NDArray[np.uint
     """Each cell as a few 64-bit numbers, filled up with zeros, which no text holds."""
     word_at: NDArray[np.uint64] = np.ndarray(len(block) - _WORD + 1, "<u8", block, strides=[1])
     return [
-        word_at[starts + offset] & _FIRST_BYTES[(lengths - offset).clip(0, _WORD)]
+        word_at[starts + offset] & _FIRST_BYTES.take(lengths - offset, mode="clip")
         for offset in range(0, max(lengths.max(), 1), _WORD)
     ]
 
@@ -158,9 +158,8 @@ def _earlier_twins(words: list[NDArray[np.uint64]]) -> Ints:
 
 
 def _column(codes: Ints, cells: list[bytes]) -> Column:
-    text = b"\n".join(cells).decode()
-    column = Column(codes, text.split("\n"))
-    return column.renamed(_unquoted) if '"' in text else column
+    column = Column(codes, list(map(bytes.decode, cells)))
+    return column.renamed(_unquoted) if '"' in "".join(column.names) else column
 
 
 def _unquoted(cell: str) -> str:
