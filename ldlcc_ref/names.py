@@ -16,6 +16,8 @@ from ldlcc_ref.paper.checks import Ints
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 LONG_NUMBER = 10**15  # from here on, a float or a spreadsheet may have rounded a whole number
 _WIDEST_NUMBER = 100  # digits; longer runs in a name are ordered as text
+_LEADING_ZEROS = re.compile(rb"0(?<![0-9]0)0*(?=[0-9])")  # with a 0 first, the search is quick
+_BLOCK = 10_000  # names
 
 
 class Coder:
@@ -46,7 +48,7 @@ def natural_order(names: Sequence[str]) -> list[int]:
     """The positions that sort `names`: numbers by value, then text with `w2` before `w10`."""
     is_number = np.fromiter(map(bool, map(NUMBER.fullmatch, names)), bool, len(names))
     order = []
-    for chosen, keys_of in ((is_number, _values), (~is_number, _padded)):
+    for chosen, keys_of in ((is_number, _values), (~is_number, _word_keys)):
         positions = np.flatnonzero(chosen)
         if len(positions):
             group = list(compress(names, chosen.tolist()))
@@ -67,19 +69,27 @@ def _values(numbers: list[str]) -> Sequence[Any]:
     return list(map(float, numbers))
 
 
-def _padded(words: list[str]) -> Sequence[Any]:
-    """In lower case, with runs of digits padded to one width, so that text order is number order.
+def _word_keys(words: list[str]) -> Sequence[Any]:
+    keys = []
+    for start in range(0, len(words), _BLOCK):
+        keys += _with_lengths(words[start : start + _BLOCK])
+    return keys
+
+
+def _with_lengths(words: list[str]) -> list[bytes]:
+    """In lower case, with each number's length before it, so that text order is number order.
 
     For speed, all are done in one string, joined by a capital letter, which folded text lacks.
     """
     joined = "A".join(map(str.casefold, words)).encode(errors="surrogatepass")
-    text = np.frombuffer(joined, np.uint8)
+    text = np.frombuffer(_LEADING_ZEROS.sub(b"", joined), np.uint8)
     is_digit = (text >= ord("0")) & (text <= ord("9"))
     edges = np.flatnonzero(np.diff(is_digit, prepend=False, append=False))
     starts, lengths = edges[0::2], edges[1::2] - edges[0::2]
-    width = min(lengths.max(initial=0), _WIDEST_NUMBER)
-    zeros_at = np.repeat(starts, np.maximum(width - lengths, 0))
-    return np.insert(text, zeros_at, ord("0")).tobytes().split(b"A")
+    # A length takes two bytes: a digit, to sort as one, and a byte that cannot be the capital.
+    marks = np.full((len(starts), 2), ord("0"), np.uint8)
+    marks[:, 1] = 128 + np.minimum(lengths, _WIDEST_NUMBER)
+    return np.insert(text, starts.repeat(2), marks.ravel()).tobytes().split(b"A")
 
 
 def is_missing(value: Any) -> bool:

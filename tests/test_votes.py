@@ -1,3 +1,7 @@
+import re
+import tracemalloc
+from hashlib import sha256
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ldlcc_ref import Votes, majority_vote
+from ldlcc_ref.names import natural_order
 from ldlcc_ref.votes import _stable_sort, only_items, tally, with_classes, with_items
 from strategies import vote_rows
 
@@ -27,6 +32,27 @@ def test_natural_order():
     names = ["-1", "0.5", "2", "007", "7", "10", "1e3", "a", "B", "w2", "w2b", "w10"]
     votes = Votes.from_columns(names[::-1], names[::-1], names[::-1])
     assert votes.items == votes.workers == votes.classes == tuple(names)
+
+
+def by_words_and_numbers(name):
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(100), name.casefold()), name
+
+
+@given(st.lists(st.text("0019aA-:é", max_size=8), unique=True))
+def test_numbers_inside_names_are_ordered_by_value(endings):
+    names = [f"w{ending}" for ending in endings] + ["w" + "1" * 65]
+    assert [names[i] for i in natural_order(names)] == sorted(names, key=by_words_and_numbers)
+
+
+def test_hashes_are_ordered_in_little_memory():
+    names = [sha256(bytes(str(i), "ascii")).hexdigest() for i in range(15_000)]
+    names.append("w" + "1" * 30)  # one long number must not widen all the others
+    tracemalloc.start()
+    order = natural_order(names)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [names[i] for i in order] == sorted(names, key=by_words_and_numbers)
+    assert peak < 50 * len("".join(names))
 
 
 def test_the_last_answer_counts():
