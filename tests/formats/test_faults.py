@@ -210,6 +210,11 @@ def test_a_reviewers_answers_serve_as_gold(faults, name, n_gold):
     assert ("oak" in gold.values()) == name.startswith("outside")
 
 
+def test_every_row_of_ticks_is_counted(faults):
+    file = read_questions(faults / "questions/tags_in_rows_few.csv")["label/diet"]
+    assert (file.rows_read, file.skipped) == (651, {"further tick of one answer": 51})
+
+
 def test_no_advice_picks_free_text_or_swaps_item_and_worker(faults):
     options = refusal(faults / "reading/mturk_free_text_first.csv").options
     assert [option.value for option in options if option.name == "label"] == ["shape", "tree"]

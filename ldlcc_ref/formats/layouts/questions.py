@@ -262,15 +262,16 @@ def _boxes(group: str, ballots: Ballots, choices: Choices, notes: list[str]) -> 
     is_in_cells = ballots.kinds.get(group) == Kind.TICKS or any(len(t) > 1 for t in ticks.values())
     if not is_in_cells:
         answer = _first_of_each_pair(ballots, is_live & ~is_missing)
-    is_first = answer == np.arange(len(ballots))
-    answers = ballots.take(is_first)
+    is_further = answer != np.arange(len(ballots))
+    further = Column(is_further.astype(np.int32), ["", "further tick of one answer"])
+    answers = replace(ballots, void=ballots.void.combined(further, max))
 
     found = {}
     for position in natural_order(boxes):
         box = boxes[position]
         ticking = {label for label in ticks if box in map(box_of.get, ticks[label])}
         is_ticked = np.bincount(answer, ballots.label.where(ticking.__contains__), len(ballots)) > 0
-        codes = np.where(is_missing, 2, is_ticked)[is_first].astype(np.int32)
+        codes = np.where(is_missing, 2, is_ticked).astype(np.int32)
         name = f"{group}/{box}"
         found[name] = replace(answers, label=Column(codes, [NO, YES, ""]), kinds={name: Kind.BOX})
     return found
