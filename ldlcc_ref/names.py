@@ -46,6 +46,8 @@ def coded(values: Iterable[Any]) -> tuple[Ints, list[Any]]:
 
 def natural_order(names: Sequence[str]) -> list[int]:
     """The positions that sort `names`: numbers by value, then text with `w2` before `w10`."""
+    if len(names) == 1:  # as when a model labels one item
+        return [0]
     is_number = np.fromiter(map(bool, map(NUMBER.fullmatch, names)), bool, len(names))
     order = []
     for chosen, keys_of in ((is_number, _values), (~is_number, _word_keys)):
