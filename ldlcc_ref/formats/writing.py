@@ -173,7 +173,9 @@ def _on_disk(source: PathLike) -> PathLike:
 def _check_writable(path: PathLike) -> None:
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
-    if os.path.isdir(target) or not os.path.basename(path):
+    if os.fspath(path) == "-":
+        fault = "that is no file's name; leave the output out to have a table printed"
+    elif os.path.isdir(target) or not os.path.basename(path):
         fault = "it names a folder; add a file name"
     elif os.path.exists(path) and not os.access(path, os.W_OK):
         fault = "it is read-only; change that, or use another path"

@@ -383,3 +383,17 @@ def test_files_without_ids_are_not_joined(save):
 def test_bad_arguments(save, options, message):
     with pytest.raises(ValueError, match=message):
         read_votes(save(LONG), **options)
+
+
+def test_a_column_of_codes_may_be_the_answer_beside_a_vague_name():
+    votes = {
+        "item": [1, 1, 2, 2, 3, 3, 4, 4],
+        "worker": ["w1", "w2"] * 4,
+        "species_id": [7, 8, 8, 8, 7, 7, 8, 7],
+        "category": ["new", "old", "new", "old", "old", "new", "new", "new"],
+    }
+    with pytest.raises(ValueError, match="species_id.*category"):
+        read_votes(votes)
+    assert read_votes(votes, label="species_id").votes.classes == ("7", "8")
+    row_ids = votes | {"species_id": range(8)}
+    assert read_votes(row_ids).votes.classes == ("new", "old")

@@ -206,3 +206,10 @@ def test_any_table_reads_back_as_text(tmp_path, suffix):
 def test_parquet_takes_a_column_of_mixed_types_as_text(tmp_path):
     write_table(tmp_path / "out.parquet", {"item": [7, "a", 2**70]})
     assert as_table(tmp_path / "out.parquet")[0].cells() == ["7", "a", str(2**70)]
+
+
+def test_a_dash_is_no_name_for_an_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="no file's name"):
+        write_files([("-", {"item": ["a"]})], inputs=())
+    assert not list(tmp_path.iterdir())

@@ -22,6 +22,7 @@ from ldlcc_ref.formats.tables.table import Table
 
 _FLAG_STYLES = ({"", "false", "true"}, {"", "0", "1"}, {"", "x", "on"})
 _PROSE = REMARKS | {"explanation", "rationale", "justification", "why"}
+_CODES = ".+[_ .]id"  # such as species_id, which may be the answer as a number
 _ABOUT_THE_WORK = (
     ".*(time|timestamp|duration|seconds|status)|.*confidence.*|unnamed0|score|(.*[_ .])?(ids?|at"
     "|date|secs|ms|conf|trust|weight|state|index|order|round|batch|session|version|ip|n|count)"
@@ -56,9 +57,10 @@ def answer_columns(owners: Owners, every: bool) -> list[int]:
         return sorted({*asked, *_among_task_data(owners, rest)})
 
     unlikely = {*table.matching(_ABOUT_THE_WORK), *table.matching("|".join(GOLD_NAMES))}
+    codes = [index for index in table.matching(_CODES) if index in rest]
     rest = [index for index in rest if index not in unlikely]
     if not every:
-        return _usual_answer(owners, rest)
+        return _usual_answer(owners, rest, codes)
     return _every_answer(owners, rest, asked)
 
 
@@ -97,7 +99,7 @@ def _among_task_data(owners: Owners, rest: list[int]) -> list[int]:
     return sorted({*varying, *(marked or recurring)}) or rest
 
 
-def _usual_answer(owners: Owners, rest: list[int]) -> list[int]:
+def _usual_answer(owners: Owners, rest: list[int], codes: list[int]) -> list[int]:
     """The column with a label's name, and any other that could as well hold answers."""
     table, choices = owners.table, owners.choices
     named = roles.usual(table, "label", owners.columns())
@@ -109,7 +111,9 @@ def _usual_answer(owners: Owners, rest: list[int]) -> list[int]:
     label = roles.only(table, "label", named)
     if choices.batch:
         return [label]
-    return sorted([label, *_rivals(owners, label, [index for index in rest if index != label])])
+    others = [index for index in sorted({*rest, *codes}) if index != label]
+    rivals = [i for i in _rivals(owners, label, others) if i not in codes or recurs(table[i])]
+    return sorted([label, *rivals])
 
 
 def _rivals(owners: Owners, label: int, rest: list[int]) -> list[int]:
