@@ -81,14 +81,15 @@ def _simulated_demo(seed: int, folder: str | None) -> None:
     confidences, right = compare_methods(job, result, seed, progress)
     print("\n".join(score_table({name: evaluate(c, right) for name, c in confidences.items()})))
     print(f"\n{explanation(confidences['vote shares'], confidences['LDLCC'], right)}")
+    print("For a real job on which it helps, run: ldlcc demo labelme")
 
     votes = job.votes
     truth = {item: votes.classes[q] for item, q in zip(votes.items, job.truth, strict=True)}
     print("\n2. ldlcc label: cross-vote's own labels.", *verdict_lines(result), sep="\n")
     print(
-        f"In truth, {_accuracy(result.columns, truth):.1%} of all labels are right. Cross-vote "
-        "allows for shared mistakes as real crowds make them,\nso it tends to be too modest on "
-        "simulated workers."
+        f"In truth, {_accuracy(result.columns, truth):.1%} of all labels are right.\nCross-vote "
+        "allows for the shared mistakes of real crowds, so it is often too modest on "
+        "simulated ones."
     )
     _deliver(result, truth)
 
@@ -104,8 +105,7 @@ def explanation(shares: Floats, calibrated: Floats, right: Mask) -> str:
         f"Why LDLCC does as it does here: {accuracy:.0%} of the labels are right, and the vote "
         f"shares claim {before:.0%}, so they are {state}. LDLCC's network smooths the shares over "
         f"items with like features, which {direction} the mean confidence to {after:.0%}: "
-        f"{effect}. It sees no true label, so it cannot tell which way the shares are off. "
-        "For a real job on which it helps, run: ldlcc demo labelme",
+        f"{effect}. It sees no true label, so it cannot tell which way the shares are off.",
         width=96,
     )
 
