@@ -15,6 +15,8 @@ from ldlcc_ref.downstream.draw import DEFAULT_RISK, Draw, Lineup
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes, tally
 
+_TAIL = 0.025  # at each end of a 95% interval
+
 
 @dataclass(frozen=True, eq=False)
 class Judges:
@@ -59,9 +61,9 @@ def score_judges(
     for worker in np.flatnonzero(answered):
         items = votes.item[by_worker[worker]]
         said = votes.label[by_worker[worker]]
-        accuracy[worker] = _accuracy(known, items, said)
+        accuracy[worker] = _with_luck(_accuracy(known, items, said), len(items))
         beats_panel[worker] = all(
-            _least_lead(known, items, said, rival[items], risk / votes.n_workers) > 0
+            _beats(known, items, said, rival[items], risk / votes.n_workers)
             for rival in (majority, lineup.labels)
         )
 
@@ -101,8 +103,18 @@ def _accuracy(known: _Checks, items: Ints, said: Ints) -> Floats:
     return total(parts) / np.sum(pools >= 0)
 
 
-def _least_lead(known: _Checks, items: Ints, said: Ints, rival: Ints, risk: float) -> float:
-    """A lower bound on how many more of these items (n,) `said` (n,) has right than `rival` (n,).
+def _with_luck(accuracy: Floats, n_votes: int) -> Floats:
+    """At least as wide as the binomial interval: one right vote of one shows little of a worker."""
+    low, estimate, high = accuracy
+    right = estimate * n_votes
+    wrong = n_votes - right
+    least = scipy.special.betaincinv(right, wrong + 1, _TAIL) if right > 0 else 0.0
+    most = scipy.special.betaincinv(right + 1, wrong, 1 - _TAIL) if wrong > 0 else 1.0
+    return np.array([min(low, least), estimate, max(high, most)])
+
+
+def _beats(known: _Checks, items: Ints, said: Ints, rival: Ints, risk: float) -> bool:
+    """Whether `said` (n,) has more of these items (n,) right than `rival` (n,), and not by luck.
 
     A sampled item without an answer counts for the rival.
     """
@@ -112,7 +124,12 @@ def _least_lead(known: _Checks, items: Ints, said: Ints, rival: Ints, risk: floa
     sampled = known.sampled[items]
     won = differ & (answer >= 0) & (answer == said)
     lost = differ & sampled & ((answer < 0) | (answer == rival))
-    lead = 0.0
+    # A worker with few votes can lead on all of them by chance, even if every one was checked.
+    by_luck = scipy.special.bdtr(int(lost.sum()), int(won.sum() + lost.sum()), 0.5)
+    if by_luck > risk:
+        return False
+
+    lead = 0.0  # a lower bound, over the items that were not sampled too
     for index in range(known.n_pools):
         here = pools == index
         wins = int(np.sum(won & here))
@@ -128,4 +145,4 @@ def _least_lead(known: _Checks, items: Ints, said: Ints, rival: Ints, risk: floa
         # Both may be wrong on an unseen item, so it is not known how many of them decide.
         deciding = wins + losses if least_share > 0.5 else wins + losses + unseen
         lead += deciding * (2 * least_share - 1)
-    return lead
+    return lead > 0

@@ -44,6 +44,14 @@ def test_a_judge_is_named_once_the_sign_test_passes_at_a_third_of_the_risk(score
     assert not scored(outvoted(50), plan, labels).beats_panel.any()
 
 
+def test_one_lucky_vote_neither_beats_the_panel_nor_shows_a_perfect_worker(scored):
+    votes = panel([[1] + [-1] * 199] + [[0] + [1] * 199] * 2)
+    found = scored(votes, BudgetPlan(0.05, 0, 100))
+    assert not found.beats_panel.any()
+    assert found.accuracy[0].tolist() == pytest.approx([0.025, 1, 1])
+    assert found.accuracy[1, 0] > 0.9
+
+
 def test_a_blank_counts_against_the_judge(scored):
     votes, plan = outvoted(150), BudgetPlan(0.05, 0, 10)
     assert scored(votes, plan).beats_panel[0]
