@@ -5,9 +5,12 @@ one. Across pools the margins add in squares, as those of independent errors do.
 """
 
 import numpy as np
+import scipy
 
 from ldlcc_ref.downstream.hypergeometric import fewest_hits, most_hits
-from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.checks import Floats, Ints
+
+Counts = Floats | Ints | float
 
 _TAIL = 0.025
 
@@ -41,3 +44,10 @@ def total(estimates: list[Floats]) -> Floats:
 
 def negated(estimate: Floats) -> Floats:
     return -estimate[::-1]
+
+
+def binomial_interval(right: Counts, wrong: Counts) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's 95% interval for the share right, where there is no pool to exhaust."""
+    low = np.where(right > 0, scipy.special.betaincinv(right, wrong + 1, _TAIL), 0)
+    high = np.where(wrong > 0, scipy.special.betaincinv(right + 1, wrong, 1 - _TAIL), 1)
+    return low, high

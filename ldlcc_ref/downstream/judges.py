@@ -10,12 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ldlcc_ref.downstream.counts import total, unseen_hits
+from ldlcc_ref.downstream.counts import binomial_interval, total, unseen_hits
 from ldlcc_ref.downstream.draw import DEFAULT_RISK, Draw, Lineup
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes, tally
-
-_TAIL = 0.025  # at each end of a 95% interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +105,7 @@ def _with_luck(accuracy: Floats, n_votes: int) -> Floats:
     """At least as wide as the binomial interval: one right vote of one shows little of a worker."""
     low, estimate, high = accuracy
     right = estimate * n_votes
-    wrong = n_votes - right
-    least = scipy.special.betaincinv(right, wrong + 1, _TAIL) if right > 0 else 0.0
-    most = scipy.special.betaincinv(right + 1, wrong, 1 - _TAIL) if wrong > 0 else 1.0
+    least, most = binomial_interval(right, n_votes - right)
     return np.array([min(low, least), estimate, max(high, most)])
 
 

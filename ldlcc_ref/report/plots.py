@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 
+from ldlcc_ref.downstream.counts import binomial_interval
 from ldlcc_ref.downstream.review import ReviewQueue, acceptance_curve
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints
@@ -139,9 +139,7 @@ def plot_stages(ax: "Axes", after: Stage, before: Stage | None, bins: int = 10) 
     claimed, accuracy, counts = _used_bins(after, bins)
     ax.plot(claimed, accuracy, "o-", color=AFTER, label=_AFTER_NAME, **line)
     right = np.round(accuracy * counts)
-    wrong = counts - right
-    low = np.where(right > 0, scipy.special.betaincinv(right, wrong + 1, 0.025), 0)
-    high = np.where(wrong > 0, scipy.special.betaincinv(right + 1, wrong, 0.975), 1)
+    low, high = binomial_interval(right, counts - right)
     ax.vlines(claimed, low, high, color=AFTER, alpha=0.35)
     ax.set(xlim=(0, 1), ylim=(0, 1))
     ax.yaxis.set_major_formatter("{x:.0%}")
