@@ -25,7 +25,6 @@ class Labels:
     classes: Sequence[Any]  # the caller's own value for each of `class_names`
     codes: Ints  # (N,) positions in `class_names`; -1 for no label
     confidence: Floats  # (N,) NaN for none
-    status: Sequence[str]  # "ok", or words joined by "+"
     table: Mapping[str, Any] = field(default_factory=dict)  # what the labels were read from
     withdrawn_by: str = ""  # what a stored result or model says contradicted its confidences
     inputs: tuple[Path, ...] = ()  # files that must never be overwritten
@@ -43,6 +42,11 @@ class Labels:
         """Each item's label as text, or "" for none."""
         names = np.array([*self.class_names, ""], object)
         return tuple(names[self.codes].tolist())
+
+    @cached_property
+    def status(self) -> tuple[str, ...]:
+        """Each item's status: "ok", or words joined by "+". To test for a word, use `marked`."""
+        return tuple(self.columns.get("status", ["ok"] * len(self.items)))
 
     @property
     def raw_confidence(self) -> Floats:
