@@ -1,9 +1,7 @@
 """Majority vote (Sheng, Provost and Ipeirotis 2008)."""
 
-import numpy as np
-
-from ldlcc_ref.aggregators.rows import weighted_counts
 from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.labels import vote_shares
 from ldlcc_ref.votes import Votes, require_votes
 
 
@@ -17,7 +15,4 @@ def majority_vote(votes: Votes) -> Floats:
     [[0.67, 0.33], [0.0, 1.0]]
     """
     require_votes(votes)
-    counts = weighted_counts(votes, np.ones(votes.n_workers))
-    counts[~counts.any(axis=1)] = 1
-    counts /= counts.sum(axis=1, keepdims=True)  # in place: with many classes the table is large
-    return counts
+    return vote_shares(votes.item, votes.label, votes.n_items, votes.n_classes)

@@ -3,7 +3,7 @@
 This folder stands alone. Copy it into any project, under any name; it needs NumPy and Numba.
 `calibrate` in algorithm.py is Algorithm 1, and calls the rest. In the paper's order:
 
-    labels.py      section 3     an item's label and its confidence
+    labels.py      section 3     majority vote, an item's label and its confidence
     metrics.py     Eq. 3         the expected calibration error, and two scores to read beside it
     refine.py      Eq. 4 to 9    sharpening the distributions of the confident items
     neighbors.py   Eq. 6         the K nearest items
@@ -14,10 +14,12 @@ This folder stands alone. Copy it into any project, under any name; it needs Num
     algorithm.py   Eq. 14        the calibrated confidence, and Algorithm 1 from end to end
     scaling.py     section 5.1   standardising the features
 
+new_items.py is our rule for items outside the fit, and storage.py saves a fit. Those need no Numba.
 checks.py refuses bad input. fast/ only buys speed, and an audit of the method can skip it.
 """
 
 from .algorithm import Calibration, calibrate, confidence_from_outputs
+from .labels import vote_shares
 from .metrics import auroc, brier_score, calibration_bins, expected_calibration_error
 from .neighbors import nearest_neighbors
 from .refine import Refinement, refine
@@ -35,4 +37,5 @@ __all__ = [
     "nearest_neighbors",
     "refine",
     "standardize",
+    "vote_shares",
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from os import PathLike
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -12,7 +13,10 @@ from . import checks
 from .checks import Floats, Ints, Mask, Progress, no_progress
 from .labels import given_or_winning_labels, label_entries, leading_classes
 from .network import HIDDEN_UNITS, Network
+from .new_items import VOTES_OF_PROBABILITIES, new_item_confidence
 from .refine import Refinement, refinement_steps
+from .scaling import Scaling, standard_scaling
+from .storage import read_fields, write_fields
 from .training import BatchLoss, Training, learn
 
 Reading = Literal["max", "clipped", "label"]
@@ -32,6 +36,55 @@ class Calibration:
     network: Network | None
     losses: Floats | None  # (epochs,) Eq. 10
     no_better_than_constant: bool = False  # the network learned nothing that tells items apart
+    scaling: Scaling | None = None  # of the features, with standardize=True
+
+    def apply(
+        self,
+        X: ArrayLike,
+        P: ArrayLike,
+        n_votes: ArrayLike = VOTES_OF_PROBABILITIES,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> Floats:
+        """The confidence (N,) in the labels of new items, by our own rule. It needs no Numba.
+
+        The network counts as a quarter of a vote beside each item's own votes.
+
+        X: the new items' features (N, M), in the form that `calibrate` was given. If you scaled
+            those yourself, scale these alike: `standardize(X, like=fitted_features)`.
+        P: their label distributions (N, Q).
+        n_votes: how many votes each has (N,), or one number for all.
+        labels: class indices (N,); by default, each row's most probable class.
+
+        >>> fit = calibrate([[10], [20], [30]], [[1, 0], [1, 0], [0, 1]], standardize=True)
+        >>> fit.apply([[10], [30]], [[0.6, 0.4], [0.6, 0.4]], n_votes=5).round(2).tolist()
+        [0.62, 0.57]
+        """
+        if self.network is None:
+            raise ValueError("new items need a network, but this was fitted with learning=False")
+        P = checks.distributions(P)
+        Q = self.network.sizes[-1]
+        if P.shape[1] != Q:
+            raise ValueError(f"P has {P.shape[1]} columns, but the fit had {Q} classes")
+        X = self.network.inputs(X, len(P))
+        y = given_or_winning_labels(P, labels)
+        n = checks.vote_counts(n_votes, len(P))
+        return new_item_confidence(self.network, self.scaling, X, y, label_entries(P, y), n)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write every field to a NumPy .npz file without pickles, for `Calibration.load`.
+
+        path: the file, which is replaced if it exists.
+        """
+        write_fields(path, vars(self))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Calibration":
+        """The calibration that `save` wrote.
+
+        path: its file.
+        """
+        return cls(**read_fields(path))
 
     def trace(self, classes: Sequence[str] | None = None) -> dict[str, NDArray[Any]]:
         """Algorithm 1 item by item: columns (N,) in the order of its steps, for a data frame.
@@ -67,6 +120,7 @@ def calibrate(
     P: ArrayLike,
     *,
     labels: ArrayLike | None = None,
+    standardize: bool = False,
     k: int = 3,
     hidden: Sequence[int] = HIDDEN_UNITS,
     loss: BatchLoss | None = None,
@@ -83,9 +137,10 @@ def calibrate(
 ) -> Calibration:
     """Algorithm 1: a calibrated confidence for each item's label.
 
-    X: the features (N, M). They are used as given, so `standardize` them first.
+    X: the features (N, M). By default they are used as given, and should be standardised.
     P: the label distributions (N, Q), from any aggregator.
     labels: class indices (N,); by default, each row's most probable class.
+    standardize: True standardises X first, and keeps that scaling for `Calibration.apply`.
     k: how many neighbours must share an item's label, not counting the item itself.
     hidden: the widths of the hidden layers. With none, the network is linear.
     loss: `f(outputs, targets) -> (loss, gradient)` in place of Eq. 10. It is given a whole batch
@@ -108,7 +163,10 @@ def calibrate(
     given_type = checks.float_type(P)
     columns = checks.column_names(X)
     P = checks.distributions(P)
+    scaling = standard_scaling(X) if standardize else None
     X = checks.feature_matrix(X, len(P))
+    if scaling is not None:
+        X = scaling.apply(X)
     y = given_or_winning_labels(P, labels)
     k = checks.whole_number("k", k, 1)
     threads = checks.whole_number("threads", threads, 1)
@@ -147,6 +205,7 @@ def calibrate(
         network=replace(fit.network, columns=columns) if fit else None,
         losses=fit.losses if fit else None,
         no_better_than_constant=fit.no_better_than_constant if fit else False,
+        scaling=scaling,
     )
 
 

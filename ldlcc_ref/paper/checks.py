@@ -161,6 +161,29 @@ def class_indices(
     return array.astype(np.intp)
 
 
+def codes(name: str, values: ArrayLike, count_name: str, count: int | None) -> tuple[Ints, int]:
+    """Whole numbers (V,) from 0 to count - 1, and that count: by default the least that fits."""
+    array = np.asarray(values)
+    whole = array.dtype.kind in "biu" or array.size == 0
+    if not whole or array.ndim != 1 or np.ma.is_masked(values) or array.min(initial=0) < 0:
+        raise ValueError(
+            f"{name} must be a vector of integers from 0; "
+            "numpy.unique(names, return_inverse=True) turns names into those"
+        )
+    needed = int(array.max(initial=0)) + 1
+    count = needed if count is None else whole_number(count_name, count, needed)
+    return array.astype(np.intp, copy=False), count
+
+
+def vote_counts(n_votes: ArrayLike, n_items: int) -> Floats:
+    """How many votes each item has (N,), from as many numbers or from one."""
+    array = finite_array("n_votes", np.atleast_1d(n_votes), 1)
+    wanted = 1 if np.ndim(n_votes) == 0 else n_items
+    if len(array) != wanted or array.min() < 0:
+        raise ValueError(f"n_votes must be a number of at least 0, or {n_items}: one for each item")
+    return array
+
+
 def probabilities(name: str, values: ArrayLike) -> Floats:
     """A float64 vector (N,) within [0, 1], give or take rounding, which is clipped."""
     array = finite_array(name, values, 1).astype(np.float64, copy=False)

@@ -1,4 +1,4 @@
-"""From label distributions to labels (section 3 of the paper)."""
+"""From votes to label distributions, and from those to labels (section 3 of the paper)."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +8,32 @@ from .checks import Floats, Ints, Mask
 
 TOLERANCE = checks.ROUNDING[np.float64]
 """Probabilities in float64 that are this close are equal: they differ by rounding alone."""
+
+
+def vote_shares(
+    item: ArrayLike, label: ArrayLike, n_items: int | None = None, n_classes: int | None = None
+) -> Floats:
+    """Majority vote: P_iq = n_iq / n_i, each class's share of an item's votes. (V,) -> (N, Q).
+
+    An item without votes gets 1/Q for each class.
+
+    item: the row of each vote's item (V,), from 0.
+    label: the class that each vote names (V,), from 0.
+    n_items: N; by default, the rows up to the last that has a vote.
+    n_classes: Q; by default, the classes up to the last that has a vote. Give it for new items.
+
+    >>> vote_shares([0, 0, 0, 0, 1], [0, 0, 0, 1, 1]).tolist()
+    [[0.75, 0.25], [0.0, 1.0]]
+    """
+    rows, N = checks.codes("item", item, "n_items", n_items)
+    columns, Q = checks.codes("label", label, "n_classes", n_classes)
+    if len(rows) != len(columns):
+        raise ValueError(f"item has {len(rows)} entries, but label has {len(columns)}")
+    sums = np.bincount(rows * Q + columns, weights=np.ones(len(rows)), minlength=N * Q)
+    counts = sums.astype(np.float64, copy=False).reshape(N, Q)
+    counts[~counts.any(axis=1)] = 1
+    counts /= counts.sum(axis=1, keepdims=True)  # in place: with many classes the table is large
+    return counts
 
 
 def leading_classes(scores: Floats) -> Mask:

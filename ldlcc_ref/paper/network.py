@@ -43,10 +43,14 @@ class Network:
         X: items (N, M), scaled as in training. If the network was trained on a data frame, a
             frame's columns are found by name.
         """
-        X = checks.feature_matrix(checks.columns_by_name("X", X, self.columns))
+        return outputs_of(self, self.inputs(X))
+
+    def inputs(self, X: ArrayLike, n_items: int | None = None) -> Floats:
+        """X (N, M), checked, with a frame's columns in the order of training."""
+        X = checks.feature_matrix(checks.columns_by_name("X", X, self.columns), n_items)
         if X.shape[1] != self.sizes[0]:
             raise ValueError(f"X has {X.shape[1]} columns, but the network takes {self.sizes[0]}")
-        return outputs_of(self, X)
+        return X
 
 
 def initial_network(sizes: Sequence[int], rng: np.random.Generator, dtype: DTypeLike) -> Network:

@@ -46,6 +46,11 @@ def standardize(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
     return fit_scaling(reference, noise).apply(features)
 
 
+def standard_scaling(X: ArrayLike) -> Scaling:
+    """The scaling that `standardize` applies to X (N, M)."""
+    return fit_scaling(checks.feature_matrix(X), _noise(X))
+
+
 def min_max_scale(X: ArrayLike, *, like: ArrayLike | None = None) -> Floats:
     """As `standardize`, but each column of X (N, M), or of `like`, is mapped onto [0, 1]."""
     features, reference, noise = _checked(X, like)
