@@ -5,9 +5,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ldlcc_ref import label_items
+from ldlcc_ref import expected_calibration_error
 from ldlcc_ref.cli.demo import compare_methods
-from ldlcc_ref.paper.checks import no_progress
 from ldlcc_ref.report import plot_reliability
 from ldlcc_ref.simulation import simulate_job
 
@@ -17,12 +16,18 @@ def main() -> None:
     parser.add_argument("picture", type=Path, help="such as docs/images/demo.png")
     path = parser.parse_args().picture
     job = simulate_job()
-    confidences, right = compare_methods(job, label_items(job.votes, job.features), 0, no_progress)
-    shares = confidences.pop("vote shares")
-    figure = Figure((8.5, 3.7), dpi=100, layout="constrained")
-    for ax, (name, confidence) in zip(figure.subplots(1, 2), confidences.items(), strict=True):
-        plot_reliability(ax, confidence, right, raw_confidence=shares)
-        ax.set_title(f"{name}, on simulated votes", loc="left", pad=26, weight="bold")
+    by_method = compare_methods(job, seed=0).by_method
+    figure = Figure((9, 3.4), dpi=100, layout="constrained")
+    axes = figure.subplots(1, len(by_method), sharey=True)
+    for ax, (method, (labels, confidence)) in zip(axes, by_method.items(), strict=True):
+        right = labels == job.truth
+        plot_reliability(ax, confidence, right)
+        ax.legend().remove()
+        ax.label_outer()
+        ece = expected_calibration_error(confidence, right)
+        ax.set_title(f"{method}: ECE {ece:.3f}", loc="left", weight="bold")
+    note = "Simulated votes. The diagonal is perfect calibration, and whiskers are 95% intervals."
+    figure.supxlabel(note, fontsize="medium")
     figure.savefig(path)
 
 

@@ -62,12 +62,18 @@ def demo(options: Namespace) -> None:
         print(_row("ECE in the paper", published))
 
     low, high = comparison.accuracy_range
-    print("\nLDLCC, the paper's method, keeps the majority's labels; cross-vote, ours, picks its own.")
-    print(f"Neither saw the truth. Cross-vote's 90% range for its accuracy: {low:.3f} to {high:.3f}.")
+    print(
+        "\nLDLCC, the paper's method, keeps the majority's labels; cross-vote, ours, picks its own."
+    )
+    print(
+        f"Neither saw the truth. Cross-vote's 90% range for its accuracy: {low:.3f} to {high:.3f}."
+    )
     if name:
         print("Another --seed can move LDLCC's ECE by .01 or more; see docs/reproduction.md.")
     else:
-        print("\nThen a simulated expert audits cross-vote's labels, and reviews the doubtful ones:")
+        print(
+            "\nThen a simulated expert audits cross-vote's labels, and reviews the doubtful ones:"
+        )
         print(_audit(job, *comparison.by_method["cross-vote"]))
         print("\nNext: ldlcc demo --save job, then ldlcc label job/votes.csv -o result.csv")
 
@@ -117,7 +123,8 @@ def _introduction(job: SimulatedJob | PaperSet, name: str | None) -> str:
         return f"{PUBLICATIONS[name].title}: {size}.\nCollected by {PUBLICATIONS[name].credit}."
     return (
         f"A simulated job: {size}.\n"
-        "It is modelled on LabelMe, the set on which LDLCC helps most. On most public sets it does not."
+        "It imitates LabelMe, the set on which LDLCC helps most. On most public sets, LDLCC does "
+        "not help."
     )
 
 

@@ -1,6 +1,6 @@
 """The page that goes to a client with the delivered labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from ldlcc_ref.delivery.figures import (
@@ -24,19 +24,25 @@ from ldlcc_ref.report.markup import (
     table,
     tag,
 )
-from ldlcc_ref.report.style import STYLE
 
 Figures = Mapping[str, Any]
 
 _MOST_WORKERS = 20
-_STYLE = """
-main { max-width: 860px }
-code { white-space: normal; overflow-wrap: anywhere }
-p.warnings { padding-left: 14px }
-.counts :is(th, td):not(:first-child) { text-align: right; white-space: nowrap }
-.counts :is(th, td):last-child { padding-right: 0 }
-@media (max-width: 760px) { .counts small { display: block; white-space: normal } }
-"""
+_BUDGET_STEPS = (
+    "The expert was given one sheet: a random sample, with the most doubtful items mixed in where "
+    "that pays, and without the labels or the votes. The errors in the sample bound those in the "
+    "rest."
+)
+_ONE_CLASS_STEPS = (
+    "The expert was given a random sample of the items with the class's label and another of the "
+    "rest, mixed, and without the labels or the votes. The errors in each sample set how far down "
+    "the order labels could be kept, and the rest went to the expert."
+)
+_ACCURACY_STEPS = (
+    "The expert was given a random sample, without the labels or the votes. It could end only at "
+    "a size that was fixed beforehand. The errors in it set how far down the order labels could "
+    "be kept, and the rest went to the expert for review."
+)
 
 
 def render_certificate(
@@ -55,7 +61,7 @@ def render_certificate(
     True
     """
     questions = by_question(delivery.figures)
-    parts = [_header(delivery, title)]
+    parts = [_header(delivery, questions, title)]
     for question, figures in questions.items():
         under = join(": ", name(question)) if question else ""
         parts.append(section(join("Each class", under), _classes(figures)))
@@ -66,11 +72,10 @@ def render_certificate(
         section("What the statement means", _meaning(questions)),
         paragraph("The audit's ticket:", tag("code", delivery.figures["ticket"]), kind="soft"),
     ]
-    return document(title, STYLE + _STYLE, tag("main", *parts))
+    return document(title, *parts, kind="certificate")
 
 
-def _header(delivery: Delivery, title: str) -> Html:
-    questions = by_question(delivery.figures)
+def _header(delivery: Delivery, questions: Mapping[str, Figures], title: str) -> Html:
     total = _sum(questions, "items")
     answered = _sum(questions, "answered")
     statements = [figures["statement"] for figures in questions.values()]
@@ -82,50 +87,34 @@ def _header(delivery: Delivery, title: str) -> Html:
     changed = f"who changed {_sum(questions, 'corrected'):,} of them"
     if _sum(questions, "answered_earlier"):
         changed += " in this audit"
+    kept = tag("b", f"{total - answered:,} kept"), "as they were, without the expert's answer"
+    checked = tag("b", f"{answered:,} from the expert"), changed
     return tag(
         "header",
         paragraph(title, kind="soft"),
         claim,
-        "" if delivery.shown else paragraph(delivery.next_step, kind="warnings"),
+        paragraph(delivery.next_step, kind="warning"),
         tag("div", tag("span", style=f"width: {1 - answered / total:.1%}"), kind="split"),
-        tag(
-            "div",
-            _part(f"{total - answered:,} kept", "as they were, without the expert's answer"),
-            _part(f"{answered:,} from the expert", changed),
-            kind="pair",
-        ),
+        tag("div", *(tag("div", *part, kind="part") for part in (kept, checked)), kind="cards"),
     )
-
-
-def _part(heading: str, text: str) -> Html:
-    return tag("div", tag("b", heading), text, kind="part")
 
 
 def _sum(questions: Mapping[str, Figures], key: str) -> int:
     return sum(figures[key] for figures in questions.values())
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Html:
-    """A name, and then figures. A narrow screen puts an interval under its estimate."""
-    body = []
-    for first, *cells in rows:
-        parts = [cell.partition(" ") for cell in cells]
-        figures = [join(estimate, " ", tag("small", interval)) for estimate, _, interval in parts]
-        body.append([name(first), *figures])
-    return table([title.capitalize() for title in header], body, "counts")
+def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> Html:
+    body = [[name(first), *figures] for first, *figures in rows]
+    return table([title.capitalize() for title in header], body, "figures")
 
 
 def _classes(figures: Figures) -> Html:
-    return join(
-        _table(CLASS_HEADER, class_rows(figures)),
-        paragraph(
-            "These are estimates with 95% intervals, and no part of the guarantee.",
-            "The count is of the items that the expert would put in the class.",
-            "Precision is the share of the class's labels that are right,",
-            "and recall the share of its items that have its label.",
-            kind="soft",
-        ),
+    meaning = (
+        "These are 95% intervals, and no part of the guarantee. The count is of the items that "
+        "the expert would put in the class. Precision is the share of the class's labels that are "
+        "right, and recall the share of its items that have its label."
     )
+    return join(_table(CLASS_HEADER, class_rows(figures)), paragraph(meaning, kind="soft"))
 
 
 def _judges(figures: Figures, name_workers: bool) -> Html:
@@ -140,7 +129,8 @@ def _judges(figures: Figures, name_workers: bool) -> Html:
         paragraph(judges_verdict(judges, names)),
         _table(JUDGE_HEADER, judge_rows(judges, names)),
         paragraph(
-            "Each accuracy is an estimate from the expert's random answers, with a 95% interval.",
+            "The intervals come from the expert's random answers. They hold together, with "
+            f"{percent(1 - figures['risk'])} confidence.",
             "Workers are in the order of their intervals' low ends.",
             left_out if len(workers) > len(names) else "",
             kind="soft",
@@ -150,35 +140,18 @@ def _judges(figures: Figures, name_workers: bool) -> Html:
 
 def _method(questions: Mapping[str, Figures]) -> Html:
     first = next(iter(questions.values()))
+    steps = _ACCURACY_STEPS
     if first["budget"]:
-        steps = (
-            "The expert was given one sheet: a random sample, with the most doubtful items mixed "
-            "in where that pays, and without the labels or the votes. The errors in the sample "
-            "bound those in the rest."
-        )
+        steps = _BUDGET_STEPS
     elif first["positive"]:
-        steps = (
-            "The expert was given a random sample of the items with the class's label and another "
-            "of the rest, mixed, and without the labels or the votes. The errors in each sample "
-            "set how far down the order labels could be kept, and the rest went to the expert."
-        )
-    else:
-        steps = (
-            "The expert was given a random sample, without the labels or the votes. The errors in "
-            "that sample set how far down the order labels could be kept, and the rest went to the "
-            "expert for review."
-        )
+        steps = _ONE_CLASS_STEPS
+    order = "The labels were first frozen, and put in order from the most trusted to the least."
     unsure = _sum(questions, "unsure")
+    doubts = f"The expert was unsure of {unsure:,}; each counts as an error." if unsure else ""
     return join(
-        paragraph(
-            "The labels were first frozen, and put in order from the most trusted to the least.",
-            steps,
-            "Every answer replaced the earlier label.",
-        ),
-        table(["Step", "Answered", "Changed"], _step_rows(questions), "counts"),
-        paragraph(f"The expert was unsure of {unsure:,}; each counts as an error.")
-        if unsure
-        else "",
+        paragraph(order, steps, "Every answer replaced the earlier label."),
+        table(["Step", "Answered", "Changed"], _step_rows(questions), "figures"),
+        paragraph(doubts),
     )
 
 

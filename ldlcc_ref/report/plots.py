@@ -1,6 +1,6 @@
-"""Three plots. Each draws on the matplotlib Axes that it is given, and touches nothing else."""
+"""The plots. Each draws on the matplotlib Axes that it is given, and touches nothing else."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,20 +8,16 @@ from numpy.typing import ArrayLike
 from ldlcc_ref.downstream.counts import binomial_interval
 from ldlcc_ref.downstream.review import ReviewQueue, acceptance_curve
 from ldlcc_ref.paper import checks
-from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.paper.metrics import calibration_bins
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Stage = tuple[Floats, ArrayLike]  # confidences (N,), and whether each label is right (N,)
-
 AFTER = "#1f6fb2"
 BEFORE = "#9aa3ad"
 GOLD = "#c46a00"
 GUIDE = "#4a5561"
-_AFTER_NAME = "After calibration"
-_BEFORE_NAME = "Before"
 _CURVE_POINTS = 200
 
 
@@ -38,12 +34,9 @@ def plot_confidence(
     >>> from matplotlib.figure import Figure
     >>> plot_confidence(Figure().add_subplot(), [0.9, 0.7], raw_confidence=[1, 0.5])
     """
-    series = [(_AFTER_NAME, AFTER, checks.real_array("confidence", confidence, 1))]
-    before = _raw_confidence(raw_confidence)
-    if before is not None:
-        series.insert(0, (_BEFORE_NAME, BEFORE, before))
-    width = 0.84 / bins / len(series)
-    for position, (name, colour, values) in enumerate(series):
+    stages = _stages(confidence, raw_confidence)
+    width = 0.84 / bins / len(stages)
+    for position, (name, colour, values) in enumerate(stages):
         present = values[~np.isnan(values)]
         table = calibration_bins(present, np.ones(len(present)), bins)
         left = table.edges[:-1] + 0.08 / bins + position * width
@@ -87,9 +80,11 @@ def plot_acceptance(
     ax.plot(accepted / N, right / accepted, color=AFTER, lw=2, label="Expected")
 
     if correct is not None:
-        outcome = _outcomes(correct, N)[labelled[best_first]]
-        scored = np.cumsum(~np.isnan(outcome))[counts - 1]
-        measured = np.nancumsum(outcome)[counts - 1] / np.where(scored > 0, scored, np.nan)
+        outcome = checks.real_array("correct", correct, 1)
+        is_right = checks.mask("correct", np.nan_to_num(outcome), N)
+        order = labelled[best_first]
+        scored = np.cumsum(~np.isnan(outcome[order]))[counts - 1]
+        measured = np.cumsum(is_right[order])[counts - 1] / np.where(scored > 0, scored, np.nan)
         marker = "o" if len(counts) <= 20 else ""
         ax.plot(counts / N, measured, color=GOLD, marker=marker, ms=4, label="On gold")
     if queue is not None and queue.target_accuracy is not None:
@@ -124,50 +119,41 @@ def plot_reliability(
     >>> from matplotlib.figure import Figure
     >>> plot_reliability(Figure().add_subplot(), [0.9, 0.8, 0.7], [True, True, False])
     """
-    after = checks.real_array("confidence", confidence, 1)
-    before = _raw_confidence(raw_confidence)
-    plot_stages(ax, (after, correct), None if before is None else (before, correct), bins)
-
-
-def plot_stages(ax: "Axes", after: Stage, before: Stage | None, bins: int = 10) -> None:
-    """`plot_reliability`, where the labels before may differ from those after."""
     ax.plot([0, 1], [0, 1], color=GUIDE, lw=1, ls=":", label="Ideal")
-    line: dict[str, Any] = {"ms": 5, "clip_on": False}
-    if before is not None:
-        claimed, accuracy, _ = _used_bins(before, bins)
-        ax.plot(claimed, accuracy, "o-", color=BEFORE, label=_BEFORE_NAME, **line)
-    claimed, accuracy, counts = _used_bins(after, bins)
-    ax.plot(claimed, accuracy, "o-", color=AFTER, label=_AFTER_NAME, **line)
-    right = np.round(accuracy * counts)
-    low, high = binomial_interval(right, counts - right)
-    ax.vlines(claimed, low, high, color=AFTER, alpha=0.35)
+    for name, colour, values in _stages(confidence, raw_confidence):
+        present = ~np.isnan(values)
+        right = checks.mask("correct", correct, len(values))
+        table = calibration_bins(values[present], right[present], bins)
+        used = table.counts > 0
+        claimed, accuracy, counts = table.confidence[used], table.accuracy[used], table.counts[used]
+        ax.plot(claimed, accuracy, "o-", color=colour, ms=5, clip_on=False, label=name)
+        if colour == AFTER:
+            n_right = np.round(accuracy * counts)
+            low, high = binomial_interval(n_right, counts - n_right)
+            ax.vlines(claimed, low, high, color=colour, alpha=0.35)
     ax.set(xlim=(0, 1), ylim=(0, 1))
     ax.yaxis.set_major_formatter("{x:.0%}")
     _finish(ax, "Confidence", "Labels that match gold")
 
 
-def _used_bins(stage: Stage, bins: int) -> tuple[Floats, Floats, Ints]:
-    """The mean confidence, the accuracy and the count of each bin that is not empty."""
-    confidence, correct = stage
-    present = ~np.isnan(confidence)
-    right = checks.mask("correct", correct, len(confidence))
-    table = calibration_bins(confidence[present], right[present], bins)
-    used = table.counts > 0
-    return table.confidence[used], table.accuracy[used], table.counts[used]
+def plot_workers(ax: "Axes", accuracy: Floats, low: Floats, high: Floats) -> None:
+    """Each worker's estimated accuracy (R,) inside its interval, from the lowest to the highest."""
+    order = np.argsort(accuracy)
+    places = np.arange(len(order))
+    ax.plot(places, accuracy[order], "o", color=AFTER, ms=3.5, label="Estimate")
+    ax.vlines(places, low[order], high[order], color=AFTER, alpha=0.35, label="95% interval")
+    ax.set(xlim=(-1, len(order)), ylim=(0, 1.02), xticks=[])
+    ax.yaxis.set_major_formatter("{x:.0%}")
+    _finish(ax, "Workers, lowest first", "Votes that are right")
 
 
-def _raw_confidence(values: ArrayLike | None) -> Floats | None:
-    """None if there is nothing to draw."""
-    if values is None:
-        return None
-    before = checks.real_array("raw_confidence", values, 1)
-    return None if np.isnan(before).all() else before
-
-
-def _outcomes(correct: ArrayLike, n_items: int) -> Floats:
-    outcome = checks.real_array("correct", correct, 1)
-    right = checks.mask("correct", np.where(np.isnan(outcome), 0, outcome), n_items)
-    return np.where(np.isnan(outcome), np.nan, right)
+def _stages(confidence: ArrayLike, raw: ArrayLike | None) -> list[tuple[str, str, Floats]]:
+    """The name, colour and values (N,) of the confidence before, if there is one, and after."""
+    after = ("After calibration", AFTER, checks.real_array("confidence", confidence, 1))
+    before = checks.real_array("raw_confidence", [np.nan] if raw is None else raw, 1)
+    if np.isnan(before).all():
+        return [after]
+    return [("Before", BEFORE, before), after]
 
 
 def _finish(ax: "Axes", x_label: str, y_label: str) -> None:
