@@ -1,4 +1,8 @@
-"""Models that earlier releases saved. Their files are never written again."""
+"""Models that earlier releases saved answer as they did at 681eab9.
+
+The folder `models` has format 1, and the other two have format 2. All were fitted to simulated
+votes. Their files are never written again.
+"""
 
 import json
 from pathlib import Path
@@ -6,50 +10,36 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ldlcc_ref import confidence_from_outputs, load_model
+from ldlcc_ref import load_model
 
-VERSION_1 = Path(__file__).with_name("models")
-VERSION_2 = Path(__file__).with_name("models_2")
-STORED = json.loads((VERSION_1 / "answers.json").read_text())
-
-
-def applied(kind):
-    return load_model(VERSION_1 / f"{kind}.npz").label_items(STORED["votes"], STORED["features"])
+HERE = Path(__file__).parent
+RECORDED = json.loads((HERE / "models_681eab9" / "answers.json").read_text())
+ASKED = RECORDED["asked"]
+# Their networks multiply in float32, whose rounding differs between processors.
+WITH_NETWORK = ("models/paper.npz", "models/both.npz", "models_681eab9/ldlcc.npz")
 
 
-def test_a_history_of_version_1_gives_its_stored_answers():
-    result = applied("dawid_skene")
-    assert result.columns["label"] == STORED["dawid_skene"]["label"]
-    np.testing.assert_allclose(result.confidence, STORED["dawid_skene"]["confidence"], atol=1e-5)
+def test_every_stored_model_has_recorded_answers():
+    stored = {path.relative_to(HERE).as_posix() for path in HERE.glob("models*/*.npz")}
+    assert stored == set(RECORDED["answers"])
 
 
-@pytest.mark.parametrize(("kind", "reading"), [("paper", "clipped"), ("both", "max")])
-def test_a_network_of_version_1_opens_whole(kind, reading):
-    """Version 1 answered by Eq. 14, so its answers show that every weight is as it was."""
-    result = applied(kind)
-    learned = result.applied
-    outputs = learned.network.predict(learned.scaling.apply(result.job.X[:3]))
-    by_equation_14 = confidence_from_outputs(outputs, reading=reading)
-    np.testing.assert_allclose(by_equation_14, STORED[kind]["confidence"][:3], atol=1e-5)
-    assert result.columns["label"][:3] == STORED[kind]["label"][:3]
-    assert result.confidence.argmax() == 1  # the only item whose votes agree
+@pytest.mark.parametrize("saved_again", [False, True])
+@pytest.mark.parametrize("name", RECORDED["answers"])
+def test_a_stored_model_gives_its_recorded_answers(name, saved_again, tmp_path):
+    recorded = RECORDED["answers"][name]
+    model = load_model(HERE / name)
+    if saved_again:
+        model.save(tmp_path / "again.npz")
+        model = load_model(tmp_path / "again.npz")
 
-
-def test_cross_vote_of_version_1_is_migrated_to_todays_scorer():
-    """The last item's two votes differ, so either may win."""
-    result = applied("crossvote")
-    assert result.columns["label"][:3] == STORED["crossvote"]["label"][:3]
-    np.testing.assert_allclose(result.confidence, STORED["crossvote"]["confidence"], atol=0.15)
-
-
-@pytest.mark.parametrize("kind", ["crossvote", "withdrawn", "questions"])
-def test_models_of_version_2_give_their_stored_answers(kind):
-    stored = json.loads((VERSION_2 / "answers.json").read_text())
-    model = load_model(VERSION_2 / f"{kind}.npz")
-    if kind == "questions":
-        columns = model.label_questions(stored["asked"]).columns
+    if recorded["given"] == ["questions"]:
+        result = model.label_questions(ASKED["questions"])
     else:
-        columns = model.label_items(stored["votes"], stored["features"]).columns
-    assert columns["label"] == stored[kind]["label"]
-    np.testing.assert_allclose(columns["confidence"], stored[kind]["confidence"], atol=1e-5)
-    assert ("withdrawn_by" in columns) == (kind == "withdrawn")
+        result = model.label_items(**{part: ASKED[part] for part in recorded["given"]})
+        np.testing.assert_allclose(result.distribution, recorded["distribution"], 0, 1e-9)
+
+    tolerance = 1e-6 if name in WITH_NETWORK else 1e-9
+    for title, expected in recorded["columns"].items():
+        found = [None if cell != cell else cell for cell in result.columns[title]]  # NaN is None
+        assert found == pytest.approx(expected, rel=0, abs=tolerance), title
