@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref.downstream.accuracy import Plan, accuracy_cost, judge_accuracy, plan_accuracy
+from ldlcc_ref.downstream.accuracy import AccuracyPlan, judge_accuracy, plan_accuracy
 from ldlcc_ref.downstream.budget import BudgetPlan, judge_budget, plan_budget
-from ldlcc_ref.downstream.class_plan import class_cost
 from ldlcc_ref.downstream.draw import DEFAULT_RISK, Lineup, Verdict
 from ldlcc_ref.downstream.one_class import ClassPlan, judge_class
 from ldlcc_ref.downstream.review import DEFAULT_TARGET, checked_goal
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
-AnyPlan = Plan | BudgetPlan | ClassPlan
+AnyPlan = AccuracyPlan | BudgetPlan | ClassPlan
+
+TEACHING_SHEET = 50
 
 
 def judge(
@@ -42,28 +43,26 @@ def judge(
     return judge_accuracy(plan, lineup, shuffle, answers, unsure)
 
 
-def expected_answers(plan: AnyPlan, lineup: Lineup) -> int:
-    """An estimate for all sheets together. It takes the doubts as true."""
-    if isinstance(plan, BudgetPlan):
-        return plan.doubtful + plan.size
-    if isinstance(plan, ClassPlan):
-        return round(class_cost(plan, lineup))
-    return round(accuracy_cost(plan, lineup))
+def teaching_pays(lineup: Lineup, verdict: Verdict, n_answered: int) -> bool:
+    """Whether to fit the labels to the answers so far, or to a small sheet, and audit those instead.
+
+    An audit cannot certify the labels that it taught. But taught labels are better ordered, which
+    pays for a fresh sample if much work is left. benchmarks/audit.py measures the saving.
+    """
+    is_taught = lineup.settled.any()
+    return not is_taught and verdict.forecast.middle >= 10 * max(n_answered, TEACHING_SHEET)
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
-    """A drawn audit of N items. The expert answers `sample` without seeing our labels."""
+class DrawnAudit:
+    """An audit of N items. The expert answers `sample` first, without seeing our labels."""
 
-    plan: Plan | BudgetPlan
+    plan: AccuracyPlan | BudgetPlan
     order: Ints  # (N,) item indices, most trusted first
     doubt: Floats  # (N,) along `order`: the estimated chance of an error; only the cost rests on it
+    shuffle: Ints  # (N,) item indices, in the random order of the draw
     sample: Ints  # (n,) item indices, in random order
-
-    @property
-    def expected_answers(self) -> int:
-        """An estimate for the audit and review together. It takes the confidences as true."""
-        return expected_answers(self.plan, _lineup(self.order, self.doubt))
+    expected_answers: int  # an estimate for all sheets together
 
 
 def draw_audit(
@@ -73,8 +72,8 @@ def draw_audit(
     budget: int | None = None,
     risk: float = DEFAULT_RISK,
     seed: int = 0,
-) -> Audit:
-    """Plan and draw the audit of N labels.
+) -> DrawnAudit:
+    """A planned and drawn audit of N labels.
 
     confidence: (N,) of each label. NaN goes last in the order.
     target_accuracy: the accuracy to show. It is 0.95 unless this or `budget` is given.
@@ -89,22 +88,23 @@ def draw_audit(
     values = checks.real_array("confidence", confidence, 1)
     claimed = checks.probabilities("confidence", np.where(np.isnan(values), 0.5, values))
     order = np.argsort(-values, kind="stable")
-    lineup = _lineup(order, 1 - claimed[order])
+    N = len(order)
+    lineup = Lineup(np.zeros(N, np.intp), order, 1 - claimed[order], np.zeros(N, bool))
     target_accuracy, budget = checked_goal(target_accuracy, budget)
-    plan: Plan | BudgetPlan
+    plan: AccuracyPlan | BudgetPlan
     if budget is None:
         plan = plan_accuracy(lineup, target_accuracy or DEFAULT_TARGET, risk)
     else:
         plan = plan_budget(lineup, budget, risk)
-    random = np.random.default_rng(checks.whole_number("seed", seed, 0))
-    sample = judge(plan, lineup, random.permutation(len(order))).to_answer
-    return Audit(plan, order, lineup.doubt, sample)
+    shuffle = np.random.default_rng(checks.whole_number("--seed", seed, 0)).permutation(N)
+    first = judge(plan, lineup, shuffle)
+    return DrawnAudit(plan, order, lineup.doubt, shuffle, first.to_answer, first.forecast.middle)
 
 
 def check_audit(
-    audit: Audit, labels: ArrayLike, answers: ArrayLike, *, unsure: ArrayLike | None = None
+    audit: DrawnAudit, labels: ArrayLike, answers: ArrayLike, *, unsure: ArrayLike | None = None
 ) -> Verdict:
-    """Judge labels by the expert's answers so far.
+    """What the expert's answers so far show. Until the target is `shown`, ask for `to_answer`.
 
     audit: what `draw_audit` returned.
     labels: (N,) class indices; -1 means none.
@@ -125,10 +125,4 @@ def check_audit(
     answers = checks.class_indices("answers", answers, N, 2**31, allow_unknown=True)
     unsure = None if unsure is None else checks.mask("unsure", unsure, N)
     lineup = Lineup(labels, audit.order, audit.doubt, np.zeros(N, bool))
-    shuffle = np.append(audit.sample, np.setdiff1d(np.arange(N), audit.sample))
-    return judge(audit.plan, lineup, shuffle, answers, unsure)
-
-
-def _lineup(order: Ints, doubt: Floats) -> Lineup:
-    """A lineup for planning and drawing, which do not look at the labels."""
-    return Lineup(np.zeros(len(order), np.intp), order, doubt, np.zeros(len(order), bool))
+    return judge(audit.plan, lineup, audit.shuffle, answers, unsure)

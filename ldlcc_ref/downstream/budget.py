@@ -12,7 +12,15 @@ import scipy
 
 from ldlcc_ref.downstream.accuracy import pool_of_errors
 from ldlcc_ref.downstream.cut import still_wrong
-from ldlcc_ref.downstream.draw import Lineup, Verdict, checked_risk, draw_from, mixed, other_odds
+from ldlcc_ref.downstream.draw import (
+    Forecast,
+    Lineup,
+    Verdict,
+    checked_risk,
+    draw_from,
+    mixed,
+    other_odds,
+)
 from ldlcc_ref.downstream.hypergeometric import most_hits
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
@@ -31,7 +39,7 @@ class BudgetPlan:
 
 def plan_budget(lineup: Lineup, budget: int, risk: float) -> BudgetPlan:
     """Share out the budget so that the expected bound is lowest."""
-    budget = checks.whole_number("budget", budget, 1)
+    budget = checks.whole_number("--budget", budget, 1)
     risk = checked_risk(risk)
     _, doubt = lineup.among()
     if budget >= len(doubt):
@@ -49,14 +57,15 @@ def judge_budget(
     items, _ = lineup.among()
     N = len(items) - plan.doubtful
     draw = draw_from([items[:N], items[N:]], [plan.size, plan.doubtful], shuffle)
-    pool = pool_of_errors(lineup, draw, answers, unsure)
+    pool = pool_of_errors(lineup, draw.sampled, answers, unsure)
     trusted = np.arange(len(items)) < N
 
     errors = most_hits(int(np.sum(pool.found & trusted)), N, plan.size, plan.risk)
     most_wrong = still_wrong(pool, errors, trusted) + int(np.sum(pool.unanswered & ~trusted))
     blank = pool.audited & pool.waiting
     to_answer = mixed([items[blank & trusted], items[blank & ~trusted]], shuffle)
-    return Verdict(not blank.any(), most_wrong, to_answer, True, draw)
+    forecast = Forecast.exactly(len(to_answer))
+    return Verdict(not blank.any(), most_wrong, to_answer, False, draw, forecast)
 
 
 def _expected_bounds(doubt: Floats, budget: int, choices: Ints, risk: float) -> Floats:

@@ -27,9 +27,9 @@ def plan_class(
     if target_recall is None and target_precision is None:
         target_recall = target_precision = DEFAULT_CLASS_TARGET
     if target_recall is not None:
-        target_recall = checked_target("target_recall", target_recall)
+        target_recall = checked_target("--target-recall", target_recall)
     if target_precision is not None:
-        target_precision = checked_target("target_precision", target_precision)
+        target_precision = checked_target("--target-precision", target_precision)
     plan = ClassPlan(positive, target_recall, target_precision, checked_risk(risk), 0, 0)
 
     inside, outside, settled = _sides(lineup, positive)

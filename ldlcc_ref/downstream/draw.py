@@ -1,10 +1,10 @@
 """What every kind of audit starts from, and what it concludes."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
@@ -31,7 +31,24 @@ class Draw:
     """Pools that share out the unsettled items. Each pool has a uniform sample of its own."""
 
     pools: tuple[Ints, ...]  # item indices, most trusted first
-    sampled: Mask  # (N,) together, the first sheet
+    sampled: Mask  # (N,) the samples together; of a ladder, the largest look that is complete
+
+
+class Forecast(NamedTuple):
+    """An estimate of the answers that are still to be given, as a range and its middle."""
+
+    low: int
+    middle: int
+    high: int
+
+    @staticmethod
+    def exactly(count: int) -> "Forecast":
+        return Forecast(count, count, count)
+
+    @staticmethod
+    def among(simulated: Floats) -> "Forecast":
+        """The middle 90% of these counts."""
+        return Forecast(*map(round, np.quantile(simulated, [0.05, 0.5, 0.95])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +58,9 @@ class Verdict:
     shown: bool  # whether the target is; for a budget, whether every row has come back
     most_wrong: int  # at the plan's risk, no more labels than this differ from the expert's
     to_answer: Ints  # item indices to ask for next, in the sheet's order; empty once shown
-    blind: bool  # whether `to_answer` holds drawn items, whose labels the expert must not see
+    is_review: bool  # whether those were chosen for being doubtful, and not drawn at random
     draw: Draw
+    forecast: Forecast  # it includes `to_answer`
     recall: float | None = None  # lower bounds for the class of an audit that has such a target
     precision: float | None = None
 
@@ -79,16 +97,14 @@ def other_odds(doubt: Floats, factors: tuple[float, ...] = (1 / 3, 1, 3)) -> lis
 
 
 def checked_risk(risk: float) -> float:
-    risk = checks.positive_number("risk", risk)
+    risk = checks.positive_number("--risk", risk)
     if risk >= 0.5:
-        raise InputError(
-            Option("risk"), f" must be below 0.5 (0.05 gives 95% confidence), not {risk:g}"
-        )
+        raise ValueError(f"--risk must be below 0.5 (0.05 gives 95% confidence), not {risk:g}")
     return risk
 
 
-def checked_target(name: str, target: float) -> float:
-    target = checks.positive_number(name, target)
+def checked_target(flag: str, target: float) -> float:
+    target = checks.positive_number(flag, target)
     if target > 1:
-        raise InputError(Option(name), f" must be at most 1 (0.95 means 95%), not {target:g}")
+        raise ValueError(f"{flag} must be at most 1 (0.95 means 95%), not {target:g}")
     return target

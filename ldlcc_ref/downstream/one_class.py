@@ -28,7 +28,7 @@ from ldlcc_ref.downstream.cut import (
     to_review,
     tolerance,
 )
-from ldlcc_ref.downstream.draw import Lineup, Verdict, draw_from, mixed
+from ldlcc_ref.downstream.draw import Forecast, Lineup, Verdict, draw_from, mixed
 from ldlcc_ref.downstream.hypergeometric import fewest_hits, most_hits
 from ldlcc_ref.paper.checks import Ints, Mask
 
@@ -121,11 +121,11 @@ def judge_class(
     shown = recall == plan.target_recall and precision == plan.target_precision
     waiting = (answers < 0) & ~unsure
     blank = [pool[(waiting & audit.draw.sampled)[pool]] for pool in audit.draw.pools]
-    if not shown and any(map(len, blank)):
-        asked = blank
-    to_answer = mixed(asked, shuffle)
+    is_review = not shown and not any(map(len, blank))
+    to_answer = mixed(asked if shown or is_review else blank, shuffle)
+    forecast = Forecast.exactly(len(to_answer))
     unanswered = int(np.sum((answers < 0) & ~lineup.settled))
-    return Verdict(shown, unanswered, to_answer, True, audit.draw, recall, precision)
+    return Verdict(shown, unanswered, to_answer, is_review, audit.draw, forecast, recall, precision)
 
 
 class _ClassAudit:

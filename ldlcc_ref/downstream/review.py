@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref.downstream.draw import checked_target
-from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.paper.labels import TOLERANCE
@@ -118,7 +117,8 @@ def _part(confidence: Floats) -> Part:
 def checked_goal(target: float | None, budget: int | None) -> tuple[float | None, int | None]:
     """A target accuracy or a budget, with None for the other."""
     if budget is None:
-        return checked_target("target_accuracy", DEFAULT_TARGET if target is None else target), None
+        target = DEFAULT_TARGET if target is None else target
+        return checked_target("--target-accuracy", target), None
     if target is not None:
-        raise InputError("give ", Option("target_accuracy"), " or ", Option("budget"), ", not both")
-    return None, checks.whole_number("budget", budget, 0)
+        raise ValueError("give --target-accuracy or --budget, not both")
+    return None, checks.whole_number("--budget", budget, 0)
