@@ -28,6 +28,7 @@ class Steps:
     neighbors: dict[int, Array]  # line 9, for each high item
     kept: Array  # (N,) Eq. 8
     targets: Array  # (N, Q) Eq. 9
+    layers: list[Array]  # (inputs + 1, units) each: the trained weights, above a row of biases
     losses: Array  # (epochs,) Eq. 10
     outputs: Array  # (N, Q) o
     confidence: Array  # (N,) Eq. 14
@@ -85,8 +86,8 @@ def ldlcc(
 
     # Lines 20 to 23: Eq. 14. Outputs can be negative, so it is floored at 0; all zeros give 1/Q.
     outputs = _forward(layers, X)[-1]
-    confidence = [max(o.max(), 0) / np.abs(o).sum() if o.any() else 1 / Q for o in outputs]
-    return Steps(y, p, mu, high, neighbors, kept, targets, losses, outputs, np.array(confidence))
+    c = np.array([max(o.max(), 0) / np.abs(o).sum() if o.any() else 1 / Q for o in outputs])
+    return Steps(y, p, mu, high, neighbors, kept, targets, layers, losses, outputs, c)
 
 
 def _train(

@@ -15,7 +15,8 @@ This folder stands alone. Copy it into any project, under any name; it needs Num
     scaling.py     section 5.1   standardising the features
 
 new_items.py is our rule for items outside the fit, and storage.py saves a fit. Those need no Numba.
-checks.py refuses bad input. fast/ only buys speed, and an audit of the method can skip it.
+checks.py refuses bad input. Every formula is in the files above. fast/ has memory, threads, the sum
+of a large batch's blocks, and a quicker way to a large job's neighbours, which finds the same ones.
 """
 
 from .algorithm import Calibration, calibrate, confidence_from_outputs

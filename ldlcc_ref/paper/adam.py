@@ -3,11 +3,11 @@
 import numpy as np
 
 from .checks import Floats
-from .fast.gradients import flush_denormals
 
 BETA1 = 0.9
 BETA2 = 0.999
 EPSILON = 1e-8
+FLUSH_EVERY = 50  # steps
 
 
 class Adam:
@@ -33,4 +33,8 @@ class Adam:
         c1 = 1 - BETA1**self.t
         c2 = (1 - BETA2**self.t) ** 0.5
         self.theta -= self.m / (np.sqrt(self.v) + EPSILON * c2) * (self.rate * c2 / c1)
-        flush_denormals(self.t, self.m, self.v)
+
+        # Not in the article: a dead unit's moments decay into denormal numbers, which are slow.
+        if self.t % FLUSH_EVERY == 0:
+            for moment in (self.m, self.v):
+                moment[np.abs(moment) < np.finfo(moment.dtype).tiny * 1e8] = 0

@@ -63,9 +63,13 @@ def initial_network(sizes: Sequence[int], rng: np.random.Generator, dtype: DType
 
 def forward(network: Network, X: Floats, work: Workspace) -> list[Floats]:
     """a_0 = X (n, M); a_l = relu(a_{l-1} W_l + b_l); the last layer has no ReLU. Returns all a."""
+    from . import kernels
+
     a = [X]
     for layer, (weights, biases) in enumerate(network.layers[:-1]):
-        a.append(work.relu(layer, a[-1], weights, biases))
+        z = np.matmul(a[-1], weights, out=work.activations[layer][: len(X)])
+        kernels.add_bias_relu(z, biases)
+        a.append(z)
     weights, biases = network.layers[-1]
     a.append(a[-1] @ weights + biases)
     return a
@@ -76,14 +80,18 @@ def backward(network: Network, a: list[Floats], delta: Floats, work: Workspace) 
 
     dW_l = a_{l-1}^T delta_l;  db_l = 1^T delta_l;  delta_{l-1} = (delta_l W_l^T) * [a_{l-1} > 0].
     """
+    from . import kernels
+
+    ones = np.ones(len(delta), delta.dtype)
     gradient: list[Floats] = []
     for layer in reversed(range(len(network.layers))):
         d_weights = a[layer].T @ delta
-        d_biases = work.column_sums(delta)
+        d_biases = ones @ delta
         gradient = [d_weights, d_biases, *gradient]
         if layer > 0:
             weights, _ = network.layers[layer]
-            delta = work.product_where_positive(layer - 1, delta, weights.T, a[layer])
+            delta = np.matmul(delta, weights.T, out=work.deltas[layer - 1][: len(delta)])
+            kernels.relu_backward(delta, a[layer])
     return np.concatenate(gradient, axis=None)
 
 

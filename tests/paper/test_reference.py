@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import naive
-from benchmarks.paper.fits import data_set
+from real_sets import load
 from ldlcc_ref import calibrate, majority_vote, reference, standardize
 from ldlcc_ref.paper.algorithm import READINGS
 from ldlcc_ref.paper.fast.gradients import BLOCK_ROWS
@@ -25,8 +25,10 @@ K, SEEDS = st.integers(1, 6), st.integers(0, 2**40)
 def assert_same(X, P, **options):
     spec, ours = reference.ldlcc(X, P, **options), calibrate(X, P, dtype=np.float64, **options)
     assert ours.refinement.neighbors.tolist() == [n.tolist() for n in spec.neighbors.values()]
+    for expected, layer in zip(spec.layers, ours.network.layers, strict=True):
+        np.testing.assert_allclose(np.vstack(layer), expected, rtol=0, atol=1e-9)
     for name, expected in vars(spec).items():
-        if name != "neighbors":
+        if name not in ("neighbors", "layers"):
             found = getattr(ours if hasattr(ours, name) else ours.refinement, name)
             np.testing.assert_allclose(1.0 * found, expected, rtol=0, atol=1e-9, err_msg=name)
     return spec, ours
@@ -84,7 +86,7 @@ def test_on_a_job_large_enough_for_the_fast_search_and_blocks(n_features, batch_
 
 
 def test_on_music_for_the_full_1000_epochs(data_folder):
-    job = data_set(data_folder, "music")
+    job = load(data_folder, "music")
     assert_same(standardize(job.features), majority_vote(job.votes))
 
 

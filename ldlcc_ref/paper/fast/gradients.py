@@ -13,7 +13,6 @@ from .threads import row_blocks
 
 BLOCK_ROWS = 1024
 _MAX_SHARES = 32
-_FLUSH_EVERY = 50
 
 Rows = slice | Ints
 Part = tuple[float, Floats]
@@ -21,33 +20,13 @@ Part = tuple[float, Floats]
 
 
 class Workspace:
-    """A network's products for one block of rows. A result lasts until its layer's next one."""
+    """Memory for one block of rows, reused from step to step."""
 
     def __init__(
         self, hidden_units: Sequence[int], dtype: DTypeLike, block_rows: int = BLOCK_ROWS
     ) -> None:
-        from .. import kernels
-
-        self._kernels = kernels
-        self._activations = [aligned(np.empty((block_rows, n), dtype)) for n in hidden_units]
-        self._deltas = [aligned(buffer) for buffer in self._activations]
-        self._ones = np.ones(block_rows, dtype)
-
-    def relu(self, layer: int, a: Floats, weights: Floats, biases: Floats) -> Floats:
-        """max(a @ weights + biases, 0), for the hidden layer with this number."""
-        z = np.matmul(a, weights, out=self._activations[layer][: len(a)])
-        self._kernels.add_bias_relu(z, biases)
-        return z
-
-    def product_where_positive(self, layer: int, left: Floats, right: Floats, a: Floats) -> Floats:
-        """(left @ right) * (a > 0), for the hidden layer with this number."""
-        product = np.matmul(left, right, out=self._deltas[layer][: len(a)])
-        self._kernels.relu_backward(product, a)
-        return product
-
-    def column_sums(self, delta: Floats) -> Floats:
-        """delta.sum(axis=0)."""
-        return self._ones[: len(delta)] @ delta
+        self.activations = [aligned(np.empty((block_rows, n), dtype)) for n in hidden_units]
+        self.deltas = [aligned(buffer) for buffer in self.activations]
 
 
 class BlockSums:
@@ -105,10 +84,3 @@ def aligned(array: Floats) -> Floats:
     copy = raw[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[:] = array
     return copy
-
-
-def flush_denormals(step: int, *moments: Floats) -> None:
-    """A dead unit's moments decay into denormal numbers, which are slow and move nothing."""
-    if step % _FLUSH_EVERY == 0:
-        for moment in moments:
-            moment[np.abs(moment) < np.finfo(moment.dtype).tiny * 1e8] = 0
