@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 
 import naive
-from benchmarks.datasets import load
 from jobs import coded_rows, from_rows, independent_crowd, votes_from_grid
+from real_sets import load
 from ldlcc_ref.aggregators.dawid_skene import Posteriors, dawid_skene
 from ldlcc_ref.aggregators.majority import majority_vote
 from strategies import vote_rows

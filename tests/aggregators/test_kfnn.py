@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import naive
-from benchmarks.datasets import load
 from jobs import simulated_job, votes_from_grid
+from real_sets import load
 from ldlcc_ref import encode_features
 from ldlcc_ref.aggregators import kfnn
 from ldlcc_ref.aggregators.kfnn import nearest_first, whiten

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from benchmarks.datasets import load
 from jobs import simulated_job, votes_from_grid
+from real_sets import load
 from ldlcc_ref import testing
 from ldlcc_ref.aggregators import aggregate, crowd_layer, majority_vote
 from ldlcc_ref.aggregators.registry import AGGREGATORS, AggregatorName
