@@ -1,12 +1,11 @@
 """Ids, labels and categories: their text, their natural order and their integer codes."""
 
 import re
-from array import array
+import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from itertools import compress, count
-from operator import eq
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -16,82 +15,43 @@ from ldlcc_ref.paper.checks import Ints
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 LONG_NUMBER = 10**15  # from here on, a float or a spreadsheet may have rounded a whole number
 _WIDEST_NUMBER = 100  # digits; longer runs in a name are ordered as text
-_LEADING_ZEROS = re.compile(rb"0(?<![0-9]0)0*(?=[0-9])")  # with a 0 first, the search is quick
-_BLOCK = 10_000  # names
-
-
-class Coder:
-    """Gives each distinct value a code, in order of first appearance. Values may come in chunks."""
-
-    def __init__(self) -> None:
-        self.code_of: defaultdict[Any, int] = defaultdict(count().__next__)
-        self._codes = array("i")
-
-    def add(self, values: Iterable[Any]) -> "Coder":
-        self._codes.fromlist(list(map(self.code_of.__getitem__, values)))
-        return self
-
-    def codes_of(self, values: Collection[Any]) -> Ints:
-        """For a caller that keeps the codes itself."""
-        return np.fromiter(map(self.code_of.__getitem__, values), np.int32, len(values))
-
-    def result(self) -> tuple[Ints, list[Any]]:
-        """Codes (V,), and the distinct values that they index."""
-        return np.frombuffer(self._codes, np.int32), list(self.code_of)
+_DIGITS = re.compile(r"0*([0-9]+)")
+_WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,]0")
 
 
 def coded(values: Iterable[Any]) -> tuple[Ints, list[Any]]:
-    return Coder().add(values).result()
+    """Codes (V,), and the distinct values that they index, in order of first appearance."""
+    code_of: defaultdict[Any, int] = defaultdict(count().__next__)
+    return np.fromiter(map(code_of.__getitem__, values), np.int32), list(code_of)
+
+
+def text_key(text: str) -> str:
+    """A key that is equal for texts that differ only in case, Unicode form, spacing or `.0`."""
+    key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    whole = _WHOLE_FLOAT.fullmatch(key)
+    return whole[1] if whole else key
 
 
 def natural_order(names: Sequence[str]) -> list[int]:
     """The positions that sort `names`: numbers by value, then text with `w2` before `w10`."""
-    if len(names) == 1:  # as when a model labels one item
-        return [0]
-    is_number = np.fromiter(map(bool, map(NUMBER.fullmatch, names)), bool, len(names))
-    order = []
-    for chosen, keys_of in ((is_number, _values), (~is_number, _word_keys)):
-        positions = np.flatnonzero(chosen)
-        if len(positions):
-            group = list(compress(names, chosen.tolist()))
-            order += positions[_sorted_by(keys_of(group), group)].tolist()
-    return order
+    keys = list(map(_sort_key, names))
+    numbers, words = [], []
+    for position in sorted(range(len(names)), key=names.__getitem__):  # settles `007` and `7`
+        if isinstance(keys[position], float):
+            numbers.append(position)
+        else:
+            words.append(position)
+    return sorted(numbers, key=keys.__getitem__) + sorted(words, key=keys.__getitem__)
 
 
-def _sorted_by(keys: Sequence[Any], names: list[str]) -> list[int]:
-    """Spelling settles what the keys leave equal, such as `007` and `7`."""
-    order = sorted(range(len(names)), key=keys.__getitem__)
-    in_order = list(map(keys.__getitem__, order))
-    if any(map(eq, in_order, in_order[1:])):
-        order.sort(key=lambda position: (keys[position], names[position]))
-    return order
+def _sort_key(name: str) -> Any:
+    return float(name) if NUMBER.fullmatch(name) else _DIGITS.sub(_with_length, name.casefold())
 
 
-def _values(numbers: list[str]) -> Sequence[Any]:
-    return list(map(float, numbers))
-
-
-def _word_keys(words: list[str]) -> Sequence[Any]:
-    keys = []
-    for start in range(0, len(words), _BLOCK):
-        keys += _with_lengths(words[start : start + _BLOCK])
-    return keys
-
-
-def _with_lengths(words: list[str]) -> list[bytes]:
-    """In lower case, with each number's length before it, so that text order is number order.
-
-    For speed, all are done in one string, joined by a capital letter, which folded text lacks.
-    """
-    joined = "A".join(map(str.casefold, words)).encode(errors="surrogatepass")
-    text = np.frombuffer(_LEADING_ZEROS.sub(b"", joined), np.uint8)
-    is_digit = (text >= ord("0")) & (text <= ord("9"))
-    edges = np.flatnonzero(np.diff(is_digit, prepend=False, append=False))
-    starts, lengths = edges[0::2], edges[1::2] - edges[0::2]
-    # A length takes two bytes: a digit, to sort as one, and a byte that cannot be the capital.
-    marks = np.full((len(starts), 2), ord("0"), np.uint8)
-    marks[:, 1] = 128 + np.minimum(lengths, _WIDEST_NUMBER)
-    return np.insert(text, starts.repeat(2), marks.ravel()).tobytes().split(b"A")
+def _with_length(number: re.Match[str]) -> str:
+    """A number's digits after their count, so that the order of text is that of numbers."""
+    digits = number[1]
+    return f"0{chr(min(len(digits), _WIDEST_NUMBER))}{digits}"
 
 
 def is_missing(value: Any) -> bool:

@@ -1,26 +1,32 @@
-"""Output files that appear whole or not at all, and never in place of an input."""
+"""Output files that appear whole or not at all, and never in place of an input or of answers."""
 
 import io
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from ldlcc_ref.errors import InputError, Option
-from ldlcc_ref.formats.answered import keep_answers
-from ldlcc_ref.formats.messages import printable
-from ldlcc_ref.formats.table_text import Columns, parquet_bytes, text_blocks
-from ldlcc_ref.formats.tables.sources import PathLike
+from ldlcc_ref.formats.output import Columns, file_parts
+from ldlcc_ref.formats.table import PathLike, Table, open_table
+from ldlcc_ref.formats.table.workbook import WORKBOOK_STARTS
+from ldlcc_ref.messages import printable
+
+__all__ = ["Columns", "PathLike", "check_outputs", "input_paths", "write_files", "writing"]
 
 Content = Columns | str | bytes
+IsUntouched = Callable[[Table], bool]
 _OTHER_FORMATS = frozenset(
-    {".xlsx", ".xlsm", ".xls", ".ods", ".json", ".xml", ".arff", ".pdf", ".png", ".docx"}
+    {".xlsm", ".xls", ".ods", ".json", ".xml", ".arff", ".pdf", ".png", ".docx"}
     | {".gz", ".zip", ".bz2", ".xz", ".zst", ".tar", ".7z"}
     | {".feather", ".arrow", ".npy", ".npz", ".pkl", ".h5", ".db", ".sqlite"}
 )
+_BYTES_SEARCHED = 2**16
+_TICKET = re.compile(rb"/row=[0-9a-f]{16}")
+_SHEET_TITLE = re.compile(rb'(?im)(^|[,;|\t{]) ?"?(answer|ticket)"?([,;|:\t\r]|$)')
 
 
 def input_paths(*sources: Any) -> tuple[Path, ...]:
@@ -37,64 +43,54 @@ def input_paths(*sources: Any) -> tuple[Path, ...]:
 
 
 def write_files(
-    outputs: Iterable[tuple[PathLike | None, Content]], *, inputs: Iterable[PathLike | None]
+    outputs: Iterable[tuple[PathLike | None, Content]],
+    *,
+    inputs: Iterable[PathLike | None],
+    is_untouched: IsUntouched | None = None,
 ) -> None:
     """Write tables, text or bytes: every file is put in place, or none. None is standard output.
 
-    No output may be one of the `inputs`, lie in one, or replace an answered sheet. A table's
-    suffix picks JSON Lines, TSV, Parquet or CSV.
+    A table's suffix picks JSON Lines, TSV, Parquet, a workbook or CSV. See `check_outputs`.
     """
     outputs = list(outputs)
-    check_outputs([path for path, _ in outputs], inputs, allow=_OTHER_FORMATS)
+    check_outputs([path for path, _ in outputs], inputs, _OTHER_FORMATS, is_untouched)
     with ExitStack() as stack:
         for path, content in outputs:
             if path is not None:
-                file = stack.enter_context(_replacing(path))
-                _write(file, content, path)
+                _write(stack.enter_context(_replacing(path)), content, path)
         for path, content in outputs:
             if path is None:
-                _write_standard_output(content)
+                if sys.stdout is None or isinstance(content, bytes):
+                    raise ValueError("this output cannot be printed; name a file with --output")
+                with writing("standard output"):
+                    sys.stdout.flush()
+                    _write(getattr(sys.stdout, "buffer", sys.stdout), content, "")  # as UTF-8
 
 
-def _write(file: IO[bytes], content: Content, path: PathLike) -> None:
+def _write(file: Any, content: Content, path: PathLike) -> None:
     if isinstance(content, str | bytes):
-        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-    elif Path(path).suffix.lower() == ".parquet":
-        file.write(parquet_bytes(content))
+        parts: Iterable[str | bytes] = [content]
     else:
-        check_suffix(path)
-        _write_text(file, text_blocks(content, Path(path).suffix.lower()))
+        _check_suffix(path)
+        parts = file_parts(content, Path(path).suffix.lower())
+    for part in parts:
+        if isinstance(part, str) and file.isatty():
+            part = "\n".join(map(printable, part.split("\n")))
+        if isinstance(part, str) and not isinstance(file, io.TextIOBase):
+            part = part.encode(errors="backslashreplace")
+        file.write(part)
     file.flush()  # so that a full disk shows before any output is put in place
-
-
-def _write_standard_output(content: Content) -> None:
-    if sys.stdout is None:
-        raise InputError("standard output is closed; name a file with ", Option("output"))
-    if isinstance(content, bytes):
-        raise InputError("this output is not text; name a file with ", Option("output"))
-    with writing("standard output"):
-        sys.stdout.flush()
-        file = getattr(sys.stdout, "buffer", sys.stdout)  # UTF-8 whatever the locale
-        _write_text(file, [content] if isinstance(content, str) else text_blocks(content, ".csv"))
-        file.flush()
-
-
-def _write_text(file: Any, blocks: Iterable[str]) -> None:
-    for block in blocks:
-        if file.isatty():
-            block = "\n".join(map(printable, block.split("\n")))
-        file.write(block if isinstance(file, io.TextIOBase) else block.encode())
 
 
 @contextmanager
 def writing(name: object) -> Iterator[None]:
-    """Turn a failed write into an InputError that names the output."""
+    """Turn a failed write into a ValueError that names the output."""
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(
+        raise ValueError(
             f"{name} cannot be written: {error.strerror or error}; make room, or use another path"
         ) from None
 
@@ -105,7 +101,6 @@ def _replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
     A link is followed, a file keeps its permissions, and a device or pipe is written directly.
     """
-    _check_writable(path)
     target = Path(os.path.realpath(path))
     with writing(path), ExitStack() as stack:
         if _is_stream(path):
@@ -123,12 +118,16 @@ def _replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def check_outputs(
-    outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None], allow: Iterable[str] = ()
+    outputs: Iterable[PathLike | None],
+    inputs: Iterable[PathLike | None],
+    allow: Iterable[str] = (),
+    is_untouched: IsUntouched | None = None,
 ) -> None:
-    """Refuse, before any work, an output that cannot be written or would overwrite other files.
+    """Refuse, before any work, an output that cannot be written or would overwrite other work.
 
-    None stands for standard output, or for an input that was not given. `allow` lists
-    suffixes that are otherwise refused, such as ".npz".
+    None stands for standard output, or for an input that was not given. `allow` lists suffixes
+    that are otherwise refused, such as ".npz". An expert's sheet is replaced only if it
+    `is_untouched`.
     """
     sources = [path for path in inputs if path is not None]
     earlier: list[PathLike] = []
@@ -136,24 +135,44 @@ def check_outputs(
         if path is None:
             continue
         if Path(path).suffix.lower() not in allow:
-            check_suffix(path)
+            _check_suffix(path)
         _check_writable(path)
         if os.path.exists(path) and not os.path.isfile(path):
             continue  # a device or a pipe
         for source in sources:
             _check_apart(path, source)
-        with writing(path):
-            keep_answers(path)
+        if os.path.isfile(path) and _may_hold_answers(path, is_untouched):
+            raise ValueError(
+                f"{path} may hold answers; write to a new file, or delete it first if it holds none"
+            )
         if any(_same_file(path, other) for other in earlier):
-            raise InputError(f"{path} is given for two outputs; give each its own path")
+            raise ValueError(f"{path} is given for two outputs; give each its own path")
         earlier.append(path)
 
 
-def check_suffix(path: PathLike) -> None:
+def _may_hold_answers(path: PathLike, is_untouched: IsUntouched | None) -> bool:
+    """Whether a file is an expert's sheet that was worked on, or could be one and is damaged."""
+    with writing(path), open(path, "rb") as file:
+        start = file.read(_BYTES_SEARCHED)
+    text = start.replace(b"\0", b"")  # UTF-16 then reads like UTF-8
+    is_packed = start.startswith((*WORKBOOK_STARTS, b"PAR1")) and b".npy" not in start[:200]
+    if not is_packed and not _TICKET.search(text) and not _SHEET_TITLE.search(text):
+        return False
+    try:
+        table = open_table(path)
+    except (ValueError, ImportError):
+        return True
+    if table.find_all("ticket"):
+        return not (is_untouched and is_untouched(table))
+    return bool(table.find_all("answer") or _TICKET.search(text))
+
+
+def _check_suffix(path: PathLike) -> None:
     suffix = Path(path).suffix.lower()
     if suffix in _OTHER_FORMATS:
-        raise InputError(
-            f"{path}: {suffix} files are not written; a table can be .csv, .tsv, .jsonl or .parquet"
+        raise ValueError(
+            f"{path}: {suffix} files are not written; "
+            "a table can be .csv, .tsv, .jsonl, .xlsx or .parquet"
         )
 
 
@@ -162,7 +181,7 @@ def _check_apart(output: PathLike, source: PathLike) -> None:
     places = [output, *Path(os.path.realpath(output)).parents]
     if os.path.exists(real) and any(_same_file(place, real) for place in places):
         relation = "inside the input folder" if os.path.isdir(real) else "also the input"
-        raise InputError(f"{output} is {relation} {source}; write the output elsewhere")
+        raise ValueError(f"{output} is {relation} {source}; write the output elsewhere")
 
 
 def _on_disk(source: PathLike) -> PathLike:
@@ -189,7 +208,7 @@ def _check_writable(path: PathLike) -> None:
         fault = "its name is too long; shorten it"
     else:
         return
-    raise InputError(f"{path} cannot be written: {fault}")
+    raise ValueError(f"{path} cannot be written: {fault}")
 
 
 def _is_stream(path: PathLike) -> bool:

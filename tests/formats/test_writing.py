@@ -8,12 +8,25 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
-from ldlcc_ref.formats import read_votes
-from ldlcc_ref.formats.tables import as_table
+from ldlcc_ref.formats.table import open_table
 from ldlcc_ref.formats.writing import check_outputs, input_paths, write_files
 
+SUFFIXES = ["csv", "tsv", "jsonl", "parquet", "xlsx"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(text, name="job.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        return path
+
+    return save
 
 
 def write_table(path, columns):
@@ -38,8 +51,7 @@ def test_formulas_stay_text_and_numbers_are_untouched(tmp_path):
     assert all(row[0].startswith(f"'{name}") for name, row in zip(risky, rows, strict=False))
     assert [row[0] for row in rows[len(risky) :]] == plain
     assert b'"a;=1"' in path.read_bytes()
-    votes = read_votes(path, classes=names).votes
-    assert sorted(votes.items) == sorted(votes.workers) == sorted(names)
+    assert open_table(path).column(0).cells() == names
 
 
 def test_kinds_of_value(tmp_path):
@@ -70,7 +82,7 @@ def test_standard_output_is_utf8_in_any_locale(monkeypatch):
     assert sys.stdout.buffer.getvalue() == "item\n猫\n".encode()
 
 
-@pytest.mark.parametrize("name", ["out.xlsx", "out.json", "out.csv.gz"])
+@pytest.mark.parametrize("name", ["out.xls", "out.json", "out.csv.gz"])
 def test_other_formats_are_refused(tmp_path, name):
     with pytest.raises(ValueError, match="are not written"):
         write_table(tmp_path / name, {"x": [1]})
@@ -102,10 +114,38 @@ def test_no_output_replaces_an_input_wherever_the_program_has_moved(save, monkey
     assert votes.read_text() == "votes"
 
 
-def test_no_output_replaces_answers(save):
-    sheet = save("item,answer\na,oak\n")
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_sheet_is_replaced_only_while_it_is_untouched(tmp_path, suffix):
+    def is_blank(table):
+        return table.column(1).names == [""]
+
+    path = tmp_path / f"sheet.{suffix}"
+    for columns in ({"x": [1]}, {"item": ["a"], "answer": [""], "ticket": ["t"]}):
+        write_table(path, columns)
+    answered = {"item": ["a"], "answer": ["oak"], "ticket": ["t"]}
+    write_files([(path, answered)], inputs=(), is_untouched=is_blank)
+    for is_untouched in (None, is_blank):
+        with pytest.raises(ValueError, match="may hold answers"):
+            write_files([(path, {"x": [1]})], inputs=(), is_untouched=is_untouched)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,answer\na,oak\n",
+        "a,oak,/row=0123456789abcdef\n",
+        'Round 1\nitem;Ticket\n"a;t\n',
+        "PK\3\4 a workbook that was cut short",
+    ],
+)
+def test_what_is_left_of_a_sheet_is_not_replaced(save, text):
     with pytest.raises(ValueError, match="may hold answers"):
-        write_table(sheet, {"x": [1]})
+        write_files([(save(text), {"x": [1]})], inputs=(), is_untouched=lambda table: True)
+
+
+def test_a_model_and_a_result_with_such_words_are_replaced(save, tmp_path):
+    np.savez(tmp_path / "model.npz", x=[1])
+    check_outputs([tmp_path / "model.npz", save("item,label\na,ticket\n")], (), [".npz"])
 
 
 def run(code, path):
@@ -123,7 +163,7 @@ def test_a_failed_write_leaves_the_old_output(save, tmp_path):
     old = save("old")
     limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
     ended = run(f"{limit}; write_files([(path, {{'x': range(100_000)}})], inputs=())", old)
-    assert f"InputError: {old} cannot be written" in ended.stderr
+    assert f"ValueError: {old} cannot be written" in ended.stderr
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
 
 
@@ -194,18 +234,23 @@ def test_a_terminal_is_sent_no_escape_sequence(monkeypatch):
     assert terminal.getvalue() == "item\na\\x1b[2Jb\n"
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet"])
-def test_any_table_reads_back_as_text(tmp_path, suffix):
-    path = tmp_path / f"out.{suffix}"
-    write_table(path, {"item": ["007", "=a"], "n": np.array([1, 2]), "x": np.array([0.5, np.nan])})
-    table = as_table(path)
-    assert table.header == ["item", "n", "x"]
-    assert table.head == [["007", "1", "0.5"], ["=a", "2", ""]]
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.text(" '\"=-,;|\t\r\n#[é07.\x1b", max_size=6), min_size=1, max_size=5))
+@example(["tile_x0000_y0001", "<r><t>a</t></r>", "{=1}", "http://a.example", "007", "#REF!"])
+def test_any_text_reads_back_exactly(tmp_path_factory, suffix, texts):
+    path = tmp_path_factory.mktemp("out") / f"out.{suffix}"
+    numbers = np.arange(len(texts)) + 0.5
+    write_table(path, {"item": texts, "label": texts[::-1], "x": numbers})
+    table = open_table(path)
+    assert table.titles == ["item", "label", "x"]
+    assert table.column(0, exact=True).cells() == texts
+    assert table.column(2).cells() == list(map(str, numbers))
 
 
 def test_parquet_takes_a_column_of_mixed_types_as_text(tmp_path):
     write_table(tmp_path / "out.parquet", {"item": [7, "a", 2**70]})
-    assert as_table(tmp_path / "out.parquet")[0].cells() == ["7", "a", str(2**70)]
+    assert open_table(tmp_path / "out.parquet").column(0).cells() == ["7", "a", str(2**70)]
 
 
 def test_a_dash_is_no_name_for_an_output(tmp_path, monkeypatch):

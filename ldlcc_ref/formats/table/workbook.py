@@ -1,0 +1,134 @@
+"""Workbooks, read with python-calamine and written with XlsxWriter."""
+
+import io
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from ldlcc_ref.extras import import_extra
+from ldlcc_ref.formats.limits import check_size
+from ldlcc_ref.formats.table.cells import cell_text, guard, unguard
+from ldlcc_ref.formats.table.columns import Table
+from ldlcc_ref.formats.table.rows import BLOCK_ROWS, Block, table_of_rows
+from ldlcc_ref.formats.table.sources import ZIP_START, File, open_zip, parsing
+from ldlcc_ref.messages import listing, show
+from ldlcc_ref.names import LONG_NUMBER
+
+WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls, or one with a password
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20, 2**14, 2**15 - 1  # Excel's limits
+
+
+def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
+    """The table on the sheet called `sheet`, or else on the one visible sheet that has a table."""
+    calamine = import_extra("python_calamine", "xlsx", f"reading {file.name}")
+    with parsing(file.name, "a workbook"):
+        if file.data.startswith(ZIP_START):
+            open_zip(file)
+        book = calamine.load_workbook(io.BytesIO(file.data))
+        if sheet is not None and sheet not in book.sheet_names:
+            choice = f"give --sheet one of {listing(book.sheet_names)}"
+            raise ValueError(f"{file.name} has no sheet {show(sheet)}; {choice}")
+        visible = calamine.SheetVisibleEnum.Visible
+        titles = [entry.name for entry in book.sheets_metadata if entry.visible == visible]
+        can_merge = not file.data.startswith(b"mimetype", 30)  # calamine cannot tell in .ods
+        pages = [
+            book.get_sheet_by_name(title, load_merged_cells=can_merge)
+            for title in ([sheet] if sheet else titles)
+        ]
+        page = _only_table(file.name, pages)
+        rows = page.to_python(skip_empty_area=False, preserve_errors=True)
+        _fill_merged(rows, page.merged_cell_ranges if can_merge else [])
+    if page.start and page.start[1]:  # empty columns on the left
+        rows = [row[page.start[1] :] for row in rows]
+    name = f"{file.name}, sheet {show(page.name)}"
+    table = table_of_rows(name, "row", _blocks(rows, calamine.CellError), has_header)
+    table.sheet_rows = rows
+    return table
+
+
+def _only_table(name: str, pages: list[Any]) -> Any:
+    tables = [page for page in pages if page.width > 1 and page.height > 1]
+    tables = tables or [page for page in pages if page.height] or pages[:1]
+    if len(tables) > 1:
+        raise ValueError(
+            f"{name} has tables on the sheets {listing([page.name for page in tables])}; "
+            "hide or delete all but one, or for votes, name their sheet with --sheet"
+        )
+    page = tables[0]
+    check_size(name, page.total_height, page.total_width)
+    return page
+
+
+def _fill_merged(rows: list[list[Any]], areas: list[Any]) -> None:
+    """Give each cell of a merged area its value, unless that is a title, alone on its row."""
+    cells_left = sum(map(len, rows))
+    for (top, left), (bottom, right) in sorted(areas):
+        covered = rows[top : bottom + 1]
+        if not covered or left >= len(covered[0]) or covered[0].count("") >= len(covered[0]) - 1:
+            continue
+        shown = [covered[0][left]] * len(covered[0][left : right + 1])
+        cells_left -= len(covered) * len(shown)
+        if cells_left < 0:
+            raise ValueError("its merged cells overlap")
+        for row in covered:
+            row[left : right + 1] = shown
+
+
+def _blocks(rows: list[list[Any]], error_type: Any) -> Iterator[Block]:
+    def text(value: Any) -> str:
+        if isinstance(value, error_type):
+            return value.value
+        return cell_text(value).replace("\0", "\ufffd")
+
+    for start in range(0, len(rows), BLOCK_ROWS):
+        block = [list(map(text, row)) for row in rows[start : start + BLOCK_ROWS]]
+        yield range(start + 1, start + 1 + len(block)), block
+
+
+def workbook_bytes(
+    columns: Mapping[str, Any],
+    title: str = "table",
+    decorate: Callable[[Any, Any], None] | None = None,
+) -> bytes:
+    """An .xlsx file with the columns on the sheet `title`.
+
+    `decorate` gets XlsxWriter's workbook and worksheet, to add formats for whole columns.
+    """
+    xlsxwriter = import_extra("xlsxwriter", "xlsx", "writing a workbook")
+    n_rows = max(map(len, columns.values()))
+    if n_rows >= _MOST_ROWS or len(columns) > _MOST_COLUMNS:
+        raise ValueError(
+            f"a workbook cannot hold {n_rows:,} rows of {len(columns):,} cells; write a .csv file"
+        )
+    file = io.BytesIO()
+    book = xlsxwriter.Workbook(file, {"in_memory": True})
+    page = book.add_worksheet(title)
+    for index, (name, cells) in enumerate(columns.items()):
+        for row, value in enumerate([name, *cells]):
+            if _is_exact_number(value):
+                page.write_number(row, index, value)
+            else:
+                put(page, row, index, cell_text(value))
+    page.freeze_panes(1, 0)
+    if decorate:
+        decorate(book, page)
+    book.close()
+    return file.getvalue()
+
+
+def _is_exact_number(value: Any) -> bool:
+    """Whether a workbook can hold `value` as a number, to its 16 digits."""
+    return type(value) in (int, float) and abs(value) < LONG_NUMBER and not math.isnan(value)
+
+
+def put(page: Any, row: int, column: int, text: str, format: Any = None) -> None:
+    """Write a cell as text, which no spreadsheet runs or takes for a number."""
+    if unguard(text) != text:  # so that it reads back as it is
+        text = guard(text)
+    if len(text) > _LONGEST_TEXT:
+        raise ValueError(f"{show(text)} is too long for a workbook's cell; write a .csv file")
+    text = text.encode(errors="replace").decode()
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
+        page.write_rich_string(row, column, "<", "r", text[2:], *filter(None, [format]))
+    elif text or format:
+        page.write_string(row, column, text, format)
