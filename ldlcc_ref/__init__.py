@@ -16,8 +16,8 @@ _NAMES_BY_MODULE = {
     "crossvote.algorithm": ["CrossVote", "cross_vote"],
     "formats.features": ["encode_features"],
     "paper.scaling": ["standardize"],
-    "job.api": ["label_items", "label_questions"],
-    "job.result": ["LabelResult", "Model", "QuestionsResult", "load_model"],
+    "job.api": ["label_items", "label_questions", "load_model"],
+    "job.result": ["LabelResult", "Model", "QuestionsResult"],
     "paper.metrics": ["auroc", "brier_score", "calibration_bins", "expected_calibration_error"],
     "votes": ["Votes"],
 }
@@ -29,10 +29,10 @@ if TYPE_CHECKING:
     from ldlcc_ref.formats.features import encode_features as encode_features
     from ldlcc_ref.job.api import label_items as label_items
     from ldlcc_ref.job.api import label_questions as label_questions
+    from ldlcc_ref.job.api import load_model as load_model
     from ldlcc_ref.job.result import LabelResult as LabelResult
     from ldlcc_ref.job.result import Model as Model
     from ldlcc_ref.job.result import QuestionsResult as QuestionsResult
-    from ldlcc_ref.job.result import load_model as load_model
     from ldlcc_ref.paper.algorithm import Calibration as Calibration
     from ldlcc_ref.paper.algorithm import calibrate as calibrate
     from ldlcc_ref.paper.algorithm import confidence_from_outputs as confidence_from_outputs

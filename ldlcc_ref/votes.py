@@ -133,21 +133,23 @@ class Tally:
 
     def of(self, labels: Ints) -> Ints:
         """How many votes each item's label (N,) got."""
-        cells = np.flatnonzero(self.label == labels[self.item])
-        counts = np.zeros(len(labels), np.intp)
-        counts[self.item[cells]] = self.count[cells]
-        return counts
+        counts = self.count * (self.label == labels[self.item])
+        return np.bincount(self.item, counts, len(labels)).astype(np.intp)
+
+    @cached_property
+    def most(self) -> Ints:
+        """How many votes (N,) each item's leading class got."""
+        has_votes = self.starts[1:] > self.starts[:-1]
+        return has_votes * self.count.take(self.starts[:-1], mode="clip")
 
     def majority(self) -> Ints:
         """The label (N,) with most votes: the first class in a tie, and -1 without votes."""
-        has_votes = np.diff(self.starts) > 0
-        first_label = self.label.take(self.starts[:-1], mode="clip")
-        return np.where(has_votes, first_label, -1)
+        return np.where(self.most > 0, self.label.take(self.starts[:-1], mode="clip"), -1)
 
     def leaders(self) -> Ints:
         """How many classes (N,) share the most votes."""
-        most = self.count[self.starts[self.item]]
-        return np.bincount(self.item[self.count == most], minlength=len(self.starts) - 1)
+        is_leader = self.count == self.most[self.item]
+        return np.bincount(self.item[is_leader], minlength=len(self.most))
 
 
 def tally(votes: Votes) -> Tally:
@@ -174,15 +176,21 @@ def votes_from_codes(
         label, class_names = _in_declared_order(label, labels, classes)
 
     if worker is None:
-        order, _ = _stable_sort(item * np.int64(len(class_names)) + label)
+        order = np.lexsort((label, item))
         nobody = np.zeros(len(item), np.int32)
         return Votes(item[order], nobody, label[order], item_names, ("",), class_names)
 
     worker, worker_names = _in_natural_order(worker, workers)
-    order, pair = _stable_sort(item * np.int64(len(workers)) + worker)
+    pair = item * np.int64(len(workers)) + worker
+    order = np.argsort(pair, kind="stable")
+    pair = pair[order]
+    is_last = pair[:-1] != pair[1:]  # of the rows by one worker on one item
+    if is_last.all():
+        return Votes(
+            item[order], worker[order], label[order], item_names, worker_names, class_names
+        )
 
-    # A row is superseded if the next one is by the same worker on the same item.
-    superseded = np.flatnonzero(pair[:-1] == pair[1:])
+    superseded = np.flatnonzero(~is_last)
     changed = label[order[superseded]] != label[order[superseded + 1]]
     conflicts = int(np.count_nonzero(changed))
     last = np.delete(order, superseded)
@@ -279,46 +287,15 @@ def without_idle_workers(votes: Votes) -> Votes:
 
 
 def _count_cells(votes: Votes) -> Tally:
-    fits_int32 = votes.n_items * votes.n_classes < 2**31  # which is twice as fast
-    cell: Ints = votes.item.astype(np.int32 if fits_int32 else np.int64)
-    cell *= votes.n_classes
-    cell += votes.label
-    cell.sort(kind="stable")  # the quickest kind here, as the items are in order already
-
-    is_edge = np.ones(len(cell) + 1, bool)  # between two runs of equal cells, or at an end
-    is_edge[1:-1] = cell[1:] != cell[:-1]
-    edges = np.flatnonzero(is_edge)
-    count = np.diff(edges)
-    cell = cell[edges[:-1]]
-    item = (cell // votes.n_classes).astype(np.int32, copy=False)
-    label = (cell % votes.n_classes).astype(np.int32, copy=False)
-
-    order = np.argsort(item * np.int64(count.max() + 1) - count, kind="stable")
+    cells = votes.item * np.int64(votes.n_classes) + votes.label
+    cells, count = np.unique(cells, return_counts=True)
+    item, label = np.divmod(cells, votes.n_classes)
+    order = np.argsort(item * (len(votes) + 1) - count, kind="stable")
     return Tally(item, label[order], count[order], _starts(item, votes.n_items))
 
 
 def _starts(item: Ints, n_items: int) -> Ints:
-    return np.append(0, np.cumsum(np.bincount(item, minlength=n_items)))
-
-
-def _stable_sort(keys: Ints) -> tuple[Ints, Ints]:
-    """The stable order of non-negative int64 `keys` (V,), and the keys in that order.
-
-    NumPy sorts values far faster than it finds an order. So where there is room, each key carries
-    its row number in its low bits.
-    """
-    if np.all(keys[:-1] <= keys[1:]):
-        return np.arange(len(keys)), keys
-    row_bits = len(keys).bit_length()
-    if int(keys.max()).bit_length() + row_bits > 63:
-        order = np.argsort(keys, kind="stable")
-        return order, keys[order]
-    packed = keys << row_bits
-    packed |= np.arange(len(keys))
-    packed.sort()
-    order = packed & (2**row_bits - 1)
-    packed >>= row_bits
-    return order, packed
+    return item.searchsorted(np.arange(n_items + 1, dtype=item.dtype))
 
 
 def _in_natural_order(codes: Ints, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:

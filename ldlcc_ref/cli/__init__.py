@@ -1,6 +1,5 @@
 """The `ldlcc` command: arguments and messages."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,11 +12,8 @@ def run() -> NoReturn:
     """The entry point. It owns its process, and gives the cores to `--threads`, not the BLAS."""
     for variable in _BLAS_THREADS:
         os.environ.setdefault(variable, "1")
-    gc.set_threshold(100_000)  # a large job makes many lists, and few circles
     try:
-        status = main()
-        gc.freeze()  # or they would all be searched once more on the way out
-        sys.exit(status)
+        sys.exit(main())
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
@@ -28,8 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run_command(argv)
     except KeyboardInterrupt:
-        start = "\n" if sys.stderr.isatty() else ""  # below the progress line
-        print(f"{start}ldlcc: interrupted", file=sys.stderr, flush=True)
+        print("ldlcc: interrupted", file=sys.stderr, flush=True)
         return 130
 
 
@@ -37,12 +32,11 @@ def _run_command(argv: Sequence[str] | None) -> int:
     # These load NumPy, which must wait until `run` has set the BLAS's threads.
     from ldlcc_ref.cli.arguments import parse
     from ldlcc_ref.cli.terminal import say
-    from ldlcc_ref.errors import InputError, with_flags
 
     try:
         options = parse(argv)
         if sys.stdout is None and getattr(options, "output", None) is None:
-            raise InputError("standard output is closed, so there is nowhere to write")
+            raise ValueError("standard output is closed, so there is nowhere to write")
         return options.command(options) or 0
     except MemoryError:
         say("ldlcc: error: out of memory; split the job, or use fewer features or classes")
@@ -50,5 +44,5 @@ def _run_command(argv: Sequence[str] | None) -> int:
     except BrokenPipeError:
         raise
     except (ValueError, ImportError, OSError) as error:
-        say(f"ldlcc: error: {with_flags(error)}")
+        say(*f"ldlcc: error: {error}".split("\n"))
         return 2

@@ -1,12 +1,12 @@
 """The commands."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
-from ldlcc_ref.errors import InputError
 from ldlcc_ref.version import __version__
 
 # Each command's module. It has `add_flags`, and a function that is named like the command.
@@ -21,11 +21,12 @@ _MODULES = {
     "evaluate": "evaluate",
     "convert": "convert",
 }
+_WIDE = partial(HelpFormatter, max_help_position=34, width=100)  # one line for each flag
 
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}; see {self.prog} --help")
+        raise ValueError(f"{message}; see {self.prog} --help")
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
@@ -41,7 +42,9 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         module = import_module(f"ldlcc_ref.cli.{_MODULES[name]}")
         command = getattr(module, name.replace("-", "_"))
         about = command.__doc__
-        subparser = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        subparser = commands.add_parser(
+            name, help=about, description=about, allow_abbrev=False, formatter_class=_WIDE
+        )
         subparser.set_defaults(command=command)
         module.add_flags(subparser)
     return parser.parse_args(words)

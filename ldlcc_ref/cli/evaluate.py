@@ -3,75 +3,102 @@
 import json
 import math
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ldlcc_ref.cli import flags
-from ldlcc_ref.cli.inputs import sources_of
-from ldlcc_ref.cli.terminal import say_each
+from ldlcc_ref.cli.terminal import say
+from ldlcc_ref.downstream.classes import class_shares
 from ldlcc_ref.downstream.evaluation import Evaluation
-from ldlcc_ref.formats.messages import counted, printable
-from ldlcc_ref.job.labels import labels_by_question
-from ldlcc_ref.job.scores import Scores
-from ldlcc_ref.job.stored import score_stored
-from ldlcc_ref.job.summary import SCORES, merged, score_lines
-from ldlcc_ref.job.warnings import score_warnings
+from ldlcc_ref.formats.joins import Items
+from ldlcc_ref.formats.labels import Labels
+from ldlcc_ref.formats.results import read_labels
+from ldlcc_ref.job.options import Options
+from ldlcc_ref.job.scores import SCORES, Scores, scorable, score, score_lines
+from ldlcc_ref.job.truth import class_indices, read_gold_files
+from ldlcc_ref.messages import counted, printable
+from ldlcc_ref.names import natural_order
+from ldlcc_ref.paper.checks import Ints
+
+_MOST_SHARES = 50  # classes
 
 
 def evaluate(options: Namespace) -> None:
-    """Score a result against true labels, beside what there was before it."""
-    sources = sources_of(options)
-    by_question = labels_by_question(
-        options.result, classes=sources.classes, encoding=options.encoding
-    )
-    scores, gold_notes = score_stored(by_question, sources, options.seed)
-    notes = {
-        question: [*labels.notes, *_left_out(scores.get(question))]
-        for question, labels in by_question.items()
-    }
-    say_each("note", [*gold_notes, *merged(notes)])
+    """Score a result against ground truth, beside what there was before it."""
+    given = Options(None, gold_column=options.gold_column, **flags.reading_of(options))
+    by_question = read_labels(options.result, classes=given.classes, encoding=options.encoding)
+    ids = list({item for labels in by_question.values() for item in labels.items})
+    items = Items(tuple(ids[position] for position in natural_order(ids)), options.item)
+    classes = {question: labels.class_names for question, labels in by_question.items()}
+    files = read_gold_files(options.gold, items, classes, given)
+
+    figures = {}
+    lines = []
+    notes = []
+    for question, file in files.items():
+        labels = by_question[question]
+        new = sorted(set(file.labels.values()).difference(labels.class_names))  # they have a recall
+        labels = replace(labels, class_names=(*labels.class_names, *new))
+        gold = class_indices(file.labels, labels.items, labels.class_names)
+        scores = score(labels, gold, options.seed)
+        notes += file.notes
+        if scores is None:
+            notes.append(f"{question}: not scored, for lack of gold")
+            continue
+        figures[question] = _as_json(labels, gold, scores)
+        lines += [f"{question}:"] if question else []
+        lines += score_lines(scores) + _left_out_lines(figures[question]["not_scored"])
+    if not figures:
+        raise ValueError(
+            f"{options.gold} leaves nothing to score: its items were settled by --gold or have no "
+            "label; give ground truth that the fit did not see"
+        )
+
+    say(*(f"note: {text}" for text in dict.fromkeys(notes)))
     if options.json:
-        figures = {question: _as_json(found) for question, found in scores.items()}
         print(json.dumps(figures.get("", {"questions": figures}), indent=2), flush=True)
     else:
-        for question, found in scores.items():
-            heading = [f"{question}:"] if question else []
-            print(*map(printable, heading + score_lines(found)), sep="\n", flush=True)
-    say_each("warning", merged({name: score_warnings(found) for name, found in scores.items()}))
+        print(*map(printable, lines), sep="\n", flush=True)
 
 
 def add_flags(parser: ArgumentParser) -> None:
     flags.add_result_flags(parser)
     flag = parser.add_argument
-    flag("--gold", metavar="FILE", required=True, help="true labels")
-    flag("--gold-column", metavar="COLUMN", help="the column that holds them")
+    flag("--gold", metavar="FILE", required=True, help="ground truth")
+    flag("--gold-column", metavar="COLUMN", help="the column that holds it")
+    flag("--item", metavar="COLUMN", help="the column of its ids, if that has no usual title")
     flag("--classes", metavar="FILE_OR_LIST", help="the classes, in order")
     flag("--missing", metavar="FILE_OR_LIST", help="true labels that mean no answer")
     flags.add_seed_flag(parser)
     flag("--json", action="store_true", help="print JSON")
 
 
-def _left_out(scores: Scores | None) -> list[str]:
-    if scores is None:
-        return ["not scored, for lack of gold"]
-    counts = {
-        "since their gold was learned from": scores.learned_from,
-        "for lack of a label or confidence": scores.no_label,
-    }
-    return [f"not scored, {why}: {counted(n, 'item')}" for why, n in counts.items() if n]
+def _left_out_lines(counts: dict[str, int]) -> list[str]:
+    reasons = {"learned_from": "the fit had their gold", "no_label": "no label or confidence"}
+    return [f"not scored: {counted(n, 'item')} ({reasons[key]})" for key, n in counts.items() if n]
 
 
-def _as_json(scores: Scores) -> dict[str, Any]:
+def _as_json(labels: Labels, gold: Ints, scores: Scores) -> dict[str, Any]:
+    settled = labels.marked("gold")
     figures: dict[str, Any] = {
         "scored": scores.evaluations["after"].count,
-        "not_scored": {"learned_from": scores.learned_from, "no_label": scores.no_label},
+        "not_scored": {
+            "learned_from": int(np.sum((gold >= 0) & settled)),
+            "no_label": int(np.sum((gold >= 0) & ~settled & ~scorable(labels))),
+        },
     }
     for stage, evaluation in scores.evaluations.items():
         figures[stage] = _stage_as_json(evaluation)
-    if scores.before_is_majority:
+    if scores.majority_accuracy is not None:
         figures["majority_accuracy"] = scores.majority_accuracy
     figures["recall"] = scores.recall
-    figures["shares"] = {name: share.tolist() for name, share in scores.shares.items()}
-    figures["gold_not_random"] = scores.picked or None
+    figures["shares"] = {}
+    names = labels.class_names
+    if len(names) <= _MOST_SHARES and not np.all(settled | (gold >= 0)):
+        shares = class_shares(labels.codes, gold, settled, len(names))
+        figures["shares"] = dict(zip(names, shares.tolist(), strict=True))
     return figures
 
 

@@ -3,27 +3,27 @@
 from argparse import ArgumentParser, Namespace
 
 from ldlcc_ref.cli import flags
-from ldlcc_ref.cli.terminal import say_each, say_lines
+from ldlcc_ref.cli.terminal import say
+from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.writing import check_outputs, write_files
-from ldlcc_ref.job.columns import long_table, queue_columns
-from ldlcc_ref.job.labels import labels_by_question
-from ldlcc_ref.job.stored import cut_of
-from ldlcc_ref.job.summary import merged
+from ldlcc_ref.job.columns import long_table
+from ldlcc_ref.job.cut import cut_line, cut_of, queue_columns
 
 
 def review(options: Namespace) -> None:
-    """Say which labels of a result to accept and which to review, least trustworthy first."""
+    """Estimate which labels to accept and which to review, least trustworthy first."""
     check_outputs([options.output], [options.result])
-    by_question = labels_by_question(options.result, encoding=options.encoding)
     queues = {}
     lines = []
-    for question, labels in by_question.items():
-        cut = cut_of(labels, options.target_accuracy, options.budget)
-        queues[question] = queue_columns(labels.columns, cut.queue)
-        lines.append(f"{question}: {cut.line}" if question else cut.line)
+    for question, labels in read_labels(options.result, encoding=options.encoding).items():
+        if "confidence" not in labels.columns:
+            raise ValueError(f"{options.result} has no confidences; give a result of ldlcc label")
+        queue = cut_of(labels, options.target_accuracy, options.budget)
+        queues[question] = queue_columns(labels, queue)
+        line = cut_line(labels, queue)
+        lines.append(f"{question}: {line}" if question else line)
     write_files([(options.output, long_table(queues))], inputs=[options.result])
-    say_each("note", merged({question: labels.notes for question, labels in by_question.items()}))
-    say_lines(lines)
+    say(*lines)
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -67,6 +67,11 @@ class Labels:
         """The items (N,) whose confidence nothing supports."""
         return self.marked("assumed", "network_disagrees")
 
+    @property
+    def is_supported(self) -> bool:
+        """Whether any label has a confidence that something supports."""
+        return not np.all(self.doubted | np.isnan(self.confidence))
+
     def marked(self, *words: str) -> Mask:
         """The items (N,) whose status has any of `words`."""
         matching = {text for text in set(self.status) if set(words) & set(text.split("+"))}

@@ -1,64 +1,36 @@
 """The job as one call."""
 
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Callable, Sequence
 from inspect import signature
-from typing import Any
+from typing import Any, ParamSpec
 
-from numpy.typing import DTypeLike
+from ldlcc_ref.formats.writing import PathLike
+from ldlcc_ref.job.fit import fit
+from ldlcc_ref.job.inputs import Job, about, read_jobs
+from ldlcc_ref.job.model_file import read_model
+from ldlcc_ref.job.options import Options, check_fit
+from ldlcc_ref.job.result import LabelResult, Model, QuestionsResult
+from ldlcc_ref.job.truth import with_truth
+from ldlcc_ref.messages import listing
+from ldlcc_ref.names import NUMBER
 
-from ldlcc_ref.features import Nominal
-from ldlcc_ref.job.inputs import read_job, read_jobs
-from ldlcc_ref.job.result import LabelResult, QuestionsResult
-from ldlcc_ref.job.run import run_job, run_jobs
-from ldlcc_ref.job.settings import LDLCC_OPTIONS, Labeller, Method, Settings, Sources, names_of
-from ldlcc_ref.paper.algorithm import Reading
-from ldlcc_ref.paper.checks import Progress, no_progress
-from ldlcc_ref.paper.training import BatchLoss
+Arguments = ParamSpec("Arguments")
 
 
-def label_items(
-    votes: Any,
-    features: Any = None,
-    gold: Any = None,
-    *,
-    random_gold: bool = False,
-    answers: Any = None,
-    check_gold: Any = None,
-    probabilities: Any = None,
-    item: str | None = None,
-    worker: str | None = None,
-    label: str | None = None,
-    gold_column: str | None = None,
-    classes: Sequence[Any] | None = None,
-    missing: Sequence[Any] = (),
-    skip_others: bool = False,
-    format: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    aggregator: Labeller = "crossvote",
-    method: Method = "crossvote",
-    correct: bool = False,
-    nominal: Nominal = "one-hot",
-    ordered: bool = False,
-    group_workers: Sequence[Sequence[Any]] = (),
-    exclude_workers: Sequence[Any] = (),
-    k: int | None = None,
-    epochs: int | None = None,
-    batch_size: int | None = None,
-    reading: Reading | None = None,
-    refinement: bool | None = None,
-    learning: bool | None = None,
-    dtype: DTypeLike | None = None,
-    hidden: Sequence[int] | None = None,
-    loss: BatchLoss | None = None,
-    target_accuracy: float | None = None,
-    budget: int | None = None,
-    distribution: bool = False,
-    seed: int = 0,
-    threads: int = 1,
-    progress: Progress = no_progress,
-) -> LabelResult:
+def _with_the_arguments_of(
+    options: Callable[Arguments, Options],
+) -> Callable[[Any], Callable[Arguments, LabelResult]]:
+    """So that `help` and type checkers see the arguments, which are listed only in `Options`."""
+
+    def decorate(function: Any) -> Any:
+        function.__signature__ = signature(options).replace(return_annotation=LabelResult)
+        return function
+
+    return decorate
+
+
+@_with_the_arguments_of(Options)
+def label_items(*tables: Any, **options: Any) -> LabelResult:
     """A label and a confidence for each item: `ldlcc label`, with its flags as arguments.
 
     The paper's job is `aggregator="mv", method="ldlcc"`. A table is a path, a pandas, polars or
@@ -67,8 +39,8 @@ def label_items(
     votes: a table with a row for each vote or a column for each worker, a tuple (items, workers,
         labels), or `Votes`. It may be None if `probabilities` are given.
     features: a table that describes the items, or a dict from ids to vectors.
-    gold: true labels, as a table or a dict from ids. They are kept, and never scored.
-    random_gold: vouches that `gold` is a random sample, so that cross-vote learns all it can.
+    gold: true labels, as a table or a dict from ids. Each settles its item, and is never scored.
+    random_gold: vouches that `gold` is a random sample, so that cross-vote learns from it.
     answers: a list of the sheets that an expert returned. Each answer settles its own item, and
         those of the rows that were drawn at random also teach cross-vote.
     check_gold: true labels to score against. They are never learned from.
@@ -83,6 +55,9 @@ def label_items(
     format: the layout of `votes`, if it is not recognised.
     encoding: of the text files, such as "cp1251".
     sheet: the workbook's sheet that holds the votes.
+    split: the mark between values that are joined in one cell.
+    skip: a list of "COLUMN=VALUE", for rows that are no vote.
+    keep_last: whether a worker's later row on an item replaces an earlier one.
     aggregator: what decides the labels: "crossvote", a name such as "mv" or "ds", or your own
         function from `Votes` to distributions (N, Q).
     method: what decides the confidence: "crossvote", "ldlcc", or "none" for the aggregator's own.
@@ -100,7 +75,7 @@ def label_items(
     dtype: the precision of training, "float32" or "float64".
     hidden: the widths of the hidden layers.
     loss: a function (outputs, targets) -> (loss, its gradient), in place of Eq. 10.
-    target_accuracy: of the accepted labels. The default is 0.95.
+    target_accuracy: for the estimated cut of `queue`. The default is 0.95.
     budget: how many items can be reviewed, in place of a target.
     distribution: whether `columns` has a column p_CLASS for each class.
     seed: one seed gives one result on one machine.
@@ -112,8 +87,7 @@ def label_items(
     >>> result.columns["item"], result.columns["label"], result.columns["tally"]
     ([1, 2], [0, 1], ['0: 2, 1: 1', '1: 2'])
     """
-    sources, settings = _sources_and_settings(locals())
-    return run_job(read_job(sources, settings), sources, settings, progress)
+    return fit_questions(Options(*tables, **options), None)[""]
 
 
 def label_questions(
@@ -135,28 +109,56 @@ def label_questions(
     options: any other argument of `label_items`. A `budget` is that of each question.
 
     >>> votes = {"item": [1, 1], "worker": ["a", "b"], "tags": [["red", "big"], ["red"]]}
-    >>> result = label_questions(votes)
+    >>> result = label_questions(votes, label="tags")
     >>> list(result), result["tags/red"].columns["label"]
     (['tags/big', 'tags/red'], ['yes'])
     """
-    call = signature(label_items).bind(votes, features, gold, **options)
-    call.apply_defaults()
-    sources, settings = _sources_and_settings(call.arguments | {"questions": questions})
-    return run_jobs(read_jobs(sources, settings), sources, settings, call.arguments["progress"])
+    return fit_questions(Options(votes, features, gold, **options), questions)
 
 
-def _sources_and_settings(arguments: dict[str, Any]) -> tuple[Sources, Settings]:
-    """Each argument of `label_items` is the field of that name."""
-    given: dict[str, Any] = {f.name: arguments.get(f.name) for f in fields(Sources)}
-    sources = Sources(**given)
-    given = {f.name: arguments.get(f.name) for f in fields(Settings)}
-    given["ldlcc"] = {
-        name: arguments[name] for name in LDLCC_OPTIONS if arguments[name] is not None
+def load_model(path: PathLike) -> Model:
+    """The model that `Model.save` or `--save-model` wrote, in this release or an earlier one.
+
+    path: the .npz file.
+
+    >>> label_items(([1, 1, 2], ["w1", "w2", "w1"], ["cat", "cat", "dog"])).model.save("job.npz")
+    >>> load_model("job.npz").classes
+    ('cat', 'dog')
+    """
+    return Model(read_model(path))
+
+
+def fit_questions(options: Options, questions: str | Sequence[str] | None) -> QuestionsResult:
+    """A result for each question. With None, the job is the one question ""."""
+    check_fit(options)
+    jobs = with_truth(read_jobs(options, questions, options.classes), options)
+    _check_workers(list(jobs.values()), options)
+    results = {}
+    for question, job in jobs.items():
+        with about(question):
+            if options.ordered and options.classes is None:
+                _check_grades(job.classes)
+            results[question] = LabelResult.of(job, options, fit(job, options))
+    return QuestionsResult(results)
+
+
+def _check_workers(jobs: Sequence[Job], options: Options) -> None:
+    """A name that is no worker's is a slip, and would otherwise pass unseen."""
+    workers = {name: None for job in jobs if job.votes is not None for name in job.votes.workers}
+    named = {
+        "--exclude-workers": options.exclude_workers,
+        "--group-workers": [name for group in options.group_workers for name in group],
     }
-    given["group_workers"] = [names_of("group_workers", g) for g in arguments["group_workers"]]
-    given["exclude_workers"] = names_of("exclude_workers", arguments["exclude_workers"])
-    if sources.votes is None and arguments["aggregator"] == "crossvote":
-        given["aggregator"] = None
-    settings = Settings(**given)
-    settings.check(sources)
-    return sources, settings
+    for flag, names in named.items():
+        unknown = [name for name in names if name not in workers]
+        if unknown:
+            raise ValueError(
+                f"{flag} names {listing(unknown)}, but the workers are {listing(workers)}"
+            )
+
+
+def _check_grades(classes: Sequence[str]) -> None:
+    if not all(map(NUMBER.fullmatch, classes)) or list(classes) != sorted(classes, key=float):
+        raise ValueError(
+            f"--ordered needs the order of the grades ({listing(classes)}); give it with --classes"
+        )

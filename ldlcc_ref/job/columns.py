@@ -2,164 +2,184 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.crossvote.algorithm import within_one
-from ldlcc_ref.downstream.review import ReviewQueue
-from ldlcc_ref.formats.labels import RESULT_COLUMNS, status_column
-from ldlcc_ref.job.finished import Finished
-from ldlcc_ref.paper.checks import Floats, Ints
-from ldlcc_ref.paper.fast.threads import row_blocks
-from ldlcc_ref.paper.labels import winning_labels
+from ldlcc_ref.crossvote.judgement import Judgement, grades_of
+from ldlcc_ref.downstream.workers import worker_table
+from ldlcc_ref.job.inputs import Job
+from ldlcc_ref.job.options import Options
+from ldlcc_ref.job.outcome import Outcome, vote_shares
+from ldlcc_ref.paper.checks import Ints, Mask
+from ldlcc_ref.votes import tally
 
 Columns = dict[str, Any]
-_BLOCK_CELLS = 1 << 20
+STATUS_WORDS = (
+    "gold",
+    "expert",
+    "no_votes",
+    "tie",
+    "no_features",
+    "from_features",
+    "overrules_majority",
+    "assumed",
+    "network_disagrees",
+    "corrected",
+)
 
 
-def typed(
-    names: Sequence[str], originals: Mapping[str, Any], indices: Ints | None = None
-) -> list[Any]:
-    """The caller's values for `names`, or for those at `indices`, where -1 is None."""
-    values = [originals.get(name, name) for name in names] if originals else list(names)
-    if indices is None:
-        return values
-    return np.array([*values, None], object)[indices].tolist()
+def typed(names: Sequence[str], originals: Mapping[str, Any]) -> list[Any]:
+    """The caller's own values for `names`."""
+    return [originals.get(name, name) for name in names] if originals else list(names)
 
 
-def result_columns(result: Finished) -> Columns:
-    job = result.job
-    settings = result.settings
-    labels = result.outcome.labels
-    table: Columns = {
-        "item": typed(job.items, job.originals.items),
-        "label": typed(job.classes, job.originals.classes, labels),
-        "confidence": result.confidence,
-        "raw_confidence": result.raw_confidence,
-        "votes": job.n_votes,
-        "status": status_column(result.marks),
-    }
-    named = [labels]  # the classes that some column names
-    if settings.distribution:
-        for q, name in enumerate(job.classes):
-            table[f"p_{name}"] = result.distribution[:, q]
-        named.append(np.arange(len(job.classes)))
-    if job.tally is not None and settings.aggregator == "crossvote":
-        other, chance = runner_up(result.distribution, labels)
-        table["tally"] = typed(result.tallies.texts(), {}, result.tallies.kind)
-        table["runner_up"] = typed(job.classes, job.originals.classes, other)
-        table["runner_up_confidence"] = chance
-        named.append(other)
-    if settings.ordered and settings.method == "crossvote":
-        table["within_one"] = np.where(labels >= 0, within_one(result.distribution, labels), np.nan)
-    if result.relabels:
-        table["majority"] = typed(job.classes, job.originals.classes, result.majority.codes)
-        table["majority_share"] = result.majority.share
-        table["majority_tie"] = _listings(result.majority.ties, result.majority.tie)
-        named.append(result.majority.codes)
-    if result.cut.withdrawn_by:
-        table["withdrawn_by"] = [result.cut.withdrawn_by] * len(labels)
-    if result.applied is None:  # a model's batches all have the same columns
-        table |= _other_classes(job.classes, named)
+def taken(values: Sequence[Any], indices: Ints) -> list[Any]:
+    """The values at `indices`, where -1 is None."""
+    return list(map([*values, None].__getitem__, indices.tolist()))
+
+
+def status_column(marks: Mapping[str, Mask]) -> list[str]:
+    """Each item's words joined by "+", or "ok"."""
+    words = [word for word in STATUS_WORDS if word in marks]
+
+    @cache
+    def text(pattern: int) -> str:
+        return "+".join(word for bit, word in enumerate(words) if pattern >> bit & 1) or "ok"
+
+    patterns = (1 << np.arange(len(words))) @ np.array([marks[word] for word in words])
+    return list(map(text, patterns.tolist()))
+
+
+def evidence_columns(job: Job, options: Options, outcome: Outcome, classes: list[Any]) -> Columns:
+    """The columns that set a label beside its votes, its runner-up and the majority's label."""
+    if job.votes is None:
+        return {}
+    labels = outcome.labels
+    crossed = outcome.crossed
+    may_overrule = options.labels_by_crossvote or options.correct
+    votes, ties = _tally_texts(job) if may_overrule else ([], [])
+
+    table: Columns = {}
+    if crossed is not None and options.labels_by_crossvote:
+        table["tally"] = votes
+        table |= _runner_up_columns(job, labels, crossed, classes)
+    if crossed is not None and options.ordered and options.method == "crossvote":
+        near = crossed.chance_within_one(np.maximum(labels, 0), grades_of(job.classes))
+        if job.gold is not None:
+            near = np.where(job.gold >= 0, 1, near)
+        table["within_one"] = np.where(labels >= 0, near, np.nan)
+    if may_overrule:
+        majority = tally(job.votes).majority()
+        table["majority"] = taken(classes, majority)
+        table["majority_share"] = vote_shares(job, majority)
+        table["majority_tie"] = ties
     return table
 
 
-def _other_classes(classes: Sequence[str], named: list[Ints]) -> Columns:
+def _runner_up_columns(job: Job, labels: Ints, crossed: Judgement, classes: list[Any]) -> Columns:
+    """The likeliest class beside each label. A true label has none."""
+    is_cross_votes = labels == crossed.labels
+    other = np.where(is_cross_votes, crossed.runner_up, crossed.labels)
+    chance = np.where(is_cross_votes, crossed.runner_up_confidence, crossed.confidence)
+    has_none = labels < 0 if job.gold is None else (labels < 0) | (job.gold >= 0)
+    other[has_none] = -1
+    chance[has_none] = np.nan
+    return {"runner_up": taken(classes, other), "runner_up_confidence": chance}
+
+
+def _tally_texts(job: Job) -> tuple[list[str], list[str]]:
+    """Each item's votes, as in "cat: 2, dog: 1", and as JSON the classes that tie for the lead."""
+    assert job.votes is not None
+    counts = tally(job.votes)
+    cells = np.array([counts.label, counts.count], np.int32).tobytes(order="F")
+
+    @cache  # most items share a few tallies
+    def texts(item_cells: bytes) -> tuple[str, str]:
+        pairs = np.frombuffer(item_cells, np.int32).reshape(-1, 2).tolist()
+        leaders = [job.classes[q] for q, count in pairs if count == pairs[0][1]]
+        votes = ", ".join(f"{job.classes[q]}: {count}" for q, count in pairs)
+        return votes, _as_json(leaders) if len(leaders) > 1 else "[]"
+
+    offsets = (8 * counts.starts).tolist()  # a cell is two numbers of four bytes
+    both = [texts(cells[start:end]) for start, end in pairwise(offsets)]
+    return [votes for votes, _ in both], [ties for _, ties in both]
+
+
+def other_classes_column(table: Columns, names: Sequence[str], classes: list[Any]) -> Columns:
     """A stored result must name every class, or the expert's sheet could not offer them all."""
-    is_named = np.zeros(len(classes) + 1, bool)
-    for codes in named:
-        is_named[codes] = True
-    others = [name for q, name in enumerate(classes) if not is_named[q]]
+    named = set(table["label"]).union(table.get("runner_up", ()), table.get("majority", ()))
+    others = [name for name, value in zip(names, classes, strict=True) if value not in named]
     if not others:
         return {}
-    only_the_first = np.minimum(np.arange(len(named[0])), 1)
-    return {"other_classes": _listings([tuple(others), ()], only_the_first)}
+    return {"other_classes": [_as_json(others)] + ["[]"] * (len(table["item"]) - 1)}
 
 
-def _listings(lists: Sequence[tuple[str, ...]], indices: Ints) -> list[str]:
-    """The lists of classes at `indices` as JSON, which any name survives."""
-    text_of = {names: json.dumps(names, ensure_ascii=False) for names in set(lists)}
-    return typed([text_of[names] for names in lists], {}, indices)
+def _as_json(names: Sequence[str]) -> str:
+    return json.dumps(names, ensure_ascii=False)
 
 
-def runner_up(distribution: Floats, labels: Ints) -> tuple[Ints, Floats]:
-    """The likeliest class (N,) beside each label, and its chance; -1 and NaN for none."""
-    classes = np.empty(len(labels), np.intp)
-    chances = np.empty(len(labels))
-    for rows in row_blocks(len(labels), 1 + _BLOCK_CELLS // distribution.shape[1]):
-        block = distribution[rows].copy()
-        block[np.arange(len(block)), labels[rows]] = 0
-        classes[rows] = winning_labels(block)
-        chances[rows] = block.max(axis=1)
-    exists = (chances > 0) & (labels >= 0) & (classes != labels)
-    return np.where(exists, classes, -1), np.where(exists, chances, np.nan)
-
-
-def queue_columns(result: Mapping[str, Any], queue: ReviewQueue) -> Columns:
-    """A result's columns in the queue's order, with the decision after the usual ones."""
-    table = {name: result[name] for name in RESULT_COLUMNS if name in result}
-    table["decision"] = typed(["accept", "review"], {}, queue.review.astype(int))
-    table |= {name: column for name, column in result.items() if name not in table}
-    order = queue.order.tolist()
-    for name, column in table.items():
-        if isinstance(column, np.ndarray):
-            table[name] = column[queue.order]
-        else:
-            table[name] = [column[row] for row in order]
-    return table
-
-
-def trace_columns(result: Finished) -> Columns:
+def trace_columns(job: Job, outcome: Outcome, classes: list[Any]) -> Columns:
     """The trace of the items that LDLCC judged, with names in place of indices."""
-    assert result.calibration is not None and result.network_rows is not None
-    job = result.job
-    items = [job.items[i] for i in np.flatnonzero(result.network_rows)]
-    trace: Columns = {"item": typed(items, job.originals.items)}
-    trace |= result.calibration.trace(job.classes)
-    trace["label"] = typed(job.classes, job.originals.classes, trace["label"])
+    if outcome.calibration is None or outcome.network_rows is None:
+        raise ValueError("a trace follows a fit of LDLCC; give --features and --method ldlcc")
+    items = taken(typed(job.items, job.originals.items), np.flatnonzero(outcome.network_rows))
+    trace: Columns = {"item": items, **outcome.calibration.trace(job.classes)}
+    trace["label"] = taken(classes, trace["label"])
     for name in trace:
         if name.startswith("neighbor_"):
-            trace[name] = typed(items, job.originals.items, trace[name])
+            trace[name] = taken(items, trace[name])
         elif name == "s":
             trace[name] = [None if s < 0 else s for s in trace[name].tolist()]
     return trace
 
 
-def worker_columns(result: Finished) -> Columns:
-    table = result.worker_table
-    job = result.job
-    assert job.votes is not None
+def worker_columns(job: Job, classes: list[Any]) -> Columns:
+    if job.votes is None or job.votes.anonymous:
+        raise ValueError("a worker table needs votes that name their workers")
+    is_random = job.random_gold is not None
+    table = worker_table(
+        job.votes, gold=job.random_gold if is_random else job.gold, random_gold=is_random
+    )
     order = table.order
     return {
-        "worker": typed(job.votes.workers, job.originals.workers, order),
+        "worker": taken(typed(job.votes.workers, job.originals.workers), order),
         "votes": table.votes[order],
         "accuracy": table.accuracy[order],
         "accuracy_low": table.low[order],
         "accuracy_high": table.high[order],
-        "mistook": typed(job.classes, job.originals.classes, table.mistook[order]),
-        "mistook_for": typed(job.classes, job.originals.classes, table.mistook_for[order]),
+        "mistook": taken(classes, table.mistook[order]),
+        "mistook_for": taken(classes, table.mistook_for[order]),
         "mistook_count": table.mistook_count[order],
     }
 
 
-def long_table(by_question: Mapping[str, Mapping[str, Any]]) -> Columns:
-    """One table under another, with a first column `question`. The question "" needs none."""
-    if list(by_question) == [""]:
-        return dict(by_question[""])
-    table: Columns = {"question": []}
-    lengths = {}
-    for question, part in by_question.items():
-        lengths[question] = len(next(iter(part.values())))
-        table["question"] += [question] * lengths[question]
-    for name in dict.fromkeys(name for part in by_question.values() for name in part):
-        pieces = [part.get(name) for part in by_question.values()]
-        table[name] = _stacked(pieces, list(lengths.values()))
-    return table
+def rows_at(table: Mapping[str, Any], rows: Ints) -> Columns:
+    chosen = rows.tolist()
+    return {
+        name: column[rows] if isinstance(column, np.ndarray) else [column[row] for row in chosen]
+        for name, column in table.items()
+    }
+
+
+def long_table(tables: Mapping[str, Columns]) -> Columns:
+    """The questions' tables, one under another, with a first column `question`.
+
+    An ordinary job, which is the question "", has no such column.
+    """
+    if "" in tables:
+        return tables[""]
+    lengths = [len(next(iter(table.values()))) for table in tables.values()]
+    long: Columns = {"question": taken(list(tables), np.repeat(range(len(tables)), lengths))}
+    for name in dict.fromkeys(name for table in tables.values() for name in table):
+        long[name] = _stacked([table.get(name) for table in tables.values()], lengths)
+    return long
 
 
 def _stacked(pieces: list[Any], lengths: list[int]) -> Any:
-    """A question that lacks the column gets empty cells."""
+    """One column from its pieces. A question that lacks it gets empty cells."""
     pairs = list(zip(pieces, lengths, strict=True))
     if all(piece is None or isinstance(piece, np.ndarray) for piece in pieces):
         return np.concatenate([np.full(n, np.nan) if p is None else p for p, n in pairs])

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ldlcc_ref.crossvote.ballots import softmax
-from ldlcc_ref.errors import InputError
+from ldlcc_ref.crossvote.regression import softmax
 from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.votes import Votes
 
@@ -43,9 +42,9 @@ def tally_history(votes: Votes, P: Floats) -> History:
     R = votes.n_workers
     Q = votes.n_classes
     if R * Q * Q > MAX_CELLS:
-        raise InputError(
+        raise ValueError(
             f"a model of this aggregator needs workers x classes² numbers, and the limit is "
-            f"{MAX_CELLS:,}; use the aggregator crossvote or mv"
+            f"{MAX_CELLS:,}; use --aggregator crossvote or mv"
         )
     counts = np.zeros((R, Q, Q))
     np.add.at(counts, (votes.worker, votes.label), P[votes.item])

@@ -1,7 +1,8 @@
 """A model as a file: an .npz without pickles, whose entry `about` is JSON.
 
-In version 2, `about["questions"]` describes each question, and the arrays of the n-th are called
-`n/PART.NAME`. An ordinary job is the one question "".
+`about["questions"]` describes each question, and the arrays of the n-th are called `n/PART.NAME`.
+An ordinary job is the one question "". Version 1 had no other, and no `n/`. Versions 1 and 2 hold
+an earlier form of cross-vote, known by its entry `tested`, which is kept if they are saved again.
 """
 
 import io
@@ -11,24 +12,27 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ldlcc_ref.crossvote.model import CrossVoteModel
-from ldlcc_ref.errors import InputError
+from ldlcc_ref.crossvote.old_models import OldModel
 from ldlcc_ref.features import Encoder, FeatureTable
-from ldlcc_ref.formats.tables.sources import PathLike
+from ldlcc_ref.formats.votes import Originals
+from ldlcc_ref.formats.writing import PathLike
+from ldlcc_ref.job.fitted import Fitted
 from ldlcc_ref.job.history import History
-from ldlcc_ref.job.inputs import read_job
-from ldlcc_ref.job.learned import Learned
-from ldlcc_ref.job.settings import Settings, Sources
+from ldlcc_ref.job.inputs import Job
+from ldlcc_ref.job.options import Options
 from ldlcc_ref.names import as_text
 from ldlcc_ref.paper.network import network_from_arrays, network_to_arrays
 from ldlcc_ref.paper.scaling import Scaling
+from ldlcc_ref.votes import Votes
 
 KIND = "ldlcc_ref model"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 2**30  # once unpacked
 MAX_ABOUT_BYTES = 2**26
 _SETTINGS = ("aggregator", "method", "nominal", "ordered", "exclude_workers")
@@ -36,12 +40,12 @@ _SETTINGS = ("aggregator", "method", "nominal", "ordered", "exclude_workers")
 Parts = dict[str, dict[str, Any]]  # arrays, by the part of a model and their name in it
 
 
-def model_bytes(by_question: Mapping[str, Learned]) -> bytes:
+def model_bytes(by_question: Mapping[str, Fitted]) -> bytes:
     questions = []
     arrays: dict[str, Any] = {}
-    for number, (question, learned) in enumerate(by_question.items()):
-        questions.append({"name": question, **_description(learned)})
-        for part, named in _parts(learned).items():
+    for number, (question, fitted) in enumerate(by_question.items()):
+        questions.append({"name": question, **_description(fitted)})
+        for part, named in _parts(fitted).items():
             arrays |= {f"{number}/{part}.{name}": array for name, array in named.items()}
     about = {"kind": KIND, "version": VERSION, "questions": questions}
     file = io.BytesIO()
@@ -51,12 +55,12 @@ def model_bytes(by_question: Mapping[str, Learned]) -> bytes:
     return file.getvalue()
 
 
-def read_model(path: PathLike) -> dict[str, Learned]:
+def read_model(path: PathLike) -> dict[str, Fitted]:
     name = os.fspath(path)
     try:
         stream = open(name, "rb")  # noqa: SIM115
     except OSError as error:
-        raise InputError(f"{name} cannot be opened: {error.strerror}") from None
+        raise ValueError(f"{name} cannot be opened: {error.strerror}") from None
     fault = "is not a model of ldlcc_ref, or is damaged"
     try:
         with stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
@@ -66,14 +70,14 @@ def read_model(path: PathLike) -> dict[str, Learned]:
                 _check_version(name, about["version"])
                 fault = "is damaged"
                 return _by_question(about, dict(file))
-    except _Refusal as refusal:
-        raise InputError(refusal.message) from None
+    except _Refusal:
+        raise
     except Exception:  # zip, zlib, NumPy and JSON each report damage in their own ways
         pass
-    raise InputError(f"{name} {fault}; copy it again, or save the model again")
+    raise ValueError(f"{name} {fault}; copy it again, or save the model again")
 
 
-class _Refusal(InputError):
+class _Refusal(ValueError):
     """Of a file that may well be sound."""
 
 
@@ -97,21 +101,21 @@ def _check_version(name: str, version: int) -> None:
         )
 
 
-def _description(learned: Learned) -> dict[str, Any]:
+def _description(fitted: Fitted) -> dict[str, Any]:
     about: dict[str, Any] = {
-        "classes": [_storable(value) for value in learned.classes],
-        "settings": {name: getattr(learned.settings, name) for name in _SETTINGS},
-        "warnings": learned.warnings,
-        "withdrawn_by": learned.withdrawn_by,
+        "classes": [_storable(value) for value in fitted.classes],
+        "settings": fitted.settings,
+        "warnings": fitted.warnings,
+        "withdrawn_by": fitted.withdrawn_by,
     }
-    if learned.encoder is not None:
-        about["features"] = learned.encoder.names
-        about["categories"] = list(learned.encoder.categories.items())
-    if learned.history is not None:
-        about["workers"] = learned.history.workers
-    if learned.crossvote is not None:
-        about["tested"] = learned.tested
-        about["constant_workers"] = learned.constant_workers
+    if fitted.encoder is not None:
+        about["features"] = fitted.encoder.names
+        about["categories"] = list(fitted.encoder.categories.items())
+    if fitted.history is not None:
+        about["workers"] = fitted.history.workers
+    if isinstance(fitted.crossvote, OldModel):
+        about["tested"] = fitted.crossvote.tested
+        about["constant_workers"] = fitted.crossvote.constant_workers
     return about
 
 
@@ -120,24 +124,25 @@ def _storable(value: Any) -> int | float | str:
     return plain if isinstance(plain, int | float) else as_text(plain)
 
 
-def _parts(learned: Learned) -> Parts:
+def _parts(fitted: Fitted) -> Parts:
     parts: Parts = {}
-    if learned.encoder is not None:
-        encoder = learned.encoder
+    if fitted.encoder is not None:
+        encoder = fitted.encoder
         parts["encoder"] = {"medians": encoder.medians, "fewest": encoder.fewest_cells}
-    if learned.network is not None:
-        parts["network"] = network_to_arrays(learned.network)
-        parts["scaling"] = vars(learned.scaling)
-    if learned.history is not None:
-        parts["history"] = {"counts": learned.history.counts}
-    if learned.crossvote is not None:
-        parts["crossvote"] = learned.crossvote.to_arrays()
+    if fitted.network is not None:
+        parts["network"] = network_to_arrays(fitted.network)
+        parts["scaling"] = vars(fitted.scaling)
+    if fitted.history is not None:
+        parts["history"] = {"counts": fitted.history.counts}
+    if fitted.crossvote is not None:
+        parts["crossvote"] = fitted.crossvote.to_arrays()
     return parts
 
 
-def _by_question(about: dict[str, Any], arrays: dict[str, Any]) -> dict[str, Learned]:
+def _by_question(about: dict[str, Any], arrays: dict[str, Any]) -> dict[str, Fitted]:
     if about["version"] == 1:
-        about, arrays = _from_version_1(about, arrays)
+        about = {"questions": [about | {"name": ""}]}
+        arrays = {f"0/{key}": array for key, array in arrays.items()}
     parts: defaultdict[str, Parts] = defaultdict(lambda: defaultdict(dict))
     for key, array in arrays.items():
         number, _, rest = key.partition("/")
@@ -145,68 +150,63 @@ def _by_question(about: dict[str, Any], arrays: dict[str, Any]) -> dict[str, Lea
         parts[number][part][name] = array
     by_question = {}
     for position, description in enumerate(about["questions"]):
-        learned = _learned(description, parts[str(position)])
-        _try_one_item(learned)
-        by_question[description["name"]] = learned
+        fitted = _fitted(description, parts[str(position)])
+        _try_one_item(fitted)
+        by_question[description["name"]] = fitted
     if not by_question:
         raise ValueError("there is no question")
     return by_question
 
 
-def _from_version_1(
-    about: dict[str, Any], arrays: dict[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """It had one question, and kept a reading of Eq. 14. Cross-vote migrates its own arrays."""
+def _fitted(about: dict[str, Any], parts: Parts) -> Fitted:
     settings = {name: about["settings"][name] for name in _SETTINGS}
-    question = about | {"name": "", "settings": settings, "withdrawn_by": ""}
-    return {"questions": [question]}, {f"0/{key}": array for key, array in arrays.items()}
-
-
-def _learned(about: dict[str, Any], parts: Parts) -> Learned:
-    settings = Settings(**about["settings"])
-    learned = Learned(
+    fitted = Fitted(
         classes=tuple(about["classes"]),
         settings=settings,
         warnings=tuple(about["warnings"]),
-        withdrawn_by=str(about["withdrawn_by"]),
+        withdrawn_by=str(about.get("withdrawn_by", "")),
     )
     if "features" in about:
         encoder = Encoder(
             names=tuple(about["features"]),
             medians=parts["encoder"]["medians"],
             categories={index: tuple(kinds) for index, kinds in about["categories"]},
-            nominal=settings.nominal,
+            nominal=settings["nominal"],
             fewest_cells=int(parts["encoder"]["fewest"]),
         )
-        learned = replace(learned, encoder=encoder)
-    if settings.method == "ldlcc":
+        fitted = replace(fitted, encoder=encoder)
+    if settings["method"] == "ldlcc":
         network = network_from_arrays(parts["network"])
-        learned = replace(learned, network=network, scaling=Scaling(**parts["scaling"]))
+        fitted = replace(fitted, network=network, scaling=Scaling(**parts["scaling"]))
     if "workers" in about:
         history = History(tuple(about["workers"]), parts["history"]["counts"])
-        learned = replace(learned, history=history)
-    if settings.uses_crossvote:
-        learned = replace(
-            learned,
-            crossvote=CrossVoteModel.from_arrays(parts["crossvote"]),
-            tested=about["tested"],
-            constant_workers=tuple(about["constant_workers"]),
-        )
-    return learned
+        fitted = replace(fitted, history=history)
+    if "tested" in about:
+        old = OldModel(parts["crossvote"], about["tested"], tuple(about["constant_workers"]))
+        fitted = replace(fitted, crossvote=old)
+    elif "crossvote" in (settings["aggregator"], settings["method"]):
+        fitted = replace(fitted, crossvote=CrossVoteModel.from_arrays(parts["crossvote"]))
+    return fitted
 
 
-def _try_one_item(learned: Learned) -> None:
+def _try_one_item(fitted: Fitted) -> None:
     """So that parts which do not fit together fail now, and not in service."""
-    names = learned.vocabulary.classes
-    if learned.settings.aggregator is None:
-        sources = Sources(probabilities=np.eye(1, len(names)), classes=names)
-    else:
-        sources = Sources(votes=([0], None, names[-1:]))
-    job = read_job(sources, learned.settings, learned.vocabulary)
-    if learned.encoder is not None:
-        columns = learned.encoder.names
+    names = fitted.class_names
+    job = Job(items=("0",), classes=names, originals=Originals(), P=np.eye(1, len(names)))
+    if fitted.settings["aggregator"] is not None:
+        job = replace(job, votes=Votes.from_columns([0], None, names[-1:], names), P=None)
+    if fitted.encoder is not None:
+        columns = fitted.encoder.names
         blank = FeatureTable(np.full((1, len(columns)), np.nan), columns)
-        job = replace(job, X=learned.encoder.encode(blank), has_features=np.ones(1, bool))
-    outcome = learned.judge(job)
-    if not 0 <= outcome.confidence[0] <= 1 or outcome.distribution.shape[1] != len(names):
+        job = replace(job, X=fitted.encoder.encode(blank), has_features=np.ones(1, bool))
+    outcome = fitted.judge(job, Options(job.votes, **fitted.settings))
+    has_all_classes = outcome.P is None or outcome.P.shape[1] == len(names)
+    if not 0 <= outcome.confidence[0] <= 1 or not has_all_classes:
         raise ValueError("the parts do not fit together")
+
+
+def check_model_path(path: PathLike) -> None:
+    """A model may replace a model. Any other file may be the source of a caller's frame."""
+    holds_something = os.path.isfile(path) and os.path.getsize(path) > 0
+    if holds_something and Path(path).suffix != ".npz" and not zipfile.is_zipfile(path):
+        raise ValueError(f"{path} exists and is not a model; save to a new .npz file")

@@ -3,47 +3,41 @@
 They share a file because a result gives a model, and a model gives results.
 """
 
-import os
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ldlcc_ref.downstream.agreement import Agreement, agreement
 from ldlcc_ref.downstream.evaluation import Evaluation
 from ldlcc_ref.downstream.review import ReviewQueue
-from ldlcc_ref.errors import InputError, Option
 from ldlcc_ref.formats.labels import Labels
-from ldlcc_ref.formats.messages import counted, listing
-from ldlcc_ref.formats.tables.sources import PathLike
-from ldlcc_ref.formats.writing import write_files
-from ldlcc_ref.job import summary
-from ldlcc_ref.job.columns import (
-    Columns,
-    long_table,
-    queue_columns,
-    result_columns,
-    trace_columns,
-    typed,
-    worker_columns,
-)
-from ldlcc_ref.job.cut import Range
-from ldlcc_ref.job.finished import Finished
-from ldlcc_ref.job.inputs import Job, read_job, read_jobs
-from ldlcc_ref.job.known import only_gold
-from ldlcc_ref.job.learn import learn
-from ldlcc_ref.job.learned import Learned
-from ldlcc_ref.job.model_file import model_bytes, read_model
-from ldlcc_ref.job.scores import Scores, score
-from ldlcc_ref.job.settings import Sources
-from ldlcc_ref.job.warnings import score_warnings, warnings_of
+from ldlcc_ref.formats.writing import PathLike, write_files
+from ldlcc_ref.job import columns, summary
+from ldlcc_ref.job.columns import Columns, long_table, taken, typed
+from ldlcc_ref.job.cut import cut_line, cut_of, queue_columns
+from ldlcc_ref.job.fitted import Fitted, learn
+from ldlcc_ref.job.inputs import Job, read_jobs
+from ldlcc_ref.job.model_file import check_model_path, model_bytes
+from ldlcc_ref.job.options import Options
+from ldlcc_ref.job.outcome import Outcome, Range, all_marks, range_of, vote_shares, with_rows
+from ldlcc_ref.job.scores import Scores, scorable, score, score_lines
+from ldlcc_ref.job.truth import with_truth
+from ldlcc_ref.job.warnings import fit_warnings, uncalibrated_items
+from ldlcc_ref.messages import counted, listing, show
+from ldlcc_ref.paper.checks import Floats, Mask
+from ldlcc_ref.paper.labels import label_entries
 
 
-class LabelResult(Finished):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LabelResult(Labels):
     """What `label_items` found. Each table is a dict of columns, ready for any data frame.
 
-    docs/python.md lists the public attributes. Arrays (N,) follow `columns["item"]`.
+    docs/python.md lists the public attributes. Arrays (N,) follow `columns["item"]`. All but the
+    labels and their confidence are worked out when they are first asked for.
 
     >>> from ldlcc_ref import label_items
     >>> result = label_items(([7, 7, 8, 8], ["w1", "w2"] * 2, ["cat", "cat", "dog", "dog"]))
@@ -51,40 +45,129 @@ class LabelResult(Finished):
     ([7, 8], ['cat', 'dog'])
     """
 
+    classes: list[Any]
+    job: Job
+    options: Options
+    outcome: Outcome
+    applied: Fitted | None = None  # what gave the labels, if nothing was fitted
+
+    @classmethod
+    def of(
+        cls, job: Job, options: Options, outcome: Outcome, applied: Fitted | None = None
+    ) -> "LabelResult":
+        own_classes = typed(job.classes, job.originals.classes)
+        return cls(
+            items=job.items,
+            class_names=job.classes,
+            classes=own_classes if applied is None else list(applied.classes),
+            codes=outcome.labels,
+            confidence=outcome.confidence,
+            withdrawn_by="" if applied is None else applied.withdrawn_by,
+            inputs=options.paths,
+            job=job,
+            options=options,
+            outcome=outcome,
+            applied=applied,
+        )
+
     def __repr__(self) -> str:
-        lines = [summary.job_line(self.job, self.agreement), summary.method_line(self)]
-        lines += summary.verdict_lines(self)
-        return _with_remarks(lines, self.warnings, self.notes)
+        return "\n".join(self.summary)
 
     @cached_property
     def columns(self) -> Columns:
         """The result file's columns. Ids and labels have the types that they came with."""
-        return result_columns(self)
+        table: Columns = {
+            "item": typed(self.items, self.job.originals.items),
+            "label": taken(self.classes, self.codes),
+            "confidence": self.confidence,
+            "raw_confidence": self.raw_confidence,
+            "votes": self.job.n_votes,
+            "status": columns.status_column(self.marks),
+        }
+        if self.options.distribution:
+            for q, name in enumerate(self.class_names):
+                table[f"p_{name}"] = self.distribution[:, q]
+        table |= columns.evidence_columns(self.job, self.options, self.outcome, self.classes)
+        if self.withdrawn_by:
+            table["withdrawn_by"] = [self.withdrawn_by] * len(self.items)
+        # A model's batches all have the same columns.
+        if self.applied is None and not self.options.distribution:
+            table |= columns.other_classes_column(table, self.class_names, self.classes)
+        return table
 
-    @property
-    def classes(self) -> list[Any]:
-        """The classes, in the order of the columns of `distribution`."""
-        return typed(self.job.classes, self.job.originals.classes)
+    @cached_property
+    def marks(self) -> dict[str, Mask]:
+        return all_marks(self.job, self.outcome)
 
-    @property
+    @cached_property
+    def raw_confidence(self) -> Floats:
+        """Each label's confidence (N,) before calibration: the aggregator's, or its vote share."""
+        P = self.outcome.P
+        if P is None or self.options.aggregator == self.options.method == "crossvote":
+            return vote_shares(self.job, self.codes)
+        return np.where(self.codes >= 0, label_entries(P, self.codes), np.nan)
+
+    @cached_property
+    def distribution(self) -> Floats:
+        """Soft labels (N, Q): cross-vote's if that is the method, and else the aggregator's."""
+        soft = self.outcome.P
+        if self.outcome.crossed is not None and self.options.method == "crossvote":
+            soft = self.outcome.crossed.distribution
+        assert soft is not None
+        gold = self.job.gold
+        if gold is None:
+            return soft
+        return with_rows(soft, gold >= 0, gold[gold >= 0, None] == np.arange(soft.shape[1]))
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        """Krippendorff's `alpha`, `raw` agreement, and agreement `by_class`; None without votes."""
+        if self.job.votes is None:
+            return None
+        return agreement(self.job.votes, ordered=self.options.ordered)
+
+    @cached_property
+    def accuracy_range(self) -> Range | None:
+        """An estimated 90% range for the share of right labels. It needs a fit of cross-vote."""
+        return range_of(self.job, self.outcome, self.codes >= 0)
+
+    @cached_property
+    def accepted_range(self) -> Range | None:
+        """As `accuracy_range`, for the accepted labels if there are any."""
+        return range_of(self.job, self.outcome, ~self.decision.review)
+
+    @cached_property
     def decision(self) -> ReviewQueue:
-        """Which labels to accept and which to review, with the errors expected of each part."""
-        return self.cut.queue
+        """An estimate of which labels to accept and which to review. It is no guarantee."""
+        return cut_of(self, self.options.target_accuracy, self.options.budget)
 
     @cached_property
     def queue(self) -> Columns:
         """`columns` with the least trustworthy label first, and a `decision` column."""
-        return queue_columns(self.columns, self.decision)
-
-    @property
-    def accepted_range(self) -> Range | None:
-        """As `accuracy_range`, for the accepted labels if there are any."""
-        return self.cut.accepted_range if self.decision.accepted.count else None
+        return queue_columns(self, self.decision)
 
     @cached_property
     def workers(self) -> Columns:
         """Each worker's estimated accuracy and commonest confusion, best first."""
-        return worker_columns(self)
+        return columns.worker_columns(self.job, self.classes)
+
+    @cached_property
+    def trace(self) -> Columns:
+        """Each item's way through the paper's Algorithm 1. It needs a fit of LDLCC."""
+        return columns.trace_columns(self.job, self.outcome, self.classes)
+
+    @cached_property
+    def correct(self) -> Floats:
+        """By `check_gold` (N,): 1 for a right label, 0 for a wrong one, and NaN if not scored."""
+        gold = self.job.check_gold
+        if gold is None:
+            return np.full(len(self.items), np.nan)
+        return np.where(scorable(self) & (gold >= 0), self.codes == gold, np.nan)
+
+    @cached_property
+    def held_out(self) -> Scores | None:
+        gold = self.job.check_gold
+        return None if gold is None else score(self, gold, self.options.seed)
 
     @property
     def scores(self) -> dict[str, Evaluation]:
@@ -94,51 +177,46 @@ class LabelResult(Finished):
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         """Reasons to doubt the confidences. Read them: the library prints nothing."""
-        return (*warnings_of(self), *score_warnings(self.held_out))
+        if self.applied is None:
+            found = fit_warnings(self.job, self.options, self.outcome, self.agreement)
+        else:
+            found = [f"when the model was fitted: {text}" for text in self.applied.warnings]
+        return (*found, *uncalibrated_items(self.job, self.options))
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was left out or respelled in reading the inputs."""
-        return (*summary.skipped_lines(self.job), *self.job.notes)
+        """What was left out in reading the inputs, and what the true labels were used for."""
+        file = self.job.file
+        if file is not None and any(file.skipped.values()):
+            return (summary.rows_text(file), *self.job.notes)
+        return self.job.notes
 
-    @cached_property
-    def trace(self) -> Columns:
-        """Each item's way through the paper's Algorithm 1. It needs a fit of LDLCC."""
-        if self.calibration is None:
-            raise InputError(
-                "a trace needs a fit of LDLCC; pass features and ", Option("method", "ldlcc")
-            )
-        return trace_columns(self)
+    @property
+    def summary(self) -> list[str]:
+        """The lines that `ldlcc label` prints."""
+        return QuestionsResult({"": self}).summary
 
     @cached_property
     def model(self) -> "Model":
         """What was learned, to be saved or applied to other items."""
-        return Model({"": learn(self)}, self.inputs)
+        fitted = self.applied or learn(self.job, self.options, self.outcome, self.warnings)
+        return Model({"": fitted}, self.inputs)
 
-    @cached_property
-    def labels(self) -> Labels:
-        return Labels(
-            items=self.job.items,
-            classes=self.job.classes,
-            class_values=tuple(self.classes),
-            codes=self.outcome.labels,
-            confidence=self.confidence,
-            raw_confidence=self.raw_confidence,
-            votes=self.job.n_votes,
-            marks=self.marks,
-            columns=self.columns,
-            majority=self.majority if self.relabels else None,
-            withdrawn_by=self.cut.withdrawn_by,
-            inputs=self.inputs,
-        )
-
-    @cached_property
-    def held_out(self) -> Scores | None:
-        if self.job.check_gold is None:
-            return None
-        is_rival = self.relabels or self.settings.aggregator not in (None, "mv")
-        majority = self.majority if is_rival else None
-        return score(self.labels, majority, self.job.check_gold, self.settings.seed)
+    def lines(self, question: str) -> list[str]:
+        """The summary's lines on this question: its counts, its accuracy, its scores and cut."""
+        sizes = summary.job_text(self.job, self.agreement)
+        accuracy = summary.accuracy_text(self, self.accuracy_range)
+        details = []
+        if self.held_out is not None:
+            details += score_lines(self.held_out)
+        elif self.job.check_gold is not None:
+            details.append("--check-gold has no item that can be scored")
+        asks_for_cut = self.options.target_accuracy is not None or self.options.budget is not None
+        if asks_for_cut or self.held_out is not None:
+            details.append(cut_line(self, self.decision, self.correct, self.accepted_range))
+        if question:
+            return [f"{question}: {sizes}; {accuracy}", *(f"  {line}" for line in details)]
+        return [f"job: {sizes}", accuracy, *details]
 
 
 class QuestionsResult(Mapping[str, LabelResult]):
@@ -148,9 +226,9 @@ class QuestionsResult(Mapping[str, LabelResult]):
 
     >>> from ldlcc_ref import label_questions
     >>> votes = {"item": [7, 7], "worker": ["w1", "w2"], "kind": ["cat", "cat"], "age": [1, 1]}
-    >>> result = label_questions(votes, questions=["kind", "age"])
-    >>> result["kind"].columns["label"], result.columns["label"]
-    (['cat'], ['cat', 1])
+    >>> result = label_questions(votes, label="kind,age")
+    >>> result["kind"].columns["label"], sorted(map(str, result.columns["label"]))
+    (['cat'], ['1', 'cat'])
     """
 
     def __init__(self, results: Mapping[str, LabelResult]) -> None:
@@ -166,28 +244,27 @@ class QuestionsResult(Mapping[str, LabelResult]):
         return len(self._results)
 
     def __repr__(self) -> str:
-        lines = [summary.question_line(question, result) for question, result in self.items()]
-        return _with_remarks(lines, self.warnings, self.notes)
+        return "\n".join(self.summary)
 
     @cached_property
     def columns(self) -> Columns:
         """The result file's columns, with a row for each question and item."""
-        return self._long("columns")
+        return long_table({question: result.columns for question, result in self.items()})
 
     @cached_property
     def queue(self) -> Columns:
         """Each question's own queue."""
-        return self._long("queue")
+        return long_table({question: result.queue for question, result in self.items()})
 
     @cached_property
     def workers(self) -> Columns:
         """Each worker's estimated accuracy on each question."""
-        return self._long("workers")
+        return long_table({question: result.workers for question, result in self.items()})
 
     @cached_property
     def trace(self) -> Columns:
         """Each question's trace. It needs a fit of LDLCC."""
-        return self._long("trace")
+        return long_table({question: result.trace for question, result in self.items()})
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -199,14 +276,23 @@ class QuestionsResult(Mapping[str, LabelResult]):
         """The same for the notes."""
         return summary.merged({question: result.notes for question, result in self.items()})
 
+    @property
+    def summary(self) -> list[str]:
+        """The lines that `ldlcc label` prints."""
+        first = next(iter(self.values()))
+        lines = [] if first.job.file is None else [summary.reading_line(first.job.file)]
+        lines += summary.method_lines(first.options, first.outcome, first.applied is not None)
+        for question, result in self.items():
+            lines += result.lines(question)
+        if self.notes:
+            lines.append(f"note: {'; '.join(self.notes)}")
+        return lines + [f"warning: {text}" for text in self.warnings]
+
     @cached_property
     def model(self) -> "Model":
         """What was learned for every question, to be saved or applied to other items."""
-        learned = {question: learn(result) for question, result in self.items()}
-        return Model(learned, next(iter(self.values())).inputs)
-
-    def _long(self, table: str) -> Columns:
-        return long_table({question: getattr(result, table) for question, result in self.items()})
+        fitted = {question: result.model.by_question[""] for question, result in self.items()}
+        return Model(fitted, next(iter(self.values())).inputs)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -222,15 +308,13 @@ class Model:
     ['dog']
     """
 
-    by_question: Mapping[str, Learned]  # an ordinary job is the one question ""
+    by_question: Mapping[str, Fitted]  # an ordinary job is the one question ""
     inputs: tuple[Path, ...] = ()  # of the fit
 
     def __repr__(self) -> str:
-        first = next(iter(self.by_question.values()))
-        size = counted(len(self.questions), "question")
-        if not self.questions:
-            size = f"{len(first.classes)} classes"
-        return f"Model({size}, {first.settings.aggregator}, {first.settings.method})"
+        if self.questions:
+            return f"Model({counted(len(self.questions), 'question')})"
+        return f"Model({len(self.classes):,} classes)"
 
     @property
     def questions(self) -> tuple[str, ...]:
@@ -243,48 +327,16 @@ class Model:
         self._require_ordinary()
         return self.by_question[""].classes
 
-    def label_items(
-        self,
-        votes: Any,
-        features: Any = None,
-        *,
-        probabilities: Any = None,
-        item: str | None = None,
-        worker: str | None = None,
-        label: str | None = None,
-        missing: Sequence[Any] = (),
-        skip_others: bool = False,
-        format: str | None = None,
-        encoding: str | None = None,
-        sheet: str | None = None,
-        target_accuracy: float | None = None,
-        budget: int | None = None,
-        distribution: bool = False,
-    ) -> LabelResult:
-        """As `ldlcc_ref.label_items`, but nothing is learned: no item's answer depends on another.
+    def label_items(self, votes: Any, features: Any = None, **options: Any) -> LabelResult:
+        """The result for new items. Nothing is learned, so no item's answer depends on another.
 
-        votes, probabilities: those of the new items.
+        votes: those of the new items.
         features: needed if the fit had any. An item that they lack is judged by its votes.
-        item, worker, label, missing, format, encoding, sheet: how to read them, as in a fit.
-        skip_others: whether an answer that is none of the model's classes is no vote.
-        target_accuracy, budget, distribution: as in a fit.
+        options: the arguments of `ldlcc_ref.label_items` that read the inputs or shape the result,
+            and `exclude_workers`, which adds to the workers that the fit left out.
         """
         self._require_ordinary()
-        sources = Sources(
-            votes=votes,
-            features=features,
-            probabilities=probabilities,
-            item=item,
-            worker=worker,
-            label=label,
-            missing=missing,
-            skip_others=skip_others,
-            format=format,
-            encoding=encoding,
-            sheet=sheet,
-        )
-        goal = {"target_accuracy": target_accuracy, "budget": budget, "distribution": distribution}
-        return self.apply(self.read(sources), sources, goal)[""]
+        return self.apply(votes, features, None, options)[""]
 
     def label_questions(
         self,
@@ -292,21 +344,14 @@ class Model:
         features: Any = None,
         *,
         questions: str | Sequence[str] = "all",
-        target_accuracy: float | None = None,
-        budget: int | None = None,
-        distribution: bool = False,
-        **reading: Any,
+        **options: Any,
     ) -> QuestionsResult:
         """As `label_items`, for a model of several questions.
 
-        votes, features: those of the new items.
+        votes, features, options: as for `label_items`.
         questions: "all" of the model's, or a list of some.
-        target_accuracy, budget, distribution: for each question, as in a fit.
-        reading: the arguments of `label_items` that say how to read the votes, such as `item`.
         """
-        sources = Sources(votes=votes, features=features, questions=questions, **reading)
-        goal = {"target_accuracy": target_accuracy, "budget": budget, "distribution": distribution}
-        return self.apply(self.read(sources), sources, goal)
+        return self.apply(votes, features, questions, options)
 
     def save(self, path: PathLike) -> None:
         """Write an .npz file without pickles, whole or not at all.
@@ -316,80 +361,43 @@ class Model:
         check_model_path(path)
         write_files([(path, model_bytes(self.by_question))], inputs=self.inputs)
 
-    def read(self, sources: Sources) -> dict[str, Job]:
-        first = next(iter(self.by_question.values()))
-        first.check(sources)
-        if self.questions:
-            fixed = {name: self.by_question[name].vocabulary for name in self._asked(sources)}
-            return read_jobs(replace(sources, questions=list(fixed)), first.settings, fixed)
-        if sources.questions is not None:
-            raise InputError(
-                "the model was fitted to one question; give it those votes alone, without ",
-                Option("questions"),
-            )
-        return {"": read_job(sources, first.settings, first.vocabulary)}
-
     def apply(
-        self, jobs: Mapping[str, Job], sources: Sources, goal: Mapping[str, Any]
+        self, votes: Any, features: Any, questions: Any, arguments: Mapping[str, Any]
     ) -> QuestionsResult:
-        """`goal` holds the settings that a fit does not fix."""
+        first = next(iter(self.by_question.values()))
+        options = first.options_for(votes, features, arguments)
+        if self.questions:
+            asked = self._asked(questions)
+            classes = {question: self.by_question[question].class_names for question in asked}
+            jobs = read_jobs(options, asked, classes, first.encoder)
+        elif questions is None:
+            jobs = read_jobs(options, None, first.class_names, first.encoder)
+        else:
+            raise ValueError("the model was fitted to one question; leave out --questions")
+
         results = {}
-        for question, job in jobs.items():
-            learned = self.by_question[question]
-            classes = dict(zip(job.classes, learned.classes, strict=True))
-            results[question] = LabelResult(
-                job=replace(job, originals=replace(job.originals, classes=classes)),
-                settings=replace(learned.settings, **goal),
-                outcome=learned.judge(job),
-                known=only_gold(job),
-                applied=learned,
-                inputs=self.inputs + sources.paths,
-            )
+        for question, job in with_truth(jobs, options).items():
+            fitted = self.by_question[question]
+            results[question] = LabelResult.of(job, options, fitted.judge(job, options), fitted)
         return QuestionsResult(results)
 
-    def _asked(self, sources: Sources) -> list[str]:
-        """The questions that `sources` names. A group's name stands for all of its boxes."""
-        if sources.questions is None or sources.questions == "all":
+    def _asked(self, questions: Any) -> list[str]:
+        """The model's own names for `questions`. A group's name stands for all of its boxes."""
+        if questions is None or questions == "all":
             return list(self.questions)
-        names = [sources.questions] if isinstance(sources.questions, str) else sources.questions
         asked = []
-        for name in names:
+        for name in [questions] if isinstance(questions, str) else questions:
             found = [q for q in self.questions if q == name or q.startswith(f"{name}/")]
             if not found:
-                raise InputError(
-                    f"the model has no question {name!r}, only {listing(self.questions)}; change ",
-                    Option("questions"),
+                raise ValueError(
+                    f"the model has no question {show(name)}, only {listing(self.questions)}; "
+                    "change --questions"
                 )
             asked += found
         return asked
 
     def _require_ordinary(self) -> None:
         if self.questions:
-            raise InputError(
+            raise ValueError(
                 f"the model has the questions {listing(self.questions)}; call its label_questions"
             )
-
-
-def load_model(path: PathLike) -> Model:
-    """Open what `Model.save` or `--save-model` wrote, in this release or an earlier one.
-
-    path: the .npz file.
-
-    >>> from ldlcc_ref import label_items
-    >>> label_items(([1, 1, 2], ["w1", "w2", "w1"], ["cat", "cat", "dog"])).model.save("job.npz")
-    >>> load_model("job.npz").classes
-    ('cat', 'dog')
-    """
-    return Model(read_model(path))
-
-
-def check_model_path(path: PathLike) -> None:
-    """A model may replace a model. Any other file may be the source of a caller's frame."""
-    holds_something = os.path.isfile(path) and os.path.getsize(path) > 0
-    if holds_something and Path(path).suffix != ".npz" and not zipfile.is_zipfile(path):
-        raise InputError(f"{path} exists and is not a model; save to a new .npz file")
-
-
-def _with_remarks(lines: list[str], warnings: Sequence[str], notes: Sequence[str]) -> str:
-    remarks = [f"warning: {text}" for text in warnings] + [f"note: {text}" for text in notes]
-    return "\n".join(lines + remarks)

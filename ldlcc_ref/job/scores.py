@@ -1,107 +1,73 @@
 """Labels scored against gold that they did not learn from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import json
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from ldlcc_ref.crossvote.gold import how_picked
-from ldlcc_ref.downstream.classes import class_figures
-from ldlcc_ref.downstream.draw import Draw, Lineup
 from ldlcc_ref.downstream.evaluation import Estimate, Evaluation, evaluate, recall_by_class
-from ldlcc_ref.formats.classes import Classes
-from ldlcc_ref.formats.labels import Labels, Majority
+from ldlcc_ref.formats.labels import Labels
+from ldlcc_ref.messages import counted, show
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
+SCORES = {"accuracy": "accuracy", "ece": "ECE", "brier": "Brier score", "auroc": "AUROC"}
 _UNDEFINED = Estimate(np.nan, np.nan, np.nan)
-_MOST_SHARES = 50  # classes
+_MOST_CLASSES = 6  # on a line
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    stages: dict[str, tuple[Floats, Mask]]  # each stage's confidences, and which labels are right
+    """Every figure is of the gold's own items."""
+
     evaluations: dict[str, Evaluation]  # "before", if there was one, and "after"
-    before_is_majority: bool  # or else the same labels, before calibration
-    majority_accuracy: float | None  # with ties shared evenly
+    majority_accuracy: float | None  # with ties shared evenly, where "before" is the majority
     recall: dict[str, tuple[int, int]]  # for each true class: labels that are right, and items
-    shares: dict[str, Floats]  # of `class_shares`; none if the gold is no random sample
-    picked: str  # what shows that the gold is no random sample; there is then no accuracy
-    learned_from: int  # gold items that may not be scored
-    no_label: int  # gold items that cannot be
 
 
-def outcomes(labels: Ints, gold: Ints, learned: Mask) -> Floats:
-    """(N,): 1 for a right label, 0 for a wrong one, and NaN where it may not be scored."""
-    scored = (labels >= 0) & (gold >= 0) & ~learned
-    return np.where(scored, labels == gold, np.nan)
+def scorable(labels: Labels) -> Mask:
+    """The items (N,) that have a label, and a confidence if any does, that gold did not settle."""
+    mask = (labels.codes >= 0) & ~labels.marked("gold")
+    return mask & ~np.isnan(labels.confidence) if labels.has_confidence else mask
 
 
-def score(labels: Labels, majority: Majority | None, gold: Ints, seed: int) -> Scores | None:
+def score(labels: Labels, gold: Ints, seed: int) -> Scores | None:
     """None if nothing can be scored. `gold` (N,) is -1 if unknown, and Q for any other class."""
-    learned = labels.marked("gold")
-    scorable = (labels.codes >= 0) & ~learned
-    if labels.has_confidence:
-        scorable &= ~np.isnan(labels.confidence)
-    scored = scorable & (gold >= 0)
+    scored = scorable(labels) & (gold >= 0)
     if not scored.any():
         return None
 
-    stages = {}
-    if labels.majority is None:
-        old_codes, old_confidence = labels.codes, labels.raw_confidence
-    else:
-        old_codes, old_confidence = labels.majority.codes, labels.majority.share
+    old_codes, old_confidence = labels.codes, labels.raw_confidence
+    majority_accuracy = None
+    if "majority" in labels.columns:
+        code_of = {value: code for code, value in enumerate(labels.classes)}
+        old_codes = np.array([code_of.get(value, -1) for value in labels.columns["majority"]])
+        old_confidence = labels.columns["majority_share"]
+        majority_accuracy = float(_credit(labels, old_codes, gold)[scored].mean())
+
+    evaluations = {}
     had_label = scored & ~np.isnan(old_confidence)
     if had_label.any():
-        stages["before"] = old_confidence[had_label], (old_codes == gold)[had_label]
-    stages["after"] = labels.confidence[scored], (labels.codes == gold)[scored]
+        was_right = old_codes == gold
+        evaluations["before"] = _evaluation(old_confidence[had_label], was_right[had_label], seed)
+    is_right = labels.codes == gold
+    evaluations["after"] = _evaluation(labels.confidence[scored], is_right[scored], seed)
 
-    picked = sign_of_picking(labels.codes, labels.confidence, gold, scorable)
-    evaluations = {name: _evaluation(*stage, seed) for name, stage in stages.items()}
-    if picked:
-        evaluations = {name: replace(e, accuracy=_UNDEFINED) for name, e in evaluations.items()}
-    majority_accuracy = None
-    if majority is not None and not picked:
-        majority_accuracy = float(_credit(majority, labels.classes, gold)[scored].mean())
-    return Scores(
-        majority_accuracy=majority_accuracy,
-        stages=stages,
-        evaluations=evaluations,
-        before_is_majority=labels.majority is not None and "before" in stages,
-        recall=_recall(labels, np.where(scored, gold, -1)),
-        shares={} if picked else class_shares(labels.codes, labels.classes, gold, learned),
-        picked=picked,
-        learned_from=int(np.sum((gold >= 0) & learned)),
-        no_label=int(np.sum((gold >= 0) & ~learned & ~scorable)),
-    )
+    names = labels.class_names
+    right, total = recall_by_class(labels.codes, np.where(scored, gold, -1), len(names) + 1)
+    recall = {name: (int(right[q]), int(total[q])) for q, name in enumerate(names) if total[q]}
+    return Scores(evaluations, majority_accuracy, recall)
 
 
-def class_shares(
-    codes: Ints, classes: Sequence[str], gold: Ints, settled: Mask
-) -> dict[str, Floats]:
-    """Each class's true share of the items, as (low, estimate, high) of a 95% interval.
-
-    `gold` (N,) is a random sample of the items that are not `settled`, and `codes` (N,) are labels
-    that did not learn from it. Counting the labels alone would repeat the workers' bias.
-    """
-    if len(classes) > _MOST_SHARES or (settled | (gold >= 0)).all():
-        return {}
-    n_items = len(codes)
-    lineup = Lineup(codes, np.arange(n_items), np.zeros(n_items), settled)
-    draw = Draw(pools=(np.flatnonzero(~settled),), sampled=(gold >= 0) & ~settled)
-    answers = np.where(settled, codes, gold)
-    counts = class_figures(lineup, draw, answers, np.zeros(n_items, bool), len(classes) + 1).count
-    return {name: counts[q] / n_items for q, name in enumerate(classes)}
-
-
-def _credit(majority: Majority, classes: Sequence[str], gold: Ints) -> Floats:
+def _credit(labels: Labels, majority: Ints, gold: Ints) -> Floats:
     """The chance (N,) that the majority is right, if a tie is broken at random."""
-    credit = np.where(majority.codes >= 0, majority.codes == gold, 1 / len(classes))
-    known = Classes(tuple(classes))
-    is_tie = np.array([len(names) > 1 for names in majority.ties])
-    for item in np.flatnonzero(is_tie[majority.tie] & (gold >= 0)):
-        tied = majority.ties[majority.tie[item]]
-        credit[item] = np.mean(known.codes(tied) == gold[item])
+    credit = np.where(majority >= 0, majority == gold, 1 / len(labels.classes))
+    true_names = [*labels.class_names, None]
+    leaders_in = cache(json.loads)
+    for item, text in enumerate(labels.columns["majority_tie"]):
+        if text != "[]" and gold[item] >= 0:
+            leaders = leaders_in(text)
+            credit[item] = (true_names[gold[item]] in leaders) / len(leaders)
     return credit
 
 
@@ -112,16 +78,34 @@ def _evaluation(confidence: Floats, right: Mask, seed: int) -> Evaluation:
     return Evaluation(len(right), accuracy, _UNDEFINED, _UNDEFINED, _UNDEFINED, np.nan)
 
 
-def sign_of_picking(codes: Ints, confidence: Floats, gold: Ints, scorable: Mask) -> str:
-    """What shows that the gold is no random sample of the `scorable` items, or ""."""
-    gold = gold[scorable]
-    if (gold >= 0).all() or (gold < 0).all():
-        return ""
-    return how_picked(codes[scorable], np.nan_to_num(confidence[scorable], nan=1), gold) or ""
+def score_lines(scores: Scores) -> list[str]:
+    """The table of scores, and the recall of each class."""
+    stages = list(scores.evaluations.values())
+    rows = [["", *scores.evaluations]]
+    for key, title in SCORES.items():
+        rows.append([title, *(_cell(getattr(stage, key)) for stage in stages)])
+    if not np.isnan(stages[-1].ece_floor):
+        rows.append(["ECE by chance", *(f"{stage.ece_floor:.4f}" for stage in stages)])
+
+    lines = [
+        f"scores on the gold's {counted(stages[-1].count, 'item')}, with 95% confidence "
+        "intervals; they hold for the job only if those are a random sample"
+    ]
+    for title, *cells in rows:
+        lines.append((title.ljust(15) + "".join(cell.ljust(25) for cell in cells)).rstrip())
+    if scores.majority_accuracy is not None:
+        lines.append(
+            "before is the majority's label with its share of the votes; with ties shared, its "
+            f"accuracy is {scores.majority_accuracy:.4f}"
+        )
+    lowest_first = sorted(scores.recall.items(), key=lambda pair: pair[1][0] / pair[1][1])
+    parts = [f"{show(name)} {right:,} of {total:,}" for name, (right, total) in lowest_first]
+    if parts:
+        lines.append(f"lowest recall: {', '.join(parts[:_MOST_CLASSES])}")
+    return lines
 
 
-def _recall(labels: Labels, gold: Ints) -> dict[str, tuple[int, int]]:
-    right, total = recall_by_class(labels.codes, gold, len(labels.classes) + 1)
-    return {
-        name: (int(right[q]), int(total[q])) for q, name in enumerate(labels.classes) if total[q]
-    }
+def _cell(estimate: Estimate) -> str:
+    if np.isnan(estimate.value):
+        return "undefined"
+    return f"{estimate.value:.4f} ({estimate.low:.3f}-{estimate.high:.3f})"
