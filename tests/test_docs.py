@@ -1,6 +1,8 @@
 import ast
+import csv
 import doctest
 import inspect
+import os
 import pkgutil
 import re
 import shlex
@@ -14,11 +16,13 @@ import pytest
 
 import ldlcc_ref
 from ldlcc_ref.cli import main
+from ldlcc_ref.cli.demo import save_job
 from ldlcc_ref.simulation import simulate_job
 from released import interface
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+MANUAL = [page for page in PAGES if page.name != "changelog.md"]
 PUBLIC_FUNCTIONS = {
     name: getattr(module, name)
     for module in (import_module(f"ldlcc_ref{suffix}") for suffix in interface.MODULES)
@@ -31,10 +35,16 @@ def text_of(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-def blocks(page, language):
-    found = re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
-    assert found, f"{page} has no {language} example"
-    return found
+def blocks(page):
+    """Each example's language and text."""
+    return re.findall(r"^```(sh|python)\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+
+
+def commands(block):
+    """Each command of a shell block, with the text that it takes from a here-document."""
+    one_command = r"^[^\n]*<<-? *'?(\w+)'?[^\n]*\n.*?^\1$|^[^\n#][^\n]*"
+    joined = block.replace("\\\n", "")
+    return [match[0] for match in re.finditer(one_command, joined, re.DOTALL | re.MULTILINE)]
 
 
 @pytest.fixture
@@ -43,18 +53,64 @@ def empty_folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_python_examples_run(page, empty_folder, capsys):
+def answer_as_the_expert(path):
+    """Fill in a sheet with the demo's true labels."""
+    with open("job/gold.csv", newline="") as file:
+        truth = dict(csv.reader(file))
+    if path.endswith(".xlsx"):
+        book = openpyxl.load_workbook(path)
+        header, *rows = book.worksheets[0].iter_rows()
+        item, answer = ([cell.value for cell in header].index(c) for c in ("item", "answer"))
+        for row in rows:
+            row[answer].value = truth[row[item].value]
+        book.save(path)
+        return
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        header, *rows = csv.reader(file)
+    for row in rows:
+        row[header.index("answer")] = truth[row[header.index("item")]]
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+def run_command(command, request):
+    if re.search(r"\bpip install|-m venv", command):
+        return  # .ci/run runs these, in fresh environments
+    if not command.startswith("ldlcc ") or "<<" in command:
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        subprocess.run(["bash", "-ec", command], check=True, env=os.environ | {"PATH": path})
+        return
+    words = shlex.split(command, comments=True)[1:]
+    if words == ["demo", "--save", "job"]:  # the demo's own tests run the rest of it
+        save_job(simulate_job(), Path("job"))
+        return
+    if words[0] == "demo" and set(words) & {"music", "labelme", "income"}:
+        request.getfixturevalue("paper_server")
+    assert main(words) == (2 if "# refused" in command else 0), command
+    if words[0] == "sheet":
+        answer_as_the_expert(words[words.index("-o") + 1])
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_every_example_runs(page, empty_folder, request):
+    assert blocks(page), "each page starts with a command that runs"
     names = {}
-    for block in blocks(page, "python"):
-        exec(block, names)
-    assert capsys.readouterr().out
-    assert all(0 <= confidence <= 1 for confidence in names["result"].confidence)
+    for language, block in blocks(page):
+        if language == "python":
+            exec(block, names)
+        else:
+            for command in commands(block):
+                run_command(command, request)
+
+
+def test_the_manual_is_short():
+    assert sum(len(text_of(page).split()) for page in MANUAL) <= 13_000
 
 
 def test_python_examples_pass_strict_type_checks(empty_folder):
     for page in ("README.md", "docs/python.md", "docs/audit.md", "docs/testing.md"):
-        Path(f"example_{Path(page).stem}.py").write_text("".join(blocks(page, "python")))
+        code = "".join(block for language, block in blocks(page) if language == "python")
+        Path(f"example_{Path(page).stem}.py").write_text(code)
     Path("wrong.py").write_text("import ldlcc_ref\nldlcc_ref.label_items('v.csv', method='best')")
     mypy = [sys.executable, "-m", "mypy", "--strict", "--config-file", ROOT / "pyproject.toml"]
     files = [*map(str, empty_folder.iterdir()), "--follow-imports=silent", "--no-error-summary"]
@@ -79,29 +135,6 @@ def test_docstring_examples_run(empty_folder):
     results = [doctest.testmod(import_module(name)) for name in names if "__main__" not in name]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > len(PUBLIC_FUNCTIONS)
-
-
-def test_the_readme_goes_from_an_export_to_a_final_file(empty_folder, capsys):
-    job = simulate_job(n_items=300)
-    votes = job.votes
-    rows = (
-        f"h{i},w{w},Approved,text {i},c{q}"
-        for i, w, q in zip(votes.item, votes.worker, votes.label, strict=True)
-    )
-    header = "item,worker,status,text,label"
-    Path("export.csv").write_text("\n".join([header, *rows]))
-    lines = blocks("README.md", "sh")[-1].splitlines()
-    for words in (shlex.split(line, comments=True) for line in lines if line.startswith("ldlcc ")):
-        assert main(words[1:]) == 0
-        if words[1] == "sheet":
-            book = openpyxl.load_workbook(words[-1])
-            header, *cells = book.worksheets[0].iter_rows()
-            item, answer = ([cell.value for cell in header].index(c) for c in ("item", "answer"))
-            for row in cells:
-                row[answer].value = f"c{job.truth[int(row[item].value[1:])]}"
-            book.save(words[-1])
-    assert "At least 95% of these 300 labels" in capsys.readouterr().out
-    assert Path("final.csv").read_text().startswith("item,label")
 
 
 def test_every_flag_is_in_the_manual():

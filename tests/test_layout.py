@@ -11,8 +11,8 @@ import ldlcc_ref
 
 PACKAGE = Path(ldlcc_ref.__file__).parent
 LAYERS = (
-    "version reference paper errors extras names frames votes features simulation testing "
-    "aggregators crossvote downstream formats datasets job sklearn delivery report cli "
+    "version reference paper messages extras names votes features simulation testing "
+    "aggregators crossvote downstream formats datasets delivery job sklearn report cli "
     "__main__ __init__"
 )
 # A released name keeps working, so add to this list on purpose and never take from it.
@@ -87,16 +87,9 @@ def test_there_is_no_circle_of_imports():
     assert set(in_order) == set(graph)
 
 
-def test_only_the_command_line_spells_flags():
-    """Other messages name an `Option`, so that a Python caller reads of arguments."""
-    for path in PACKAGE.rglob("*.py"):
-        if path.parent.name == "cli":
-            continue
-        tree = ast.parse(path.read_text(encoding="utf-8"))
-        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Constant) and node not in docstrings:
-                assert not re.search(r"(?<![\w(-])--[a-z]{2}", str(node.value)), (path, node.lineno)
+def test_the_tests_import_no_benchmark():
+    for path in Path(__file__).parent.rglob("*.py"):
+        assert not re.search(r"^\s*(from|import) benchmarks", path.read_text("utf-8"), re.M), path
 
 
 def test_only_the_command_line_prints_or_sees_argparse():

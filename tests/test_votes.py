@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ldlcc_ref import Votes, majority_vote
 from ldlcc_ref.names import natural_order
-from ldlcc_ref.votes import _stable_sort, only_items, tally, with_classes, with_items
+from ldlcc_ref.votes import only_items, tally, with_classes, with_items
 from strategies import vote_rows
 
 
@@ -114,11 +114,3 @@ def test_the_tally_agrees_with_the_table_of_counts(rows):
     assert cells.leaders().tolist() == ((counts == top[:, None]) & (counts > 0)).sum(1).tolist()
     for label in range(votes.n_classes):
         assert cells.of(np.full(votes.n_items, label)).tolist() == counts[:, label].tolist()
-
-
-@given(st.lists(st.integers(0, 3), min_size=1), st.integers(0, 61))
-def test_sorting_is_stable_whether_or_not_the_row_numbers_fit_beside_the_keys(small, shift):
-    keys = np.array(small, np.int64) << shift
-    order, in_order = _stable_sort(keys)
-    assert order.tolist() == sorted(range(len(small)), key=small.__getitem__)
-    assert in_order.tolist() == sorted(keys.tolist())

@@ -16,9 +16,9 @@ PARTS = {
     "neighbours": "Exact neighbours",
     "threads": "Two threads against one",
     "votes": "Many votes",
-    "reading": "Reading features",
+    "reading": "Reading",
+    "commands": "From a result to a final file",
     "items": "LDLCC on many items",
-    "forecasts": "Time left",
     "serving": "A saved model",
     "startup": "Starting up",
 }

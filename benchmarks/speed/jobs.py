@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed.measure import require
-from ldlcc_ref.cli.convert import write_votes
 from ldlcc_ref.formats import read_result
+from ldlcc_ref.formats.writing import write_files
 from ldlcc_ref.simulation import SimulatedJob, simulate_job
+from ldlcc_ref.votes import Votes
 
 
 def large_job(n_items: int, n_features: int = 1) -> SimulatedJob:
@@ -19,12 +20,21 @@ def large_job(n_items: int, n_features: int = 1) -> SimulatedJob:
     return simulate_job(n_items=n_items, n_features=n_features, **sizes)
 
 
+def write_votes(path: str | Path, votes: Votes) -> None:
+    columns = {
+        "item": np.array(votes.items, object)[votes.item].tolist(),
+        "worker": np.array(votes.workers, object)[votes.worker].tolist(),
+        "label": np.array(votes.classes, object)[votes.label].tolist(),
+    }
+    write_files([(path, columns)], inputs=())
+
+
 @contextmanager
 def command_on(job: SimulatedJob, name: str, features: bool = False) -> Iterator[list[object]]:
     """The words of `ldlcc NAME` on the job's files. Its result is checked when the block ends."""
     with tempfile.TemporaryDirectory() as folder:
         votes, X, out = (Path(folder, file) for file in ("votes.csv", "X.npy", "result.csv"))
-        write_votes(str(votes), job.votes)
+        write_votes(votes, job.votes)
         np.save(X, job.features)
         yield ["-m", "ldlcc_ref", name, votes, *["--features", X] * features, "-o", out]
         result = read_result(out)
