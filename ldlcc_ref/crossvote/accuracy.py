@@ -1,4 +1,4 @@
-"""Eq. 10: how unsure a job's accuracy is.
+"""Eq. 8: how unsure a job's accuracy is.
 
 The true log odds that cross-vote's label is right are its own, plus a shift, plus a slope times its
 own. Shift and slope are unknown, Gaussian, and the same for the whole job.
@@ -6,16 +6,17 @@ own. Shift and slope are unknown, Gaussian, and the same for the whole job.
 
 import numpy as np
 
+from ldlcc_ref.crossvote import constants
 from ldlcc_ref.paper.checks import Floats, Mask
 
 Z_90 = 1.645
-SLOPE_TO_SHIFT = 0.35  # the ratio of their deviations
 
 
-def uncertainty(deviation: float, checked: Floats) -> Floats:
+def uncertainty(trust: float, checked: Floats) -> Floats:
     """The covariance (2, 2) of shift and slope, after random checks of these confidences (n,)."""
+    deviation = (1 - trust) * constants.DEVIATION + trust * constants.TRUSTED_DEVIATION
     inputs = _inputs(checked)
-    before = np.diag([1, SLOPE_TO_SHIFT**-2]) / deviation**2
+    before = np.diag([1, constants.SLOPE_TO_SHIFT**-2]) / deviation**2
     from_checks = (inputs * checked * (1 - checked)) @ inputs.T
     return np.linalg.inv(before + from_checks)
 

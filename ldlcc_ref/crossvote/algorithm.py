@@ -1,68 +1,65 @@
-"""Cross-vote from end to end: study the job, fit a model, and say how far to trust it."""
+"""Cross-vote from end to end: fit a model to a job, and say how far to trust its labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref.aggregators.needs import gold_indices
+from ldlcc_ref.crossvote import constants
 from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
-from ldlcc_ref.crossvote.ballots import Map
-from ldlcc_ref.crossvote.constants import Constants
-from ldlcc_ref.crossvote.gold import (
-    MAX_GOLD_CELLS,
-    MIN_GOLD,
-    how_picked,
-    is_surprising,
-    learn_from_gold,
-    learn_power,
+from ldlcc_ref.crossvote.agreement import Standing, constant_workers, crowd_kappa, standing
+from ldlcc_ref.crossvote.ballots import Ballots
+from ldlcc_ref.crossvote.copies import count_once, find_copies, speakers
+from ldlcc_ref.crossvote.duel import duel, trust_from
+from ldlcc_ref.crossvote.gold import learn_from_gold
+from ldlcc_ref.crossvote.judgement import Judgement, grades_of, require_room
+from ldlcc_ref.crossvote.model import CrossVoteModel
+from ldlcc_ref.crossvote.outside import (
+    LEAST_DESCRIBED,
+    Evidence,
+    checked_features,
+    from_probabilities,
+    learn_features,
+    weigh,
 )
-from ldlcc_ref.crossvote.hidden import hide
-from ldlcc_ref.crossvote.model import CrossVoteModel, Lesson
-from ldlcc_ref.crossvote.outside import VOTES_ALONE, checked_outside
-from ldlcc_ref.crossvote.study import Study, study
-from ldlcc_ref.crossvote.warnings import ENOUGH_GOLD, Caution, Concern, vote_warnings
-from ldlcc_ref.crossvote.weighing import hidden_losses, weigh_outside
+from ldlcc_ref.crossvote.roster import Roster
+from ldlcc_ref.crossvote.skill import CrowdFit, fit_crowd
+from ldlcc_ref.crossvote.warnings import naming, vote_warnings
+from ldlcc_ref.messages import listing
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.paper.fast.threads import thread_map
-from ldlcc_ref.paper.labels import label_entries, winning_labels
-from ldlcc_ref.votes import Votes, require_votes, tally
-
-MAX_CELLS = 250_000_000  # classes, times items, workers or classes
-
-_NOT_CONVERGED = Caution(
-    Concern.NOT_CONVERGED, "the fit did not converge, so the confidences may be off"
-)
-_SURPRISING_GOLD = Caution(
-    Concern.SURPRISING_GOLD,
-    "the gold labels contradict the votes far more often than expected: either the crowd is wrong "
-    "together, or the gold is not a random sample. They lowered the confidences, and changed no "
-    "other item's label",
-)
+from ldlcc_ref.votes import Votes, require_votes
 
 
-@dataclass(frozen=True, eq=False)
-class CrossVote:
-    """The confidence of any aggregator's label is that label's entry in `distribution`."""
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossVote(Judgement):
+    """A job's `labels` and `confidence` (N,), and its `distribution` (N, Q), one-hot on gold items.
 
-    distribution: Floats  # (N, Q); one-hot on gold items
-    labels: Ints  # (N,) a tie goes to the first class
-    confidence: Floats  # (N,)
-    assumed: Mask  # (N,) nothing in this job could test these confidences
-    converged: bool
-    hidden_loss: float  # mean log loss on hidden votes, in nats
-    baseline_loss: float  # the same for the smoothed shares of the item's other votes
-    used_features: bool
-    n_gold: int
-    warnings: tuple[Caution, ...]
-    model: CrossVoteModel = field(repr=False)
+    The confidence of any aggregator's labels is `chance_of(labels)`.
+    """
+
+    model: CrossVoteModel
+    warnings: tuple[str, ...]
+    trust: float  # of Eq. 4: how far the workers are trusted to err independently
     copies: tuple[tuple[int, ...], ...]  # blocks of workers that were found and counted once
-    within_one: Floats | None  # (N,) the chance that an ordered label is within one grade
-    gold_is_random: bool  # gold was given, was taken for a random sample, and was learned from
-    _covariance: Floats = field(repr=False)  # (2, 2) of Eq. 10
+    gold_is_random: bool  # gold was given as a random sample, and was learned from
+    _ordered: bool
+    _covariance: Floats  # (2, 2) of Eq. 8
+
+    @property
+    def used_features(self) -> bool:
+        return self.model.uses_features
+
+    @property
+    def within_one(self) -> Floats | None:
+        """The chance (N,) that each ordered label is at most one grade from the truth."""
+        return (
+            self.chance_within_one(self.labels, grades_of(self.classes)) if self._ordered else None
+        )
 
     @cached_property
     def accuracy_range(self) -> tuple[float, float]:
@@ -79,19 +76,21 @@ class CrossVote:
         >>> result.range_of([1, 0])[1] < result.accuracy_range[1]
         True
         """
-        labels = checks.class_indices("labels", labels, *self.distribution.shape)
+        labels = checks.class_indices("labels", labels, len(self.labels), len(self.classes))
         chosen = np.ones(len(labels), bool)
         if among is not None:
             chosen = checks.mask("among", among, len(labels))
         if not chosen.any():
             return float("nan"), float("nan")
 
-        chance = label_entries(self.distribution, labels)
         is_own = labels == self.labels
         judged = chosen & ~self.assumed
         unsure = judged & (self.confidence < 1)
         low, high = right_count_range(
-            chance[unsure], self.confidence[unsure], is_own[unsure], self._covariance
+            self.chance_of(labels)[unsure],
+            self.confidence[unsure],
+            is_own[unsure],
+            self._covariance,
         )
         n_certain = np.sum(judged & ~unsure & is_own)
         n_unknown = np.sum(chosen & ~judged)
@@ -113,20 +112,20 @@ def cross_vote(
     threads: int = 1,
     progress: Progress = no_progress,
 ) -> CrossVote:
-    """A calibrated distribution over the classes for every item, from its votes and all else known.
+    """A label and a confidence for every item, from its votes and all else that is known.
 
     votes: the job's `Votes`. Every array's rows follow `votes.items`.
     X: features (N, M), which are encoded but need not be scaled.
     has_features: a mask (N,) of the rows of X to use. The default is all of them.
     probabilities: (N, Q), from a model that was not trained on these items' votes, with a row of
         NaN where it gave none. The columns follow `votes.classes`, unless a frame's name them.
-    gold: known class indices (N,), with -1 for unknown.
+    gold: known class indices (N,), with -1 for unknown. They settle their own items.
     random_gold: you vouch that the gold items were drawn at random. Gold then also teaches how far
         to believe each worker, and may overturn what the votes agree on.
-    ordered: `votes.classes` are grades in order.
+    ordered: `votes.classes` are grades in order, so the result has `within_one`.
     groups: lists of the indices of workers who count as one.
     seed: draws the samples that keep large jobs quick.
-    threads: how many to use. It changes no result.
+    threads: how many to use for the features. It changes no result.
     progress: called as progress(stage, done, total).
 
     >>> votes = Votes.from_columns([*"111222333"], [*"abcabcabc"], [*"xxxyyyxxy"])
@@ -135,143 +134,147 @@ def cross_vote(
     (array([0, 1, 0]), np.int64(2))
     """
     require_votes(votes)
-    seed = checks.whole_number("seed", seed, 0)
-    if max(votes.n_items, votes.n_workers, votes.n_classes) * votes.n_classes > MAX_CELLS:
-        raise ValueError(
-            f"{votes!r} is above cross-vote's limit: the classes, times the items, the workers or "
-            f"the classes, may be at most {MAX_CELLS:,}; split the job or merge rare classes"
-        )
+    rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
+    threads = checks.whole_number("threads", threads, 1)
     truth = gold_indices(votes, gold)
-    outside = checked_outside(votes, X, has_features, probabilities)
-    with thread_map(checks.whole_number("threads", threads, 1)) as each:
-        job = study(votes, outside, ordered, _checked_groups(votes, groups), seed, each, progress)
-        return conclude(job, Constants(), truth, random_gold, each)
+    sample = truth if random_gold else np.full(votes.n_items, -1)
+    features = checked_features(votes, X, has_features)
+    if features is not None:
+        require_room(votes.n_items, votes.n_classes, "features")
+    predicted = None if probabilities is None else from_probabilities(votes, probabilities)
 
+    copies = find_copies(count_once(votes, speakers(votes.n_workers, groups)))
+    speaker = speakers(votes.n_workers, [*groups, *copies])
+    counted = count_once(votes, speaker)
+    roster, judged = _roster(counted, speaker, constant_workers(votes))
+    fit = fit_crowd(judged, sample, progress)
+    workers = standing(fit, sample)
+    model, trust = _from_votes(judged, roster, fit, workers, sample, rng)
+    ballots = fit.ballots.without_strays(model.lone)
 
-def conclude(
-    job: Study, constants: Constants, gold: Ints, random_gold: bool = False, each: Map = map
-) -> CrossVote:
-    """The result, given `gold` (N,) with -1 for unknown."""
-    rng = np.random.default_rng(job.seed)
-    model, converged = _fit_model(job, constants, rng)
-    hidden = hide(job.crowd, job.ballots, np.ones(len(gold), bool), rng)
-    hidden_loss, baseline_loss = hidden_losses(model, hidden, job.outside)
-    P = np.empty((job.votes.n_items, job.votes.n_classes))
-    labels = _judge(job, model, each, out=P)
+    outside = {}
+    learned = features and learn_features(features, ballots, rng, threads, progress)
+    if learned:
+        ridge, outside["features"] = learned
+        model = replace(model, ridge=ridge, feature_names=checks.column_names(X) or ())
+    if predicted is not None:
+        outside["probabilities"] = predicted
+    model = _with_outside(model, ballots, outside, rng)
 
-    checked, warnings = _random_sample(job.votes, P, labels, gold, random_gold, rng)
+    checked = rng.permutation(np.flatnonzero(sample >= 0))[
+        : 1 + constants.GOLD_CELLS // votes.n_classes
+    ]
     if len(checked):
-        if not random_gold and is_surprising(P[checked], gold[checked]):
-            lesson, settled = learn_power(job.crowd, P[checked], gold[checked])
-            warnings.append(_SURPRISING_GOLD)
-        else:
-            lesson, settled = learn_from_gold(
-                job.crowd, job.ballots.of(checked), P[checked], gold[checked], random_gold
-            )
-        converged = converged and settled
-        model = replace(model, lesson=lesson)
-        labels = _judge(job, model, each, out=P)
-    if not converged:
-        warnings.append(_NOT_CONVERGED)
-    covariance = uncertainty(constants.deviation, P[checked].max(axis=1))
+        model = _with_gold(model, ballots.on(checked), _on(outside, checked), sample[checked])
+    table = model.table(ballots, outside)
+    confidence = table.entries(table.best(beside=np.full(votes.n_items, -1)))[checked]
 
-    known = np.flatnonzero(gold >= 0)
-    labels[known] = gold[known]
-    P[known] = 0
-    P[known, gold[known]] = 1
+    warnings = vote_warnings(counted, len(checked), workers if judged is counted else None)
+    warnings += _on_copies(votes, copies)
+    if features is not None and not learned:
+        warnings.append(
+            f"features were not used: under {LEAST_DESCRIBED} items have features and votes"
+        )
+    elif features is not None:
+        voted = np.bincount(votes.item, minlength=votes.n_items) > 0
+        warnings += naming(
+            "judged from votes alone, for lack of features", votes.items, voted & ~features.has
+        )
     return CrossVote(
-        distribution=P,
-        labels=labels,
-        confidence=label_entries(P, labels),
-        assumed=_untested(job, model, len(checked)) & (gold < 0),
-        converged=converged,
-        hidden_loss=hidden_loss,
-        baseline_loss=baseline_loss,
-        used_features=model.uses_features,
-        n_gold=len(known),
-        warnings=(*vote_warnings(job.counted, len(checked)), *job.warnings, *warnings),
+        _table=table,
+        _gold=truth,
+        classes=votes.classes,
+        assumed=model.assumed(votes, outside) & (truth < 0),
         model=model,
-        copies=job.copies,
-        within_one=within_one(P, labels) if job.ordered else None,
+        warnings=tuple(warnings),
+        trust=trust,
+        copies=tuple(map(tuple, copies)),
         gold_is_random=len(checked) > 0,
-        _covariance=covariance,
+        _ordered=ordered,
+        _covariance=uncertainty(trust, confidence),
     )
 
 
-def within_one(P: Floats, labels: Ints) -> Floats:
-    """The chance (N,) that each of `labels` is at most one grade from the truth."""
-    near = labels[:, None] + np.array([-1, 0, 1])
-    is_grade = (near >= 0) & (near < P.shape[1])
-    entries = np.take_along_axis(P, near.clip(0, P.shape[1] - 1), axis=1)
-    return np.minimum(entries.sum(axis=1, where=is_grade), 1)
+def _roster(votes: Votes, speaker: Ints, constant: Mask) -> tuple[Roster, Votes]:
+    """The workers as the model knows them, and the votes under those names."""
+    roster = Roster(
+        votes.classes, votes.workers, speaker, frozenset(compress(votes.workers, constant))
+    )
+    if roster.informed(votes).sum() >= np.count_nonzero(np.bincount(votes.item)) / 2:
+        return roster, votes
+    # Most items have only rules that say one thing or abstain. By name, Eq. 1 would ignore them.
+    nameless = replace(votes, worker=np.zeros_like(votes.worker), workers=("",))
+    return replace(roster, workers=("",), speaker=np.zeros(1, int)), nameless
 
 
-def _fit_model(
-    job: Study, constants: Constants, rng: np.random.Generator
-) -> tuple[CrossVoteModel, bool]:
-    """The model before any gold, and whether its fit converged."""
+def _from_votes(
+    votes: Votes,
+    roster: Roster,
+    fit: CrowdFit,
+    workers: Standing,
+    sample: Ints,
+    rng: np.random.Generator,
+) -> tuple[CrossVoteModel, float]:
+    """The model of Eq. 1 to 5, and its trust."""
+    kappa, error = crowd_kappa(votes)
+    trust = 0.0
+    smoothing = constants.SMOOTHING
+    # Skills that were fitted to mere guessers would win the duel with noise.
+    if kappa > constants.BEYOND_CHANCE * error or workers.better.any():
+        trust = trust_from(*duel(votes, fit, rng))
+    elif abs(kappa) + 2 * error < constants.LEAST_KAPPA:
+        smoothing = constants.GUESSERS_SMOOTHING
+
+    uses = np.bincount(votes.label, minlength=votes.n_classes)
+    has_checks = np.bincount(votes.item).max() > 1 or np.sum(sample >= 0) >= constants.ENOUGH_GOLD
     model = CrossVoteModel(
-        classes=job.votes.classes,
-        workers=job.workers,
-        speaker=job.speaker,
-        lone=np.bincount(job.counted.label, minlength=job.votes.n_classes) == 1,
-        crowd=job.crowd,
-        weights=constants.weights(job.next_weights, job.dependence),
-        ridge=job.outside.ridge,
-        feature_names=job.outside.feature_names,
-        outside_weights=np.tile(VOTES_ALONE, (4, 1)),
-        lesson=Lesson.nothing(job.crowd),
+        roster=roster,
+        lone=uses == 1,
+        tested=bool(has_checks and np.count_nonzero(uses) > 1),
+        crowd=fit.crowd,
+        smoothing=smoothing,
+        reading_weights=np.array([(1 - trust) * constants.POWER, trust]),
+        outside_weights={},
     )
-    weights, converged = weigh_outside(model, job.ballots, job.outside, rng)
-    return replace(model, outside_weights=weights), job.converged and converged
+    return model, trust
 
 
-def _judge(job: Study, model: CrossVoteModel, each: Map, out: Floats) -> Ints:
-    """Each item's label (N,). Its distribution goes into `out` (N, Q), which can be gigabytes."""
-
-    def judge_block(rows: slice) -> Ints:
-        out[rows] = model.distribution(job.ballots.of(rows), job.outside, rows)
-        return winning_labels(out[rows])
-
-    return np.concatenate(list(each(judge_block, job.ballots.blocks(job.votes.n_classes))))
-
-
-def _random_sample(
-    votes: Votes, P: Floats, labels: Ints, gold: Ints, vouched: bool, rng: np.random.Generator
-) -> tuple[Ints, list[Caution]]:
-    """The items whose gold may teach about the others, and a warning if it was picked."""
-    known = np.flatnonzero(gold >= 0)
-    nothing = known[:0]
-    if not vouched:
-        if len(known) < MIN_GOLD:
-            return nothing, []
-        sign = how_picked(labels, label_entries(P, labels), gold, tally(votes).majority())
-        if sign is not None:
-            text = (
-                f"the gold labels are not a random sample ({sign}), so they settle their own items "
-                "and teach nothing about the rest"
-            )
-            return nothing, [Caution(Concern.PICKED_GOLD, text)]
-    most = 1 + MAX_GOLD_CELLS // votes.n_classes
-    return np.sort(rng.permutation(known)[:most]), []
+def _with_outside(
+    model: CrossVoteModel, ballots: Ballots, outside: dict[str, Evidence], rng: np.random.Generator
+) -> CrossVoteModel:
+    """The model with Eq. 6. Each kind of evidence is weighed by what it adds to those before it."""
+    for kind, evidence in outside.items():
+        hidden, support, lifts = ballots.hide(evidence.has[ballots.item], rng)
+        rest = _on(outside, ballots.item[hidden])
+        gains = model.gain(support, lifts, np.arange(len(model.classes)))
+        scores = model.scores(gains, {earlier: rest[earlier] for earlier in model.outside_weights})
+        weights = weigh(kind, scores, model.crowd.frequency, rest[kind], ballots.label[hidden])
+        model = replace(model, outside_weights={**model.outside_weights, kind: weights})
+    return model
 
 
-def _untested(job: Study, model: CrossVoteModel, n_checked: int) -> Mask:
-    """The items (N,) whose confidence rests on no evidence from the votes."""
-    no_overlap = job.ballots.sizes().max() < 2 and n_checked < ENOUGH_GOLD
-    one_class = job.votes.label.min() == job.votes.label.max()
-    has_outside = model.outside_weights[:, 2:].any(axis=1).take(job.outside.kinds)
-    return (~job.told & ~has_outside) | no_overlap | one_class
+def _with_gold(
+    model: CrossVoteModel, ballots: Ballots, outside: dict[str, Evidence], gold: Ints
+) -> CrossVoteModel:
+    """The model with Eq. 7, from all that is known of the items with `gold` (n,)."""
+    cells = ballots.cells
+    support = cells.sum(ballots.skill)
+    scores = model.scores(
+        cells.table(model.gain(support, cells.sum(ballots.lift), cells.label)), outside
+    )
+    shares = model.shares(support, cells.label)
+    n_workers = len(model.roster.workers)
+    return replace(
+        model,
+        lesson=learn_from_gold(ballots, scores, shares, model.crowd.frequency, gold, n_workers),
+    )
 
 
-def _checked_groups(votes: Votes, groups: Sequence[Sequence[int]]) -> list[list[int]]:
-    rule = f"groups must hold lists of worker indices below {votes.n_workers}"
-    checked = []
-    for group in groups:
-        if not np.iterable(group):
-            raise ValueError(rule)
-        members = [checks.whole_number("each worker in groups", worker, 0) for worker in group]
-        if max(members, default=0) >= votes.n_workers:
-            raise ValueError(rule)
-        checked.append(members)
-    return checked
+def _on(outside: dict[str, Evidence], items: Ints) -> dict[str, Evidence]:
+    return {kind: evidence.on(items) for kind, evidence in outside.items()}
+
+
+def _on_copies(votes: Votes, copies: list[list[int]]) -> list[str]:
+    blocks = [listing([votes.workers[worker] for worker in block], 8) for block in copies]
+    cause = "workers who agree far more than skill explains, as copies would, were counted once"
+    return [f"{cause}: {'; '.join(blocks)}"] if copies else []

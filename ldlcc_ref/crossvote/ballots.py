@@ -1,113 +1,114 @@
-"""Votes as sparse matrices, so that a sum over each item's votes is one product."""
+"""Votes with their worth, summed only over the classes that got some."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import scipy
 
-from ldlcc_ref.paper.checks import Floats, Ints
-from ldlcc_ref.paper.fast.threads import row_blocks
-from ldlcc_ref.votes import Votes, item_starts
+from ldlcc_ref.crossvote import constants
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
-BLOCK_CELLS = 2**17  # items times classes that are worked on at once
-BLOCK_VOTES = 2**17
 
-Map = Callable[..., Iterator[Any]]  # `map`, or its like over threads
+class Cells:
+    """The C pairs of an item and a label that it got, out of a table (N, Q)."""
+
+    def __init__(self, item: Ints, label: Ints, shape: tuple[int, int]) -> None:
+        place = item * np.int64(shape[1]) + label
+        order = place.argsort(kind="stable")  # the quickest kind, as the items are in order
+        place = place[order]
+        is_first = np.ones(len(place), bool)
+        is_first[1:] = place[1:] != place[:-1]
+        self.shape = shape
+        self.item, self.label = np.divmod(place[is_first], shape[1])  # (C,) each
+        self.of_vote = np.empty_like(order)  # (V,)
+        self.of_vote[order] = is_first.cumsum() - 1
+
+    def sum(self, values: Floats) -> Floats:
+        """Each cell's sum (C,) of the votes' `values` (V,)."""
+        return np.bincount(self.of_vote, values)
+
+    def table(self, values: Floats) -> Floats:
+        """The cells' `values` (C,) as a table (N, Q), with 0 elsewhere."""
+        table = np.zeros(self.shape)
+        table[self.item, self.label] = values
+        return table
+
+    def item_maxima(self, values: Floats, least: Floats) -> Floats:
+        """The highest (N,) of each item's `values` (C,) and its `least` (N,)."""
+        highest = least.copy()
+        np.maximum.at(highest, self.item, values)
+        return highest
+
+    def posterior(self, prior: Floats, gain: Floats) -> tuple[Floats, Floats]:
+        """Each item's softmax of log `prior` (Q,), plus `gain` (C,) in its cells.
+
+        Returns the cells' chances (C,), and a factor (N,): another class has it times its prior.
+        """
+        n_items = self.shape[0]
+        highest = self.item_maxima(gain, self._gain_elsewhere)
+        factor = np.exp(self._gain_elsewhere - highest)
+        cell_prior = prior[self.label]
+        chance = cell_prior * np.exp(gain - highest[self.item])
+        prior_elsewhere = 1 - np.bincount(self.item, cell_prior, n_items)
+        total = np.bincount(self.item, chance, n_items) + factor * prior_elsewhere
+        return chance / total[self.item], factor / total
+
+    @cached_property
+    def _gain_elsewhere(self) -> Floats:
+        """That (N,) of the classes without votes: 0, or -inf for an item that has no such class."""
+        n_items, n_classes = self.shape
+        return np.where(np.bincount(self.item, minlength=n_items) < n_classes, 0.0, -np.inf)
 
 
 @dataclass(frozen=True, eq=False)
 class Ballots:
-    """The V votes on n items, each with its worth. Item i has those from starts[i] on."""
+    """V votes on N items in Q classes."""
 
-    starts: Ints  # (n + 1,)
-    worker: Ints  # (V,)
-    label: Ints  # (V,)
-    skill: Floats  # (V,) the chance that its worker knows the class
-    lift: Floats  # (V,) how much it raises the log odds of its label
+    cells: Cells
+    item: Ints  # (V,)
+    worker: Ints
+    label: Ints
+    skill: Floats  # the chance that its worker knows the class
+    lift: Floats  # what it adds to the log odds of its label, if workers err independently
 
-    def sizes(self) -> Ints:
-        return np.diff(self.starts)
+    def on(self, items: Ints) -> "Ballots":
+        """The votes on some distinct `items` (n,), which are numbered afresh in that order."""
+        n_items, n_classes = self.cells.shape
+        number = np.full(n_items, -1)
+        number[items] = np.arange(len(items))
+        kept = number[self.item] >= 0
+        item = number[self.item[kept]]
+        label = self.label[kept]
+        cells = Cells(item, label, (len(items), n_classes))
+        return Ballots(cells, item, self.worker[kept], label, self.skill[kept], self.lift[kept])
 
-    def blocks(self, n_classes: int) -> list[slice]:
-        return row_blocks(len(self.starts) - 1, 1 + BLOCK_CELLS // n_classes)
+    def without_strays(self, lone: Mask) -> "Ballots":
+        """The same, but a single vote for a `lone` (Q,) class is worthless where two others agree.
 
-    def of(self, items: Ints | slice) -> "Ballots":
-        """The votes on `items` (n,)."""
-        if isinstance(items, slice):
-            starts = self.starts[items.start : items.stop + 1]
-            return self.take(starts - starts[0], slice(starts[0], starts[-1]))
-        sizes = self.starts[items + 1] - self.starts[items]
-        starts = np.append(0, np.cumsum(sizes))
-        rows = np.arange(starts[-1]) + np.repeat(self.starts[items] - starts[:-1], sizes)
-        return self.take(starts, rows)
+        A label that was given once in a whole job may be an error message or a slip. Nothing can
+        show that it is a class, and yet its very rarity makes the vote look well informed.
+        """
+        if not lone[self.label].any():
+            return self
+        is_single = np.bincount(self.cells.of_vote)[self.cells.of_vote] == 1
+        has_agreement = np.bincount(self.item, ~is_single) > 0
+        counts = ~(lone[self.label] & is_single & has_agreement[self.item])
+        return replace(self, skill=self.skill * counts, lift=self.lift * counts)
 
-    def take(self, starts: Ints, rows: Ints | slice) -> "Ballots":
-        return Ballots(
-            starts, self.worker[rows], self.label[rows], self.skill[rows], self.lift[rows]
-        )
+    def hide(self, among: Mask, rng: np.random.Generator) -> tuple[Ints, Floats, Floats]:
+        """A sample (n,) of the votes `among` (V,), and the rest of each one's item.
 
-    def by_label(self, n_classes: int, values: Floats | None = None) -> Floats:
-        """Each item's votes for each class (n, Q), counting 1 each or else their `values` (V,)."""
-        return by_item(self.starts, self.label, n_classes, values).toarray()
-
-
-def by_item(
-    starts: Ints, column: Ints, width: int, values: Floats | None = None
-) -> "scipy.sparse.csr_array":
-    """The matrix (n, width) to which each vote adds its value, or 1, in its `column` (V,)."""
-    if values is None:
-        values = np.ones(len(column))
-    if len(column) < 2**31:
-        starts = starts.astype(np.int32)  # or SciPy would widen a copy of `column`
-    return scipy.sparse.csr_array((values, column, starts), shape=(len(starts) - 1, width))
-
-
-def coincidences(votes: Votes, weight: Floats | None = None) -> "scipy.sparse.csr_array":
-    """Krippendorff's table (Q, Q): how often two votes on one item have these two labels.
-
-    A pair among n votes counts 1 / (n - 1), times the `weight` (V,) of each of the two.
-    """
-    total = scipy.sparse.csr_array((votes.n_classes, votes.n_classes))
-    for rows in vote_blocks(item_starts(votes)):
-        item = votes.item[rows] - votes.item[rows.start]
-        label = votes.label[rows]
-        sizes = np.bincount(item)
-        starts = np.append(0, np.cumsum(sizes))
-        own = np.ones(len(item)) if weight is None else weight[rows]
-        per_pair = (sizes > 1) / np.maximum(sizes - 1, 1)
-        scaled = own * per_pair[item]
-
-        first = by_item(starts, label, votes.n_classes, scaled)
-        second = by_item(starts, label, votes.n_classes, own).copy()
-        second.sum_duplicates()  # or the product would visit every pair of an item's votes
-        with_itself = np.bincount(label, scaled * own, votes.n_classes)
-        total += first.T @ second - scipy.sparse.diags_array(with_itself)
-    return total.maximum(0)
-
-
-def vote_blocks(starts: Ints) -> list[slice]:
-    """Slices of the votes that fit a processor's cache and split no item."""
-    wanted = np.append(np.arange(0, starts[-1], BLOCK_VOTES), starts[-1])
-    edges = np.unique(starts[np.searchsorted(starts, wanted)])
-    return [slice(first, end) for first, end in pairwise(edges.tolist())]
-
-
-def softmax(scores: Floats) -> Floats:
-    """Row by row. (n, Q) -> (n, Q). SciPy's would slow the start of a process that serves."""
-    weights = scores - row_maxima(scores)
-    np.exp(weights, out=weights)
-    weights /= row_sums(weights)
-    return weights
-
-
-def row_maxima(table: Floats) -> Floats:
-    """(n, Q) -> (n, 1). On short rows, `max` is several times as fast in column order."""
-    return np.asfortranarray(table).max(axis=1, keepdims=True)
-
-
-def row_sums(table: Floats) -> Floats:
-    """(n, Q) -> (n, 1). On short rows this is several times as fast as `sum`."""
-    return np.einsum("nq->n", table)[:, None]
+        The rest is the summed skill and the summed lift for each class, (n, Q) each.
+        """
+        hidden = np.flatnonzero(among)
+        most = max(constants.HIDDEN_CELLS // self.cells.shape[1], constants.LEAST_HIDDEN)
+        if len(hidden) > most:
+            hidden = rng.choice(hidden, most, replace=False)
+        items, row = np.unique(self.item[hidden], return_inverse=True)
+        part = self.on(items)
+        support = part.cells.table(part.cells.sum(part.skill))[row]
+        evidence = part.cells.table(part.cells.sum(part.lift))[row]
+        own = np.arange(len(hidden)), self.label[hidden]
+        support[own] -= self.skill[hidden]
+        evidence[own] -= self.lift[hidden]
+        return hidden, support, evidence

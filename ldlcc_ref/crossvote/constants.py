@@ -1,25 +1,56 @@
-"""All that was fitted to real jobs' gold, by `python -m benchmarks.crossvote`."""
+"""Every number that shapes cross-vote's answer, and how it was chosen."""
 
-from dataclasses import dataclass
+# Fitted to the gold of 52 public sets. `python -m benchmarks.crossvote` fits them again.
+POWER = 1.15  # of the shares in Eq. 5
+SUSPICION = 50.0  # in Eq. 4, how much more a nat counts against independence than for it
+DEVIATION = 0.54  # of the shift in Eq. 8, for a crowd without trust
 
-import numpy as np
+# Round numbers, set by hand with those sets and simulated crowds in view.
+ASSUMED_SKILL = 0.7  # Eq. 1
+CROWD_VOTES = 20.0  # made-up votes of the assumed skill, added to the whole crowd's
+WORKER_VOTES = 2.0  # made-up votes of the crowd's skill, added to each worker's
+HABIT_VOTES = 0.5  # made-up guesses by frequency, for each worker and squared number of classes
+SMOOTHING = 0.5  # Eq. 3: made-up votes on each item, spread by frequency
+GUESSERS_SMOOTHING = 5.0  # the same, where the whole crowd is shown to guess
+BEYOND_CHANCE = 5.0  # standard errors by which agreement must exceed chance
+LEAST_KAPPA = 0.1  # a crowd whose agreement is shown to be lower guesses
+MODEST_SKILL = 0.3  # a worker is named as guessing if their votes speak against this skill
+GUESSING_ODDS = 100.0  # by these odds
+FLOOR = 1e-4  # Eq. 5: spread evenly over the classes, since no votes give certainty
+PROBABILITY_FLOOR = 0.02  # Eq. 6: spread over the classes, so that a model's 0 is not final
+OUTSIDE_CENTRE = (0.6, 0.4, 0.0)  # Eq. 6: the prior of the weights when they predict a vote
+OUTSIDE_DEVIATIONS = {"features": (0.3, 0.5, 5.0), "probabilities": (0.3, 0.5, 0.5)}
+LEAST_TEMPERATURE = 0.4  # a change in those weights is scaled up by at most 1 / 0.4
+SHARPNESSES = (0.25, 1.0, 4.0)  # kernels that are tried, over the median squared distance
+RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)  # penalties that are tried
+GOLD_DEVIATIONS = (0.3, 0.3, 0.3, 0.4)  # Eq. 7: the priors of the four terms' weights,
+OFFSET_DEVIATION = 0.4  # of each class's offset,
+WORKER_DEVIATION = 0.3  # and of each worker's weight
+LEAST_POWER = 0.05  # gold may flatten the score, but not turn it over
+ENOUGH_GOLD = 50  # random answers that test the confidences of a job without overlap
+TRUSTED_DEVIATION = 0.15  # Eq. 8: DEVIATION at full trust
+SLOPE_TO_SHIFT = 0.35  # the ratio of their deviations
+NO_COINCIDENCE = 1e-6  # a run of one label that is less likely than this marks a constant worker
 
-from ldlcc_ref.paper.checks import Floats
+# The search for copies, set by hand on simulated crowds.
+COPY_KAPPA = 0.6  # the least agreement inside a block
+COPY_EXCESS = 1.5  # how many times it must exceed what skill explains
+CREDIBLE_KAPPA = 0.25  # workers outside a block who agree this well do not merely guess
+NEARLY_AS_CLOSE = 0.8  # a member's kappa with the block, over the closest member's
+COPY_VOTES = 20  # that a member must share with the rest of the block
+USUAL_SIZE = 0.9  # the quantile of the votes on an item, past which it counts no more
 
-
-@dataclass(frozen=True)
-class Constants:
-    next_vote: float = 0.792  # the weights of Eq. 7
-    share: float = 0.047
-    damping: float = 249.0
-    deviation: float = 0.54  # of the shift in Eq. 10
-
-    def trust(self, dependence: float) -> float:
-        return 1 / (1 + self.damping * dependence)
-
-    def weights(self, next_weights: Floats, dependence: float) -> Floats:
-        """Eq. 7 as a weight (5,) for each of the `Terms`, given those (4,) of Eq. 6."""
-        cautious = self.next_vote * next_weights
-        cautious[0] += self.share
-        trust = self.trust(dependence)
-        return np.append((1 - trust) * cautious, trust)
+# Limits on the work. Raising one changes answers little.
+ROUNDS = 30  # of expectation-maximisation
+SETTLED = 1e-4  # it stops once the right votes shift by less than this share
+STEPS_PER_ROUND = 4  # telling knowledge from habit is slow, and needs no pass over the votes
+HIDDEN_CELLS = 2**17  # hidden votes times classes,
+LEAST_HIDDEN = 2000  # but at least this many votes
+DUEL_CLASSES = 16  # more are merged into this many for the duel
+GOLD_CELLS = 2**21  # gold labels times classes
+TRAINING_ITEMS = 10_000  # for the features,
+LANDMARKS = 500  # of which this many centre a kernel
+COMPARED_WORKERS = 1000  # the busiest, in the search for copies
+COMPARED_PAIRS = 50_000_000  # of votes on one item
+COPY_SEEDS = 64  # workers from whom blocks are grown at one time,
+GROWTH_ROUNDS = 6  # in this many rounds

@@ -5,21 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
-from ldlcc_ref.crossvote.ballots import by_item
+from ldlcc_ref.crossvote import constants
+from ldlcc_ref.crossvote.ballots import Cells
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes
 
-MAX_WORKERS = 1000  # only the busiest are compared
-MAX_PAIRS = 50_000_000  # of votes on one item; past it, some of the items are enough
-USUAL_SIZE = 0.9  # the quantile of the votes an item, past which an item counts no more
-SEEDS = 64  # workers from whom groups are grown at one time
-GROWTH_ROUNDS = 6
-NEARLY_AS_CLOSE = 0.8  # a member's kappa with a group, as a share of the closest member's
-MIN_SHARED = 20  # votes that a member shares with the rest of the block
-MIN_KAPPA = 0.6
-CREDIBLE_KAPPA = 0.25
-MIN_EXCESS = 1.5
 _TINY = 1e-9
 
 
@@ -31,7 +23,7 @@ def find_copies(votes: Votes) -> list[list[int]]:
     copies exceed it. Of two groups that are at odds, the tighter one is taken for the copies.
     """
     cast = np.bincount(votes.worker, minlength=votes.n_workers)
-    busiest = np.sort(np.argsort(-cast, kind="stable")[:MAX_WORKERS])
+    busiest = np.sort(np.argsort(-cast, kind="stable")[: constants.COMPARED_WORKERS])
     pairs = _Pairs(votes, busiest)
     blocks: list[list[int]] = []
     left = np.ones(len(busiest), bool)
@@ -56,7 +48,7 @@ class _Pairs:
         number[workers] = np.arange(len(workers))
         kept = np.flatnonzero(number[votes.worker] >= 0)
         sizes = np.bincount(votes.item[kept])
-        stride = 1 + sizes @ sizes // MAX_PAIRS
+        stride = 1 + sizes @ sizes // constants.COMPARED_PAIRS
         if stride > 1:
             kept = kept[np.isin(votes.item[kept], np.flatnonzero(sizes)[::stride])]
         item = votes.item[kept]
@@ -66,22 +58,17 @@ class _Pairs:
 
         def meetings(place: Ints) -> Floats:
             """The weighted pairs of votes that have the same `place` (V,). (R, R)."""
-            order = np.argsort(place, kind="stable")
-            firsts = np.flatnonzero(np.diff(place[order], prepend=-1) > 0)
-            starts = np.append(firsts, len(place))
-            table = by_item(starts, worker[order], len(workers), root_weight[order])
-            table.sum_duplicates()  # or the product would visit every pair of unnamed votes
+            shape = place.max() + 1, len(workers)
+            table = scipy.sparse.csr_array((root_weight, (place, worker)), shape=shape)
             met = (table.T @ table).toarray()
             np.fill_diagonal(met, 0)
             return met
 
         self.shared = meetings(item)
-        agreed = meetings(item * np.int64(votes.n_classes) + label)
-        answer = worker * np.int64(votes.n_classes) + label
-        given = np.bincount(answer, minlength=len(workers) * votes.n_classes)
-        given = given.reshape(len(workers), votes.n_classes)
-        habits = given / np.maximum(given.sum(axis=1, keepdims=True), 1)
-        by_chance = self.shared * (habits @ habits.T)
+        agreed = meetings(Cells(item, label, (votes.n_items, votes.n_classes)).of_vote)
+        share = 1 / np.bincount(worker)[worker]
+        habits = scipy.sparse.csr_array((share, (worker, label)), (len(workers), votes.n_classes))
+        by_chance = self.shared * (habits @ habits.T).toarray()
         self.beyond = agreed - by_chance
         self.possible = self.shared - by_chance
 
@@ -90,18 +77,18 @@ class _Pairs:
 
         Agreement is pooled over a group, so it is found even if no two share many items.
         """
-        excess = np.maximum(self.beyond - MIN_KAPPA * self.possible, 0)
+        excess = np.maximum(self.beyond - constants.COPY_KAPPA * self.possible, 0)
         promise = (excess @ among) * among
-        most_promising = np.argsort(-promise, kind="stable")[:SEEDS]
+        most_promising = np.argsort(-promise, kind="stable")[: constants.COPY_SEEDS]
         seeds = (most_promising[:, None] == np.arange(len(among))) & among
         membership = seeds
-        for _ in range(GROWTH_ROUNDS):
+        for _ in range(constants.GROWTH_ROUNDS):
             kappa = (membership @ self.beyond) / (membership @ self.possible + _TINY)
             kappa = np.clip(kappa, 0, 1) * among
             best = kappa.max(axis=1, keepdims=True)
             membership = np.maximum(seeds, kappa / (best + _TINY)) ** 4
-        groups = kappa > NEARLY_AS_CLOSE * best
-        return groups & (groups @ self.shared >= MIN_SHARED)
+        groups = kappa > constants.NEARLY_AS_CLOSE * best
+        return groups & (groups @ self.shared >= constants.COPY_VOTES)
 
     def kappa(self, first: Mask, second: Mask) -> _Kappa:
         """Pooled over the pairs across two groups (G, R)."""
@@ -123,10 +110,12 @@ class _Pairs:
         rest = outside.value - outside.margin
         between = np.maximum(across.value, 0) + across.margin
 
-        is_tight = (tight > MIN_KAPPA) & (inside.value > outside.value)
-        exceeds_skill = tight * rest > MIN_EXCESS * between**2
+        is_tight = (tight > constants.COPY_KAPPA) & (inside.value > outside.value)
+        exceeds_skill = tight * rest > constants.COPY_EXCESS * between**2
         # A few experts among workers who merely guess must not be taken for copies.
-        rest_is_credible = rest > np.minimum(MIN_EXCESS * between, CREDIBLE_KAPPA)
+        rest_is_credible = rest > np.minimum(
+            constants.COPY_EXCESS * between, constants.CREDIBLE_KAPPA
+        )
         found = is_tight & exceeds_skill & rest_is_credible
         if not found.any():
             return None
@@ -141,7 +130,7 @@ def _pair_weights(sizes: Ints) -> Floats:
     """
     pairs = np.maximum(sizes * (sizes - 1), 1)
     shared = pairs[sizes > 1]
-    usual = np.quantile(shared, USUAL_SIZE, method="lower") if len(shared) else 1
+    usual = np.quantile(shared, constants.USUAL_SIZE, method="lower") if len(shared) else 1
     return np.minimum(usual / pairs, 1)
 
 
@@ -149,7 +138,9 @@ def speakers(n_workers: int, blocks: Sequence[Sequence[int]]) -> Ints:
     """For each worker (R,), the first worker of their block. Blocks that overlap are joined."""
     speaker = np.arange(n_workers)
     for block in blocks:
-        joined = np.isin(speaker, speaker[list(block)])
+        if not np.iterable(block) or not all(worker in range(n_workers) for worker in block):
+            raise ValueError(f"groups must hold lists of worker indices below {n_workers}")
+        joined = np.isin(speaker, speaker[np.array(list(block), int)])
         speaker[joined] = speaker[joined].min(initial=n_workers)
     return speaker
 

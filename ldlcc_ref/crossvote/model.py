@@ -1,67 +1,99 @@
 """A fitted cross-vote: from any item's votes, features and probabilities to its distribution."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ldlcc_ref.crossvote.arrays import checked_arrays
-from ldlcc_ref.crossvote.ballots import Ballots, row_maxima, row_sums, softmax
-from ldlcc_ref.crossvote.copies import count_once
-from ldlcc_ref.crossvote.crowd import Crowd, Terms
-from ldlcc_ref.crossvote.outside import Outside, checked_outside
+from ldlcc_ref.crossvote.ballots import Ballots, Cells
+from ldlcc_ref.crossvote.gold import Lesson
+from ldlcc_ref.crossvote.judgement import DenseTable, Judgement, SparseTable, floored, require_room
+from ldlcc_ref.crossvote.outside import (
+    Evidence,
+    checked_features,
+    from_probabilities,
+    with_evidence,
+)
+from ldlcc_ref.crossvote.regression import softmax
 from ldlcc_ref.crossvote.ridge import Ridge
+from ldlcc_ref.crossvote.roster import Roster
+from ldlcc_ref.crossvote.skill import Crowd
+from ldlcc_ref.crossvote.stored import Arrays, check_arrays, part_of, ridge_of
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
-from ldlcc_ref.paper.scaling import Scaling
-from ldlcc_ref.votes import Votes, item_starts, require_votes
+from ldlcc_ref.votes import Votes
 
-FLOOR = 1e-4  # spread evenly over the classes, since no number of votes gives certainty
-WITHOUT_GOLD = (1.0, 0.0, 0.0, 0.0, 0.0)  # the weights of Eq. 9 that change nothing
-LONE_SHARE = 0.5  # the most that a lone class can have of the chance of an item's majority
-
-
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    """What gold labels taught: the weights of Eq. 9."""
-
-    gold_weights: Floats  # (5,) of `gold_terms`
-    offsets: Floats  # (Q,)
-    worker_weights: Floats  # (R + 1,) added to the score of each label that the worker gives
-
-    @classmethod
-    def nothing(cls, crowd: Crowd) -> "Lesson":
-        return cls(np.array(WITHOUT_GOLD), np.zeros(len(crowd.prior)), np.zeros(len(crowd.skill)))
-
-    def apply(self, P: Floats, terms: Terms, ballots: Ballots) -> Floats:
-        """Eq. 9, for the items whose votes are `ballots`. (n, Q) -> (n, Q)."""
-        if np.array_equal(self.gold_weights, WITHOUT_GOLD):
-            return P
-        scores = weighted(self.gold_weights, gold_terms(P, terms)) + self.offsets
-        scores += ballots.by_label(len(self.offsets), self.worker_weights[ballots.worker])
-        return floored(softmax(scores))
+KINDS = ("features", "probabilities")  # of outside evidence, in the order in which they are added
+_SHAPES = {
+    **dict.fromkeys(["classes", "lone", "frequency", "prior"], "Q"),
+    **dict.fromkeys(["workers", "speaker"], "R"),
+    **dict.fromkeys(["cast", "known"], "S"),
+    **dict.fromkeys(["answers", "guessed"], "A"),
+    "constant_workers": "K",
+    "feature_names": "F",
+    "tested": "",
+    "smoothing": "",
+    "reading_weights": "2",
+}
+_LESSON_SHAPES = {"classes": "Q", "gold_weights": "3", "offsets": "Q", "worker_weights": "S"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class CrossVoteModel:
     """All that cross-vote learned from one job. Applying it learns nothing."""
 
-    classes: tuple[str, ...]
-    workers: tuple[str, ...]
-    speaker: Ints  # (R,) the worker whose row of `crowd` each worker uses
+    roster: Roster
     lone: Mask  # (Q,) the classes that a single vote named in the whole job
+    tested: bool  # the job could test the confidences
     crowd: Crowd
-    weights: Floats  # (5,) of the `Terms`, by Eq. 7
-    ridge: Ridge | None
-    feature_names: tuple[str, ...]  # empty unless the features were a data frame
-    outside_weights: Floats  # (4, 4) of the terms of Eq. 8, for each of `Outside.kinds`
-    lesson: Lesson
+    smoothing: float  # of Eq. 3
+    reading_weights: Floats  # (2,) of the shares and of Bayes, in Eq. 5
+    outside_weights: Mapping[str, Floats]  # (3,) of Eq. 6, for the KINDS that the job had
+    ridge: Ridge | None = None
+    feature_names: tuple[str, ...] = ()  # empty unless the features were a data frame
+    lesson: Lesson | None = None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.roster.classes
 
     @property
     def uses_features(self) -> bool:
         return self.ridge is not None
+
+    def judge(
+        self,
+        votes: Votes,
+        X: ArrayLike | None = None,
+        *,
+        has_features: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
+    ) -> Judgement:
+        """The labels and confidences of new items.
+
+        votes: with the model's classes. Workers are matched by name, and a new one is average.
+        X: the features (N, M). If it and the fit's are data frames, columns are found by name.
+        has_features: a mask (N,) of the rows of X to use. Other items are judged by their votes.
+        probabilities: as in `cross_vote`. Like X, they have no weight unless the fit had them.
+
+        >>> from ldlcc_ref import Votes, cross_vote
+        >>> model = cross_vote(Votes.from_columns([*"1122"], [*"abab"], [*"xxyy"])).model
+        >>> model.judge(Votes.from_columns([*"33"], [*"ac"], [*"yy"], ["x", "y"])).labels
+        array([1])
+        """
+        ballots = self._ballots(votes)
+        outside = {}
+        features = checked_features(votes, X, has_features, self.feature_names)
+        if features is not None and self.ridge is not None:
+            require_room(votes.n_items, votes.n_classes, "features")
+            outside["features"] = Evidence(features.has, self.ridge.predict(features.rows))
+        if probabilities is not None and "probabilities" in self.outside_weights:
+            outside["probabilities"] = from_probabilities(votes, probabilities)
+        no_gold = np.full(votes.n_items, -1)
+        return Judgement(
+            self.table(ballots, outside), no_gold, self.classes, self.assumed(votes, outside)
+        )
 
     def apply(
         self,
@@ -71,141 +103,114 @@ class CrossVoteModel:
         has_features: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
     ) -> Floats:
-        """The distributions (N, Q) of new items.
+        """The distributions (N, Q) of new items. The arguments are those of `judge`."""
+        return self.judge(
+            votes, X, has_features=has_features, probabilities=probabilities
+        ).distribution
 
-        votes: with the model's classes. Workers are matched by name, and a new one is average.
-        X: the features (N, M). If it and the fit's are data frames, columns are found by name.
-        has_features: a mask (N,) of the rows of X to use. Other items are judged by their votes.
-        probabilities: as in `cross_vote`. Like X, they have no weight unless the fit had them.
+    def shares(self, support: Floats, label: Ints) -> Floats:
+        """Eq. 3: how far a summed skill raises the log share of its `label`."""
+        return np.log1p(support / (self.smoothing * self.crowd.frequency[label]))
 
-        >>> from ldlcc_ref import Votes, cross_vote
-        >>> model = cross_vote(Votes.from_columns([*"1122"], [*"abab"], [*"xxyy"])).model
-        >>> model.apply(Votes.from_columns([*"33"], [*"ac"], [*"yy"], ["x", "y"])).argmax(1)
-        array([1])
-        """
-        require_votes(votes)
-        if votes.classes != self.classes:
-            raise ValueError(
-                "votes must have the model's classes, in its order; "
-                "pass classes=model.classes to Votes.from_columns"
-            )
-        outside = checked_outside(votes, X, has_features, probabilities, self.feature_names)
-        if self.ridge is None:
-            outside = outside.without_features()
-        elif outside.X is not None and outside.X.shape[1] != self.ridge.landmarks.shape[1]:
-            fitted = self.ridge.landmarks.shape[1]
-            raise ValueError(f"X has {outside.X.shape[1]} columns, but the model has {fitted}")
-        outside = replace(outside, ridge=self.ridge)
-        ballots = self._ballots(votes)
-        distribution = np.empty((votes.n_items, votes.n_classes))
-        for rows in ballots.blocks(votes.n_classes):
-            distribution[rows] = self.distribution(ballots.of(rows), outside, rows)
-        return distribution
-
-    def distribution(self, ballots: Ballots, outside: Outside, items: Ints | slice) -> Floats:
-        """The one scorer, for the `items` whose votes are `ballots`. (n, Q)."""
-        terms = self.crowd.terms(self.crowd.sums(ballots))
-        P = self.lesson.apply(self.before_gold(terms, outside, items), terms, ballots)
-        if self.lone.any():
-            return _below_majority(P, ballots.by_label(len(self.classes)), self.lone)
-        return P
-
-    def before_gold(self, terms: Terms, outside: Outside, items: Ints | slice) -> Floats:
-        """Eq. 7 and 8, for the `items` whose votes have these `terms`. (n, Q)."""
-        scores = weighted(self.weights, terms)
-        kinds = outside.kinds[items]
-        if kinds.any():
-            with_outside = outside.terms(scores, self.crowd.frequency, items)
-            scores = np.einsum("nk,knq->nq", self.outside_weights[kinds], with_outside)
-        return floored(softmax(scores))
+    def gain(self, support: Floats, evidence: Floats, label: Ints) -> Floats:
+        """Eq. 5: how far a summed skill and a summed lift raise the score of their `label`."""
+        of_shares, of_bayes = self.reading_weights
+        return of_shares * self.shares(support, label) + of_bayes * evidence
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        return dict(zip(self.workers, self.speaker.tolist(), strict=True))
+    def base(self) -> Floats:
+        """Eq. 5 for a class without votes. (Q,)."""
+        return self.reading_weights @ np.log([self.crowd.frequency, self.crowd.prior])
+
+    def scores(self, gains: Floats, outside: Mapping[str, Evidence]) -> Floats:
+        """Eq. 5 and 6, from a table of `gains`. (n, Q) -> (n, Q)."""
+        scores = self.base + gains
+        for kind, evidence in outside.items():
+            scores = with_evidence(
+                scores, self.crowd.frequency, evidence, self.outside_weights[kind]
+            )
+        return scores
+
+    def table(self, ballots: Ballots, outside: Mapping[str, Evidence]) -> DenseTable | SparseTable:
+        """The distributions, by Eq. 5 to 7. Only outside evidence needs a number for every class."""
+        cells = ballots.cells
+        support = cells.sum(ballots.skill)
+        gain = self.gain(support, cells.sum(ballots.lift), cells.label)
+        power, offsets, taught = 1.0, np.zeros(cells.shape[1]), np.zeros(len(gain))
+        if self.lesson is not None:
+            power = self.lesson.gold_weights[0]
+            offsets = self.lesson.offsets
+            taught = self.lesson.gain(ballots, self.shares(support, cells.label))
+        if not outside:
+            return SparseTable(cells, softmax(power * self.base + offsets), power * gain + taught)
+        scores = power * self.scores(cells.table(gain), outside) + offsets
+        scores[cells.item, cells.label] += taught
+        return DenseTable(floored(softmax(scores), cells.shape[1]))
+
+    def assumed(self, votes: Votes, outside: Mapping[str, Evidence]) -> Mask:
+        """The items (N,) whose confidence rests on nothing that the job could test."""
+        supported = self.roster.informed(votes)
+        for kind, evidence in outside.items():
+            if self.outside_weights[kind][2] > 0:
+                supported |= evidence.has
+        return ~(supported & self.tested)
 
     def _ballots(self, votes: Votes) -> Ballots:
-        new = len(self.workers)
-        row = np.array([self._rows.get(name, new) for name in votes.workers], np.intp)
-        # Workers who share a row are a block, but new workers each speak for themselves.
-        _, first, block = np.unique(row, return_index=True, return_inverse=True)
-        votes = count_once(votes, np.where(row == new, np.arange(len(row)), first[block]))
-        worker = row[votes.worker]
-        skill = self.crowd.skill[worker]
-        lift = self.crowd.lift[worker, votes.label]
-        return Ballots(item_starts(votes), worker, votes.label, skill, lift)
+        votes, worker = self.roster.counted(votes)
+        crowd = self.crowd
+        guessed = crowd.guesses_of(worker, votes.label)
+        skill, guess = crowd.skill_and_guess(
+            crowd.cast[worker], crowd.known[worker], guessed, votes.label
+        )
+        cells = Cells(votes.item, votes.label, (votes.n_items, votes.n_classes))
+        ballots = Ballots(cells, votes.item, worker, votes.label, skill, np.log1p(skill / guess))
+        return ballots.without_strays(self.lone)
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
+    def to_arrays(self) -> Arrays:
         """Arrays of numbers and text, which `np.savez` can store without pickle."""
-        arrays = {
-            "classes": np.array(self.classes),
-            "workers": np.array(self.workers),
-            "speaker": self.speaker,
+        values = {
+            "classes": self.classes,
+            "workers": self.roster.workers,
+            "speaker": self.roster.speaker,
+            "constant_workers": sorted(self.roster.constant_workers),
             "lone": self.lone,
-            "weights": self.weights,
-            "outside_weights": self.outside_weights,
-            **vars(self.crowd),
-            **vars(self.lesson),
+            "tested": self.tested,
+            "smoothing": self.smoothing,
+            "reading_weights": self.reading_weights,
+            "feature_names": self.feature_names,
+            **asdict(self.crowd),
+            **self.outside_weights,
         }
         if self.ridge is not None:
-            arrays |= vars(self.ridge.scaling)
-            arrays["landmarks"] = self.ridge.landmarks
-            arrays["coefficients"] = self.ridge.coefficients
-            if self.feature_names:
-                arrays["feature_names"] = np.array(self.feature_names)
-        return arrays
+            values |= asdict(self.ridge.scaling)
+            values |= {"landmarks": self.ridge.landmarks, "coefficients": self.ridge.coefficients}
+        if self.lesson is not None:
+            values |= asdict(self.lesson)
+        return {name: np.asarray(value) for name, value in values.items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "CrossVoteModel":
-        """The model that gave these `to_arrays`, in this release or an earlier one.
-
-        Raises ValueError if they do not fit together.
-        """
-        found = checked_arrays(arrays)
-
-        def part(kind: type) -> Any:
-            return kind(**{field.name: found[field.name] for field in fields(kind)})
-
-        ridge = None
-        if "landmarks" in found:
-            ridge = Ridge(part(Scaling), found["landmarks"], found["coefficients"])
-        return cls(
-            classes=tuple(found["classes"].tolist()),
-            workers=tuple(found["workers"].tolist()),
-            speaker=found["speaker"],
-            lone=found["lone"],
-            crowd=part(Crowd),
-            weights=found["weights"],
-            ridge=ridge,
-            feature_names=tuple(map(str, found.get("feature_names", ()))),
-            outside_weights=found["outside_weights"],
-            lesson=part(Lesson),
+    def from_arrays(cls, arrays: Arrays) -> "CrossVoteModel":
+        """The model that gave these `to_arrays`. Raises ValueError if they do not fit together."""
+        kinds = [kind for kind in KINDS if kind in arrays]
+        was_taught = "gold_weights" in arrays
+        check_arrays(
+            arrays, _SHAPES | dict.fromkeys(kinds, "3") | (_LESSON_SHAPES if was_taught else {})
         )
-
-
-def gold_terms(P: Floats, terms: Terms) -> list[Floats]:
-    """Those of Eq. 9, from the distribution before gold and the terms of Eq. 6. (n, Q) each."""
-    return [np.log(P), terms.share, terms.affinity, terms.compressed, terms.common]
-
-
-def weighted(weights: Floats, terms: Sequence[Floats]) -> Floats:
-    total = np.zeros(terms[0].shape)
-    for weight, term in zip(weights, terms, strict=True):
-        total += weight * term
-    return total
-
-
-def floored(P: Floats) -> Floats:
-    return (1 - FLOOR) * P + FLOOR / P.shape[1]
-
-
-def _below_majority(P: Floats, counts: Floats, lone: Mask) -> Floats:
-    """Keep each `lone` (Q,) class below the label that most of an item's votes (n, Q) agree on.
-
-    A label that was given once may be an error message or a slip. Nothing can show that it is a
-    class, and yet its very rarity makes the vote look well informed.
-    """
-    agreed = (counts == row_maxima(counts)) & (counts > 1)
-    limit = LONE_SHARE * row_maxima(P * agreed)
-    limited = lone & (counts < 2) & (limit > 0)
-    P = np.where(limited, np.minimum(P, limit), P)
-    return P / row_sums(P)
+        roster = Roster(
+            classes=tuple(arrays["classes"].tolist()),
+            workers=tuple(arrays["workers"].tolist()),
+            speaker=arrays["speaker"],
+            constant_workers=frozenset(arrays["constant_workers"].tolist()),
+        )
+        return cls(
+            roster=roster,
+            lone=arrays["lone"],
+            tested=bool(arrays["tested"]),
+            crowd=part_of(arrays, Crowd),
+            smoothing=float(arrays["smoothing"]),
+            reading_weights=arrays["reading_weights"],
+            outside_weights={kind: arrays[kind] for kind in kinds},
+            ridge=ridge_of(arrays),
+            feature_names=tuple(arrays["feature_names"].tolist()),
+            lesson=part_of(arrays, Lesson) if was_taught else None,
+        )

@@ -1,92 +1,51 @@
-"""Evidence from outside the votes: an item's features, and a model's probabilities for it."""
+"""Eq. 6: evidence from outside the votes, which is an item's features or a model's probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref.crossvote.ballots import by_item
+from ldlcc_ref.crossvote import constants
+from ldlcc_ref.crossvote.ballots import Ballots
+from ldlcc_ref.crossvote.regression import Prior, fit_terms
 from ldlcc_ref.crossvote.ridge import Ridge, fit_ridge
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress
-from ldlcc_ref.votes import Votes, in_item_order, item_starts
+from ldlcc_ref.votes import Votes, in_item_order
 
-# The bits of `Outside.kinds`.
-FEATURES = 1
-PROBABILITIES = 2
-VOTES_ALONE = (1.0, 0.0, 0.0, 0.0)  # the weights of Eq. 8 that change nothing
-MIN_FEATURE_ITEMS = 3
-MAX_TRAINING_ITEMS = 10_000
-PROBABILITY_FLOOR = 0.02  # spread over the classes, so that a model's 0 is not the last word
+LEAST_DESCRIBED = 3  # items with features and votes, to learn from
 _ROW_SUM_TOLERANCE = 0.02  # admits probabilities that were saved with two decimals
 
 
-@dataclass(frozen=True, eq=False)
-class Outside:
-    kinds: Ints  # (N,) which of FEATURES and PROBABILITIES each item has
-    X: Floats | None  # (N, M)
-    feature_names: tuple[str, ...]  # empty unless X was a data frame
-    probabilities: Floats | None  # (N, Q)
-    ridge: Ridge | None = None
-    left_out: Floats | None = None  # (n, Q) what `ridge` predicts for its training items, unseen
-    training_row: Ints | None = None  # (N,) each item's row of `left_out`, or -1
+class Evidence(NamedTuple):
+    has: Mask  # (N,) the items that have it
+    rows: Floats  # (N, M) features, or (N, Q) what speaks for each class
 
-    def without_features(self) -> "Outside":
-        return replace(self, X=None, feature_names=(), kinds=self.kinds & ~FEATURES)
-
-    def terms(self, vote_scores: Floats, frequency: Floats, items: Ints | slice) -> Floats:
-        """The terms of Eq. 8 (4, n, Q). One that an item lacks is 0."""
-        terms = np.zeros((4, *vote_scores.shape))
-        terms[0] = vote_scores
-        terms[1] = np.log(frequency)
-        if self.X is not None and self.ridge is not None:
-            unseen = self.kinds[items] & FEATURES > 0
-            if self.training_row is not None and self.left_out is not None:
-                row = self.training_row[items]
-                terms[2, row >= 0] = self.left_out[row[row >= 0]]
-                unseen &= row < 0
-            terms[2, unseen] = self.ridge.predict(self.X[items][unseen])
-        if self.probabilities is not None:
-            floor = PROBABILITY_FLOOR / len(frequency)
-            terms[3] = np.nan_to_num(np.log(self.probabilities[items] + floor))
-        return terms
+    def on(self, items: Ints) -> "Evidence":
+        return Evidence(self.has[items], self.rows[items])
 
 
-def checked_outside(
-    votes: Votes,
-    X: ArrayLike | None,
-    has_features: ArrayLike | None,
-    probabilities: ArrayLike | None,
-    fitted_names: Sequence[str] = (),
-) -> Outside:
-    """`fitted_names` are the columns to take from X, if it and the model's were data frames."""
-    if X is None and has_features is not None:
-        raise ValueError("has_features was given without X")
-    kinds = np.zeros(votes.n_items, np.int8)
-    features = None
-    if X is not None:
-        described = np.ones(votes.n_items, bool)
+def checked_features(
+    votes: Votes, X: ArrayLike | None, has_features: ArrayLike | None, names: Sequence[str] = ()
+) -> Evidence | None:
+    """The features, with 0 in unused rows. `names` are the columns to take from a data frame."""
+    if X is None:
         if has_features is not None:
-            described = checks.mask("has_features", has_features, votes.n_items)
-        features = _checked_features(votes, X, described, fitted_names)
-        kinds[described] |= FEATURES
-    predicted = None
-    if probabilities is not None:
-        predicted = _checked_probabilities(votes, probabilities)
-        kinds[~np.isnan(predicted[:, 0])] |= PROBABILITIES
-    return Outside(kinds, features, checks.column_names(X) or (), predicted)
-
-
-def _checked_features(votes: Votes, X: ArrayLike, described: Mask, names: Sequence[str]) -> Floats:
+            raise ValueError("has_features was given without X")
+        return None
+    has = np.ones(votes.n_items, bool)
+    if has_features is not None:
+        has = checks.mask("has_features", has_features, votes.n_items)
     X = checks.columns_by_name("X", in_item_order("X", X, votes.items), names or None)
     features = checks.real_array("X", X, 2)
-    if len(features) == votes.n_items and not described.all():
-        features = np.where(described[:, None], features, 0)
-    return checks.feature_matrix(features, votes.n_items)
+    if len(features) == votes.n_items and not has.all():
+        features = np.where(has[:, None], features, 0)
+    return Evidence(has, checks.feature_matrix(features, votes.n_items))
 
 
-def _checked_probabilities(votes: Votes, probabilities: ArrayLike) -> Floats:
+def from_probabilities(votes: Votes, probabilities: ArrayLike) -> Evidence:
+    """The logs of a model's probabilities (N, Q), which has a row of NaN where it gave none."""
     given = in_item_order("probabilities", probabilities, votes.items)
     if sorted(checks.column_names(given) or ()) == sorted(votes.classes):
         given = checks.columns_by_name("probabilities", given, votes.classes)
@@ -96,34 +55,58 @@ def _checked_probabilities(votes: Votes, probabilities: ArrayLike) -> Floats:
             "probabilities must have a row for each item and a column for each class, "
             f"{votes.n_items} by {votes.n_classes}, but its shape is {rows.shape}"
         )
+    has = ~np.isnan(rows).all(axis=1)
     with np.errstate(over="ignore", invalid="ignore"):
         sums_to_one = abs(rows.sum(axis=1) - 1) <= _ROW_SUM_TOLERANCE
-        is_distribution = sums_to_one & (rows.min(axis=1) >= -checks.rounding(given))
-    bad = np.flatnonzero(~is_distribution & ~np.isnan(rows).all(axis=1))
+    bad = np.flatnonzero(has & ~(sums_to_one & (rows.min(axis=1) >= -checks.rounding(given))))
     if len(bad):
         raise ValueError(
             "each row of probabilities must be a distribution (no negative entry, sum 1) or all "
             f"NaN, but row {bad[0]} is neither"
         )
-    if (rows < 0).any():
-        return np.maximum(rows, 0)
-    return rows
+    floor = constants.PROBABILITY_FLOOR / votes.n_classes
+    return Evidence(has, np.nan_to_num(np.log(np.maximum(rows, 0) + floor)))
 
 
 def learn_features(
-    outside: Outside, votes: Votes, rng: np.random.Generator, progress: Progress
-) -> Outside:
-    """Learn to predict centred vote shares from the features, or drop them if too few have any."""
-    if outside.X is None:
-        return outside
-    starts = item_starts(votes)
-    usable = np.flatnonzero((outside.kinds & FEATURES > 0) & (np.diff(starts) > 0))
-    if len(usable) < MIN_FEATURE_ITEMS:
-        return outside.without_features()
-    training = rng.permutation(usable)[:MAX_TRAINING_ITEMS]
-    counts = by_item(starts, votes.label, votes.n_classes)[training].toarray()
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    ridge, left_out = fit_ridge(outside.X[training], shares - shares.mean(axis=0), progress)
-    training_row = np.full(votes.n_items, -1)
-    training_row[training] = np.arange(len(training))
-    return replace(outside, ridge=ridge, left_out=left_out, training_row=training_row)
+    features: Evidence, ballots: Ballots, rng: np.random.Generator, threads: int, progress: Progress
+) -> tuple[Ridge, Evidence] | None:
+    """A regression of centred vote shares on the features, or None if too few items have both.
+
+    Also returns its predictions, none of which has seen its own item's votes.
+    """
+    usable = np.flatnonzero(
+        features.has & (np.bincount(ballots.item, minlength=len(features.has)) > 0)
+    )
+    if len(usable) < LEAST_DESCRIBED:
+        return None
+    training = rng.permutation(usable)[: constants.TRAINING_ITEMS]
+    part = ballots.on(training)
+    shares = part.cells.table(part.cells.sum(1 / np.bincount(part.item)[part.item]))
+    ridge, left_out = fit_ridge(
+        features.rows[training], shares - shares.mean(axis=0), threads, progress
+    )
+    predicted = ridge.predict(features.rows)
+    predicted[training] = left_out
+    return ridge, Evidence(features.has, predicted)
+
+
+def weigh(kind: str, scores: Floats, frequency: Floats, evidence: Evidence, labels: Ints) -> Floats:
+    """The weights (3,) of Eq. 6, from hidden votes' `labels` (n,) and the rest's `scores` (n, Q).
+
+    The votes are predicted without the evidence, and with it. A vote is noisier than the truth, so
+    the change in the weights is divided by the weight that the scores had alone.
+    """
+    centre = np.array(constants.OUTSIDE_CENTRE)
+    deviation = np.array(constants.OUTSIDE_DEVIATIONS[kind])
+    prior = Prior(centre, deviation, lowest=np.array([0, -np.inf, 0]))
+    common = np.broadcast_to(np.log(frequency), scores.shape)
+    alone, _ = fit_terms([scores, common, np.zeros(scores.shape)], labels, prior)
+    joint, _ = fit_terms([scores, common, evidence.rows], labels, prior)
+    return [1, 0, 0] + (joint - alone) / max(alone[0], constants.LEAST_TEMPERATURE)
+
+
+def with_evidence(scores: Floats, frequency: Floats, evidence: Evidence, weights: Floats) -> Floats:
+    """Eq. 6, on the rows of `scores` (n, Q) that have the evidence."""
+    changed = weights[0] * scores + weights[1] * np.log(frequency) + weights[2] * evidence.rows
+    return np.where(evidence.has[:, None], changed, scores)

@@ -1,91 +1,99 @@
-"""Softmax regression under a Gaussian prior: `labels` (n,) ~ softmax(weights . terms)."""
+"""Softmax regression under a Gaussian prior.
 
+Scores are held as (Q, n), classes first, where sums over the classes are several times as fast.
+"""
+
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
-from ldlcc_ref.crossvote.ballots import softmax
 from ldlcc_ref.paper.checks import Floats, Ints
-from ldlcc_ref.paper.labels import label_entries
 
-NEWTON_STEPS = 100
-SETTLED = 1e-9  # in nats, the gain that a further step promises
+_MOST_STEPS = 100
+_SETTLED = 1e-10  # in nats, the gain that a further step promises
+
+Linear = Callable[[Floats], Floats]
 
 
 class Prior(NamedTuple):
-    """A Gaussian for each weight, cut off below `lowest`."""
+    """A Gaussian for each of K weights, cut off below `lowest`."""
 
     centre: Floats
     deviation: Floats
     lowest: Floats
 
 
-def fit_few(
-    terms: Floats, labels: Ints, prior: Prior, importance: Floats | None = None
-) -> tuple[Floats, bool]:
-    """The most probable weights (K,) of a few `terms` (K, n, Q), and whether they converged.
+def softmax(scores: Floats, axis: int = -1) -> Floats:
+    """Chances that sum to 1 along `axis`. SciPy's would slow the start of a process that serves."""
+    weights = scores - scores.max(axis, keepdims=True)
+    np.exp(weights, out=weights)
+    weights /= weights.sum(axis, keepdims=True)
+    return weights
 
-    Each label counts by its `importance` (n,). This is Newton's method, by hand because every job
-    runs it, and importing SciPy's optimiser would take longer than most jobs do.
+
+def fit_terms(terms: list[Floats], labels: Ints, prior: Prior) -> tuple[Floats, float]:
+    """`fit_softmax` for scores that are a weighted sum of K `terms`, (n, Q) each."""
+    stacked = np.array([term.T for term in terms])
+    return fit_softmax(
+        lambda weights: np.tensordot(weights, stacked, 1),
+        lambda errors: np.tensordot(stacked, errors, 2),
+        labels,
+        prior,
+    )
+
+
+def fit_softmax(
+    scores_of: Linear, slopes_of: Linear, labels: Ints, prior: Prior
+) -> tuple[Floats, float]:
+    """The likeliest weights (K,), and their log loss on `labels` (n,) in nats.
+
+    `scores_of` maps weights to scores (Q, n), and `slopes_of` is its transpose. This is Newton's
+    method, by hand because importing SciPy's optimisers takes longer than most jobs do.
     """
-    counted = np.ones(len(labels)) if importance is None else importance
-    precision = prior.deviation**-2
-    given = terms[:, np.arange(len(labels)), labels]  # (K, n)
+    precision = prior.deviation**-2.0
+    given = labels, np.arange(len(labels))
 
-    def predict(weights: Floats) -> tuple[Floats, float]:
-        P = softmax(np.tensordot(weights, terms, 1))
-        surprise = -np.log(np.maximum(label_entries(P, labels), 1e-300))
-        return P, float(counted @ surprise + precision @ (weights - prior.centre) ** 2 / 2)
+    def predict(weights: Floats) -> tuple[Floats, float, float]:
+        P = softmax(scores_of(weights), axis=0)
+        loss = -np.log(np.maximum(P[given], 1e-300)).sum()
+        return P, loss, loss + precision @ (weights - prior.centre) ** 2 / 2
+
+    def curvature(direction: Floats) -> Floats:
+        change = P * scores_of(direction)
+        return free * (slopes_of(change - P * change.sum(axis=0)) + precision * direction)
 
     weights = prior.centre
-    P, loss = predict(weights)
-    for _ in range(NEWTON_STEPS):
-        expected = np.einsum("knq,nq->kn", terms, P)
-        gradient = (expected - given) @ counted + precision * (weights - prior.centre)
-        squares = np.tensordot(terms * (counted[:, None] * P), terms, axes=((1, 2), (1, 2)))
-        curvature = squares - (expected * counted) @ expected.T + np.diag(precision)
+    P, loss, cost = predict(weights)
+    for _ in range(_MOST_STEPS):
+        errors = P.copy()
+        errors[given] -= 1
+        gradient = slopes_of(errors) + precision * (weights - prior.centre)
         free = (weights > prior.lowest) | (gradient < 0)
-        step = np.zeros(len(weights))
-        step[free] = np.linalg.solve(curvature[free][:, free], gradient[free])
-        if step @ gradient < SETTLED:
-            return weights, True
+        step = _solve(curvature, free * gradient)
+        if step @ gradient < _SETTLED:
+            break
+        before, cost_before = weights, cost
         while True:  # far from the best point, a whole step can overshoot
-            moved = np.maximum(weights - step, prior.lowest)
-            P, new_loss = predict(moved)
-            if not new_loss > loss + SETTLED:
+            weights = np.maximum(before - step, prior.lowest)
+            P, loss, cost = predict(weights)
+            if not cost > cost_before + _SETTLED:
                 break
             step /= 2
-        weights = moved
-        loss = new_loss
-    return weights, False
+    return weights, float(loss)
 
 
-def fit_many(
-    terms: Floats, counts: "scipy.sparse.csr_array", labels: Ints, prior: Prior
-) -> tuple[Floats, bool]:
-    """The same (K + J,), with J further terms that are mostly 0: the columns of `counts` (n Q, J).
-
-    J may be in the thousands, so the search is L-BFGS.
-    """
-    n_terms, n_rows, n_classes = terms.shape
-    rows = np.arange(n_rows)
-    transposed = counts.T
-
-    def objective(steps: Floats) -> tuple[float, Floats]:
-        """`steps` measures the weights from the prior's centre, in its deviations."""
-        weights = prior.centre + steps * prior.deviation
-        scores = np.tensordot(weights[:n_terms], terms, 1)
-        scores += (counts @ weights[n_terms:]).reshape(n_rows, n_classes)
-        logs = scipy.special.log_softmax(scores, axis=1)
-        loss = steps @ steps / 2 - logs[rows, labels].sum()
-
-        by_score = np.exp(logs)
-        by_score[rows, labels] -= 1
-        by_weight = np.append(np.tensordot(terms, by_score, 2), transposed @ by_score.ravel())
-        return loss / n_rows, (by_weight * prior.deviation + steps) / n_rows
-
-    bounds = scipy.optimize.Bounds((prior.lowest - prior.centre) / prior.deviation, np.inf)
-    start = np.zeros(len(prior.centre))
-    found = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds)
-    return prior.centre + found.x * prior.deviation, bool(found.success)
+def _solve(matrix: Linear, target: Floats) -> Floats:
+    """The x (K,) with matrix(x) = `target` to about four digits, by conjugate gradients."""
+    x = np.zeros(len(target))
+    residual = direction = target
+    for _ in range(_MOST_STEPS):
+        size = residual @ residual
+        if size <= 1e-8 * (target @ target):
+            break
+        image = matrix(direction)
+        length = size / (direction @ image)
+        x += length * direction
+        residual = residual - length * image
+        direction = residual + (residual @ residual / size) * direction
+    return x

@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ldlcc_ref.crossvote import constants
 from ldlcc_ref.paper.checks import Floats, Progress
-from ldlcc_ref.paper.fast.threads import row_blocks
+from ldlcc_ref.paper.fast.threads import row_blocks, thread_map
 from ldlcc_ref.paper.scaling import Scaling, fit_scaling
 
-MAX_LANDMARKS = 500
-SHARPNESSES = (0.25, 1.0, 4.0)  # of the kernel, over the median squared distance
-RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 _NEGLIGIBLE = 1e-6  # as an eigenvalue of the kernel, or a squared distance after standardising
 _FAR = 1e6  # beyond this the kernel is 0, and a square could overflow
 _BLOCK_ROWS = 1024
@@ -27,6 +25,10 @@ class Ridge:
 
     def predict(self, X: Floats) -> Floats:
         """(n, M) -> (n, Q)."""
+        if X.shape[1] != self.landmarks.shape[1]:
+            raise ValueError(
+                f"X has {X.shape[1]} columns, but the model has {self.landmarks.shape[1]}"
+            )
         predicted = np.empty((len(X), self.coefficients.shape[1]))
         for rows in row_blocks(len(X), _BLOCK_ROWS):
             with np.errstate(over="ignore"):
@@ -42,24 +44,25 @@ class _Fit(NamedTuple):
     coefficients: Floats  # (L, Q)
 
 
-def fit_ridge(X: Floats, targets: Floats, progress: Progress) -> tuple[Ridge, Floats]:
+def fit_ridge(X: Floats, targets: Floats, threads: int, progress: Progress) -> tuple[Ridge, Floats]:
     """Regress centred `targets` (n, Q) on X (n, M), whose first rows become the landmarks.
 
     Also returns the leave-one-out predictions (n, Q), whose error picks the kernel and the ridge.
     """
     scaling = fit_scaling(X)  # in X's own type, which says how much of a column is rounding
     scaled = scaling.apply(X.astype(np.float64))
-    landmarks = scaled[:MAX_LANDMARKS]
+    landmarks = scaled[: constants.LANDMARKS]
     distances = squared_distances(scaled, landmarks)
     between = distances[: len(landmarks)]
     apart = between[between > _NEGLIGIBLE]
     scale = np.median(apart) if len(apart) else 1.0
 
-    fits = {}
-    for done, sharpness in enumerate(SHARPNESSES, 1):
-        rate = sharpness / scale
-        fits[rate] = _best_ridge(np.exp(-rate * distances), targets)
-        progress("features", done, len(SHARPNESSES))
+    rates = [sharpness / scale for sharpness in constants.SHARPNESSES]
+    fits: dict[float, _Fit] = {}
+    with thread_map(threads) as each:
+        for fit in each(lambda rate: _best_ridge(np.exp(-rate * distances), targets), rates):
+            fits[rates[len(fits)]] = fit
+            progress("features", len(fits), len(rates))
     rate = min(fits, key=lambda rate: fits[rate].error)
     stretch = np.sqrt(rate)  # it is folded into the scaling, so that `predict` needs no rate
     scaling = replace(scaling, deviation=scaling.deviation / stretch)
@@ -86,7 +89,7 @@ def _best_ridge(kernel: Floats, targets: Floats) -> _Fit:
         error = float(np.sum((left_out - targets) ** 2))
         return _Fit(error, left_out, whiten @ (rotation @ solution))
 
-    return min(map(fit, RIDGES), key=lambda found: found.error)
+    return min(map(fit, constants.RIDGES), key=lambda found: found.error)
 
 
 def squared_distances(rows: Floats, landmarks: Floats) -> Floats:

@@ -1,226 +1,140 @@
-"""Eq. 1: a worker knows the class with probability `skill`, and otherwise guesses by `habit`.
+"""Eq. 1: a worker knows the class with probability `skill`, and otherwise guesses by habit.
 
-This is the model of MACE (Hovy et al. 2013), fitted by expectation-maximisation. Only the classes
-that got votes on an item are held, so a round costs the same with any number of classes.
+This is the model of MACE (Hovy et al. 2013), fitted by expectation-maximisation. It serves both
+cross-vote and the worker table.
 """
 
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ldlcc_ref.crossvote.ballots import Ballots, Map, by_item, vote_blocks
-from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress
-from ldlcc_ref.votes import Votes, item_starts
-
-ROUNDS = 30
-SETTLED = 1e-4  # it stops early once the right votes shift by less than this share
-# Telling knowledge from a lucky habit is slow, and the votes need not be read again for it.
-# Without these steps, workers who always give one answer would pass for experts.
-STEPS_PER_ROUND = 4
-ASSUMED_SKILL = 0.7
-CROWD_SHRINKAGE = 20.0  # votes of assumed skill that are added to the whole crowd's
-WORKER_SHRINKAGE = 2.0  # votes of an average worker that are added to each worker's own
+from ldlcc_ref.crossvote import constants
+from ldlcc_ref.crossvote.ballots import Ballots, Cells
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.votes import Votes
 
 
 @dataclass(frozen=True, eq=False)
-class Skills:
-    """The last row is for a worker who was never seen."""
+class Crowd:
+    """Each worker's record on checked votes. The last of R + 1 workers is one never seen."""
 
-    skill: Floats  # (R + 1,)
-    guess: Floats  # (R + 1, Q) the chance of guessing each label: (1 - skill) habit
-    prior: Floats  # (Q,) how common each class is
+    frequency: Floats  # (Q,) of the labels
+    prior: Floats  # (Q,) of the classes
+    cast: Floats  # (R + 1,) votes
+    known: Floats  # (R + 1,) how many of them were known, and not guessed
+    answers: Ints  # (A,) sorted: worker * Q + label, for each label that a worker gave
+    guessed: Floats  # (A,) how many of those votes were guessed
+
+    @cached_property
+    def mean_skill(self) -> float:
+        made_up = constants.CROWD_VOTES
+        return (self.known.sum() + made_up * constants.ASSUMED_SKILL) / (self.cast.sum() + made_up)
+
+    def guesses_of(self, worker: Ints, label: Ints) -> Floats:
+        """How often each `worker` guessed that `label`."""
+        wanted = worker * np.int64(len(self.prior)) + label
+        nearest = np.minimum(self.answers.searchsorted(wanted), len(self.answers) - 1)
+        return self.guessed[nearest] * (self.answers[nearest] == wanted)
+
+    def skill_and_guess(
+        self, cast: Floats, known: Floats, guessed: Floats, label: Ints
+    ) -> tuple[Floats, Floats]:
+        """The chances of knowing the class and of guessing `label`, for workers with this record."""
+        made_up = constants.WORKER_VOTES
+        skill = (known + made_up * self.mean_skill) / (cast + made_up)
+        made_up = constants.HABIT_VOTES * len(self.prior) ** 2
+        habit = (guessed + made_up * self.frequency[label]) / (cast - known + made_up)
+        return skill, (1 - skill) * habit
 
 
-class _Answers(NamedTuple):
-    """The A pairs of a worker and a label that they gave. Only votes on shared items count."""
-
-    of_vote: Ints  # (V,)
-    worker: Ints  # (A,)
-    label: Ints  # (A,)
-    given: Ints  # (A,) votes
-    usual: Floats  # (A,) the label's frequency in the job
-    cast: Floats  # (R + 1,) each worker's votes
+@dataclass(frozen=True, eq=False)
+class CrowdFit:
+    crowd: Crowd
+    ballots: Ballots  # each vote is worth what its worker's other votes show
+    checked: Mask  # (V,) the vote's item has another vote, or gold
+    known: Floats  # (V,) the chance that a checked vote was known
 
 
-class _Credit(NamedTuple):
-    """How many votes were known, and not guessed."""
+def fit_crowd(votes: Votes, gold: Ints, progress: Progress = no_progress) -> CrowdFit:
+    """The workers' records, and each vote's worth. `gold` (N,) is a random sample, -1 elsewhere.
 
-    if_right: Floats  # (A,) the chance of that for a right vote
-    by_answer: Floats  # (A,)
-    by_worker: Floats  # (R + 1,)
-    crowd_skill: float
-
-
-def judge_workers(
-    votes: Votes, frequency: Floats, each: Map, progress: Progress
-) -> tuple[Skills, Ballots]:
-    """The workers' skills, and the votes, each worth what its worker's *other* votes show.
-
-    Workers are judged on shared items alone, those with two votes or more: on the others, a rare
-    class cannot be told from a careless worker. `frequency` (Q,) is how often each label is given.
+    Workers are judged on checked votes alone: elsewhere, a rare class looks like a slip.
     """
-    starts = item_starts(votes)
-    shared = (np.diff(starts) > 1)[votes.item]
-    answers = _answers(votes, shared, frequency)
-    blocks = list(each(partial(_Cells, votes, shared, answers), vote_blocks(starts)))
-    credit, prior = _fit(blocks, answers, frequency, each, progress)
+    cells = Cells(votes.item, votes.label, (votes.n_items, votes.n_classes))
+    is_shared = np.bincount(votes.item, minlength=votes.n_items) > 1
+    checked = (is_shared | (gold >= 0))[votes.item]
+    answers = Cells(votes.worker, votes.label, (votes.n_workers, votes.n_classes))
+    crowd, known = _expect_and_maximise(votes, cells, answers, checked, gold, progress)
 
-    vote_skill = np.empty(len(votes))
-    lift = np.empty(len(votes))
-    for cells in blocks:
-        skill, guess = _by_other_votes(cells, shared[cells.rows], answers, credit)
-        vote_skill[cells.rows] = skill
-        lift[cells.rows] = np.log1p(skill / guess)
-    ballots = Ballots(starts, votes.worker, votes.label, vote_skill, lift)
-
-    guessed = np.zeros((votes.n_workers + 1, votes.n_classes))
-    guessed[answers.worker, answers.label] = answers.given - credit.by_answer
-    skill, guess = _shrunk(
-        credit.by_worker[:, None], answers.cast[:, None], guessed, credit.crowd_skill, frequency
+    skill, guess = crowd.skill_and_guess(
+        cast=crowd.cast[votes.worker] - checked,
+        known=crowd.known[votes.worker] - known,
+        guessed=crowd.guessed[answers.of_vote] - (checked - known),
+        label=votes.label,
     )
-    return Skills(skill[:, 0], guess, prior), ballots
+    ballots = Ballots(cells, votes.item, votes.worker, votes.label, skill, np.log1p(skill / guess))
+    return CrowdFit(crowd, ballots, checked, known)
 
 
-def _answers(votes: Votes, shared: Mask, frequency: Floats) -> _Answers:
-    cell = votes.worker * np.int64(votes.n_classes) + votes.label
-    is_answer = np.bincount(cell, minlength=votes.n_workers * votes.n_classes) > 0
-    of_vote = (np.cumsum(is_answer, dtype=np.int32) - 1)[cell]
-    worker, label = np.divmod(np.flatnonzero(is_answer), votes.n_classes)
-    given = np.bincount(of_vote[shared], minlength=len(label))
-    cast = np.bincount(worker, given, votes.n_workers + 1).astype(float)
-    return _Answers(of_vote, worker, label, given, frequency[label], cast)
+def _expect_and_maximise(
+    votes: Votes, cells: Cells, answers: Cells, checked: Mask, gold: Ints, progress: Progress
+) -> tuple[Crowd, Floats]:
+    """The crowd, and the chance (V,) that each vote was known. `answers` are workers by labels."""
+    worker = answers.item
+    given = answers.sum(checked)
+    frequency = (np.bincount(votes.label, minlength=votes.n_classes) + 1.0) / (
+        len(votes) + votes.n_classes
+    )
+    cast = np.bincount(worker, given, votes.n_workers + 1)
+    keys = worker * votes.n_classes + answers.label
+    crowd = Crowd(frequency, frequency, cast, np.zeros(len(cast)), keys, given)
 
+    # At first a worker counts as far as their answers vary, or constant ones could capture the fit.
+    support = cells.sum(_variety(crowd, answers)[votes.worker])
+    right = support / np.bincount(cells.item, support)[cells.item]
+    assumed = constants.ASSUMED_SKILL
+    known_if_right = assumed / (assumed + (1 - assumed) * frequency[answers.label])
 
-def _fit(
-    blocks: list["_Cells"], answers: _Answers, frequency: Floats, each: Map, progress: Progress
-) -> tuple[_Credit, Floats]:
-    """Expectation-maximisation. Also returns the classes' prior (Q,)."""
-    start = partial(_Cells.start, weight=_variety(answers, frequency))
-    hits = sum(each(start, blocks), np.zeros(len(answers.label)))
-    if_right: Floats = ASSUMED_SKILL / (ASSUMED_SKILL + (1 - ASSUMED_SKILL) * answers.usual)
+    is_open = (np.bincount(votes.item, minlength=votes.n_items) > 1) & (gold < 0)
+    open_cell = is_open[cells.item]
+    gold_cell = cells.label == gold[cells.item]
+    gold_counts = np.bincount(gold[gold >= 0], minlength=votes.n_classes)
     prior = frequency
-    hits_before: Floats = np.full(len(hits), np.inf)
-    for done in range(1, ROUNDS + 1):
-        for _ in range(STEPS_PER_ROUND):
-            credit = _credit(answers, hits, if_right)
-            if_right = _known_if_right(answers, credit)
-        shift = np.abs(hits - hits_before).sum()
-        if done == ROUNDS or shift < SETTLED * answers.cast.sum():
+    hits = np.full(len(given), np.inf)
+    factor = np.zeros(votes.n_items)
+    for done in range(1, constants.ROUNDS + 1):
+        right = right * open_cell + gold_cell
+        hits, hits_before = answers.sum(right[cells.of_vote]), hits
+        for _ in range(constants.STEPS_PER_ROUND):
+            credited = known_if_right
+            known = hits * credited
+            crowd = replace(
+                crowd, known=np.bincount(worker, known, len(cast)), guessed=given - known
+            )
+            skill, guess = crowd.skill_and_guess(
+                cast[worker], crowd.known[worker], crowd.guessed, answers.label
+            )
+            known_if_right = skill / (skill + guess)
+        excess = (right - factor[cells.item] * prior[cells.label]) * open_cell
+        seen = np.bincount(cells.label, excess, votes.n_classes) + prior * (factor @ is_open)
+        prior = (seen + gold_counts + 1) / (seen + gold_counts + 1).sum()
+        if (
+            done == constants.ROUNDS
+            or np.abs(hits - hits_before).sum() <= constants.SETTLED * cast.sum()
+        ):
             break
-        progress("worker skill", done, ROUNDS)
-
-        hits_before = hits
-        hits = np.zeros(len(hits))
-        seen = np.ones(len(prior))
-        update = partial(_Cells.update, lift=-np.log1p(-if_right), prior=prior)
-        for more_hits, more_seen in each(update, blocks):
-            hits += more_hits
-            seen += more_seen
-        prior = seen / seen.sum()
-    progress("worker skill", ROUNDS, ROUNDS)
-    return credit, prior
+        progress("worker skill", done, constants.ROUNDS)
+        right, factor = cells.posterior(prior, cells.sum(np.log1p(skill / guess)[answers.of_vote]))
+    progress("worker skill", constants.ROUNDS, constants.ROUNDS)
+    return replace(crowd, prior=prior), right[cells.of_vote] * credited[answers.of_vote]
 
 
-def _variety(answers: _Answers, frequency: Floats) -> Floats:
-    """At first a worker counts as far as their answers vary, or constant ones could capture the
-    fit. (A,).
-    """
-    cast = answers.cast[answers.worker]
-    habit = (answers.given + WORKER_SHRINKAGE * answers.usual) / (cast + WORKER_SHRINKAGE)
-    variety = (1 - np.bincount(answers.worker, habit**2)) / (1 - frequency @ frequency + 1e-12)
-    return variety.clip(1e-6, 1)[answers.worker]
-
-
-def _credit(answers: _Answers, hits: Floats, if_right: Floats) -> _Credit:
-    """`hits` (A,) is how many of each answer's votes are right."""
-    known = hits * if_right
-    by_worker = np.bincount(answers.worker, known, len(answers.cast)).astype(float)
-    crowd_known = known.sum() + CROWD_SHRINKAGE * ASSUMED_SKILL
-    return _Credit(if_right, known, by_worker, crowd_known / (answers.cast.sum() + CROWD_SHRINKAGE))
-
-
-def _known_if_right(answers: _Answers, credit: _Credit) -> Floats:
-    skill, guess = _shrunk(
-        known=credit.by_worker[answers.worker],
-        cast=answers.cast[answers.worker],
-        guessed_alike=answers.given - credit.by_answer,
-        crowd_skill=credit.crowd_skill,
-        usual=answers.usual,
+def _variety(crowd: Crowd, answers: Cells) -> Floats:
+    """How often two of a worker's votes differ (R,), over how often two of anyone's do."""
+    made_up = constants.WORKER_VOTES
+    habit = (crowd.guessed + made_up * crowd.frequency[answers.label]) / (
+        crowd.cast[answers.item] + made_up
     )
-    return skill / (skill + guess)
-
-
-def _by_other_votes(
-    cells: "_Cells", shared: Mask, answers: _Answers, credit: _Credit
-) -> tuple[Floats, Floats]:
-    """Skill and guess for each vote of a block, with that vote taken out of its worker's counts."""
-    answer = answers.of_vote[cells.rows]
-    worker = answers.worker[answer]
-    own_known = np.zeros(len(answer))
-    own_known[shared] = cells.right[cells.of_vote] * credit.if_right[answer[shared]]
-    guessed = answers.given - credit.by_answer
-    return _shrunk(
-        known=credit.by_worker[worker] - own_known,
-        cast=answers.cast[worker] - shared,
-        guessed_alike=guessed[answer] - (shared - own_known),
-        crowd_skill=credit.crowd_skill,
-        usual=answers.usual[answer],
-    )
-
-
-def _shrunk(
-    known: Floats, cast: Floats, guessed_alike: Floats, crowd_skill: float, usual: Floats
-) -> tuple[Floats, Floats]:
-    """Skill and guess, from a worker's votes: those known, all, and guesses of this label."""
-    skill = (known + WORKER_SHRINKAGE * crowd_skill) / (cast + WORKER_SHRINKAGE)
-    habit = (guessed_alike + WORKER_SHRINKAGE * usual) / (cast - known + WORKER_SHRINKAGE)
-    return skill, (1 - skill) * habit
-
-
-class _Cells:
-    """The C pairs of an item and a label that it got, among the `shared` votes of some `rows`."""
-
-    right: Floats  # (C,) the chance that the label is the item's class
-
-    def __init__(self, votes: Votes, shared: Mask, answers: _Answers, rows: slice) -> None:
-        kept = shared[rows]
-        item = votes.item[rows][kept]
-        label = votes.label[rows][kept]
-        answer = answers.of_vote[rows][kept]
-        cell = item * np.int64(votes.n_classes) + label
-        order = np.argsort(cell, kind="stable")  # it moves no vote to another item
-        opens_cell = np.diff(cell[order], prepend=-1) > 0
-        firsts = np.flatnonzero(opens_cell)
-        opens_item = np.diff(item[firsts], prepend=-1) > 0
-
-        self.rows = rows
-        self.label = label[order[firsts]].astype(np.intp)  # (C,)
-        self.item = np.cumsum(opens_item) - 1  # (C,)
-        self.n_items = np.count_nonzero(opens_item)
-        self.of_vote = np.empty_like(item)
-        self.of_vote[order] = np.cumsum(opens_cell) - 1
-        starts = np.append(firsts, len(cell))
-        self.answers = by_item(starts, answer[order], len(answers.label))  # (C, A)
-
-    def start(self, weight: Floats) -> Floats:
-        """Each answer's right votes, if a cell is right by its share of the `weight` of answers."""
-        support = self.answers @ weight
-        self.right = support / np.bincount(self.item, support)[self.item]
-        return self.answers.T @ self.right
-
-    def update(self, lift: Floats, prior: Floats) -> tuple[Floats, Floats]:
-        """The same by Bayes' rule, and how many items each class (Q,) then has."""
-        logs = self.answers @ lift
-        highest = np.full(self.n_items, -np.inf)
-        np.maximum.at(highest, self.item, logs)
-        unvoted = np.exp(-highest)  # every class's likelihood without its own votes
-        common = prior[self.label]
-        extra = common * (np.exp(logs - highest[self.item]) - unvoted[self.item])
-        total = unvoted + np.bincount(self.item, extra)
-        extra /= total[self.item]
-        unvoted /= total
-        self.right = extra + common * unvoted[self.item]
-        seen = np.bincount(self.label, extra, len(prior)) + prior * unvoted.sum()
-        return self.answers.T @ self.right, seen
+    differ = 1 - np.bincount(answers.item, habit**2, answers.shape[0])
+    return np.clip(differ / (1 - crowd.frequency @ crowd.frequency + 1e-12), 1e-6, 1)

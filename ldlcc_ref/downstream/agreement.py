@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ldlcc_ref.crossvote.ballots import coincidences
+from ldlcc_ref.crossvote.agreement import agreeing_votes
 from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes, require_votes
 
@@ -31,21 +31,27 @@ def agreement(votes: Votes, *, ordered: bool = False) -> Agreement:
     (0.533, 0.75, array([0.8 , 0.67]))
     """
     require_votes(votes)
-    met = coincidences(votes).tocoo()
-    per_class = met.sum(axis=1).round()
-    total = per_class.sum()
+    shared, agreed = agreeing_votes(votes)
+    total = shared.sum()
     if ordered:
-        rank = np.cumsum(per_class) - per_class / 2 - total / 2  # so that their mean is 0
-        observed = met.data @ (rank[met.row] - rank[met.col]) ** 2
-        expected = 2 * total * (per_class @ rank**2)
+        rank = np.cumsum(shared) - shared / 2 - total / 2  # so that their mean is 0
+        observed = _squared_distances(votes, rank[votes.label])
+        expected = 2 * total * (shared @ rank**2)
     else:
-        observed = met.data @ (met.row != met.col)
-        expected = total**2 - per_class @ per_class
+        observed = total - agreed.sum()
+        expected = total**2 - shared @ shared
     return Agreement(
         alpha=float(1 - (total - 1) * observed / expected) if expected else float("nan"),
-        raw=float(met.trace() / met.sum()) if total else float("nan"),
-        by_class=np.minimum(met.diagonal() / np.where(per_class > 0, per_class, np.nan), 1),
+        raw=float(agreed.sum() / total) if total else float("nan"),
+        by_class=agreed / np.where(shared > 0, shared, np.nan),
     )
+
+
+def _squared_distances(votes: Votes, rank: Floats) -> float:
+    """sum_ck o_ck d_ck for the votes' `rank` (V,). Over an item's pairs, it follows its variance."""
+    sizes = np.bincount(votes.item)[votes.item]
+    from_mean = rank - np.bincount(votes.item, rank)[votes.item] / sizes
+    return float(from_mean**2 @ (2 * sizes / np.maximum(sizes - 1, 1)))
 
 
 def krippendorff_alpha(votes: Votes, *, ordered: bool = False) -> float:

@@ -42,4 +42,4 @@ def test_a_stored_model_gives_its_recorded_answers(name, saved_again, tmp_path):
     tolerance = 1e-6 if name in WITH_NETWORK else 1e-9
     for title, expected in recorded["columns"].items():
         found = [None if cell != cell else cell for cell in result.columns[title]]  # NaN is None
-        assert found == pytest.approx(expected, rel=0, abs=tolerance), title
+        assert found == pytest.approx(expected, abs=tolerance), title
