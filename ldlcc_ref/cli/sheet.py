@@ -1,78 +1,118 @@
 """ldlcc sheet."""
 
+import os
+import re
+import shlex
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from itertools import count
+from pathlib import Path
 
-from ldlcc_ref.cli.flags import add_encoding_flag, at_least, share
-from ldlcc_ref.cli.terminal import say, say_each
+from ldlcc_ref.cli.flags import add_encoding_flag, add_item_flags, at_least, names_in, share
+from ldlcc_ref.cli.terminal import say
 from ldlcc_ref.delivery import Sheet, next_sheet
-from ldlcc_ref.formats.class_lists import read_classes
+from ldlcc_ref.downstream.audit import TEACHING_SHEET
 from ldlcc_ref.formats.writing import input_paths
+from ldlcc_ref.messages import counted, flag
+
+_GOAL = ("target_accuracy", "budget", "positive", "target_recall", "target_precision", "risk")
+_SHOWING = ("items", "show", "item")
 
 
 def sheet(options: Namespace) -> None:
-    """Write what the expert should answer next: a blind random audit, and then a review."""
-    written = next_sheet(
-        options.result,
-        options.answers,
-        target_accuracy=options.target_accuracy,
-        budget=options.budget,
-        positive=options.positive,
-        target_recall=options.target_recall,
-        target_precision=options.target_precision,
-        risk=options.risk,
-        seed=options.seed,
-        items=options.items,
-        item=options.item,
-        show=options.show,
-        classes=classes_of(options),
-        encoding=options.encoding,
-    )
-    replace(written, inputs=written.inputs + input_paths(options.classes)).save(options.output)
-    say_each("note", written.notes)
-    say(written.message)
-    say(f"Next: {_next_step(written, options)}.")
+    """Write what the expert should answer next, without our labels or the votes."""
+    keywords = {name: getattr(options, name) for name in (*_GOAL, *_SHOWING, "seed", "encoding")}
+    classes = names_in(options.classes, options.encoding)
+    written = next_sheet(options.result, options.answers, classes=classes, **keywords)
+    say(*(f"note: {note}" for note in written.notes), written.message)
+    if written.should_teach:
+        say(_teaching_advice(options))
+
+    written = replace(written, inputs=written.inputs + input_paths(options.classes))
+    kept = written.save(options.output)
+    rows = counted(len(written.columns["item"]), "item")
+    private = f" Keep {kept} for yourself: it holds the labels." if kept else ""
+    say(f"Wrote {options.output}, with {rows} for the expert.{private}")
+    say(*_next_steps(written, options))
 
 
-def classes_of(options: Namespace) -> list[str] | None:
-    if options.classes is None:
-        return None
-    return list(read_classes(options.classes, encoding=options.encoding))
+def _teaching_advice(options: Namespace) -> str:
+    opening = "On a job this large, teaching the labels first usually saves answers."
+    if options.answers:
+        return f"{opening} To do so, leave this sheet unsent, and {_relabel(options.answers)}."
+    first = unused_name(Path(options.output).with_stem("first"))
+    drawing = command("sheet", options, [], *_SHOWING)
+    return f"{opening} To do so, leave this sheet unsent: {drawing} --budget {TEACHING_SHEET} -o {first}"
 
 
-def _next_step(written: Sheet, options: Namespace) -> str:
+def _next_steps(written: Sheet, options: Namespace) -> list[str]:
+    delivering = f"-o {unused_name('final.csv')}"
     if not written.columns["item"]:
-        return "run ldlcc deliver with all the sheets in --answers"
-    if written.is_last:
-        return (
-            f"have {options.output} filled in; run ldlcc deliver with all the sheets in --answers"
-        )
-    return f"have {options.output} filled in; run ldlcc sheet with all the sheets in --answers"
+        return [f"Next: {command('deliver', options, options.answers)} {delivering}"]
+    sheets = [*options.answers, options.output]
+    if not written.is_last:
+        drawing = command("sheet", options, sheets, *_SHOWING)
+        return [f"Next, once it is filled in: {drawing} -o {unused_name(options.output)}"]
+    steps = [f"Next, once it is filled in: {command('deliver', options, sheets)} {delivering}"]
+    if written.can_teach and options.budget and not options.answers:
+        steps.append(f"Or, to teach the labels with it, {_relabel(sheets)}.")
+    return steps
+
+
+def _relabel(sheets: list[str]) -> str:
+    flags = f"--answers {shlex.join(sheets)} -o {unused_name('taught.csv')}"
+    return f"run your ldlcc label command again with `{flags}`, and audit that result"
+
+
+def command(name: str, options: Namespace, sheets: list[str], *kept: str) -> str:
+    """A command on the same result that can be typed, with `sheets` and the `kept` flags."""
+    answers = ["--answers", *sheets] if sheets else []
+    words = shlex.join(["ldlcc", name, options.result, *answers])
+    return " ".join([words, *flags_given(options, "classes", "encoding", *kept)])
+
+
+def flags_given(options: Namespace, *names: str) -> list[str]:
+    """Those of the flags `names` that the user gave, as they can be typed again."""
+    typed = []
+    for name in names:
+        given = getattr(options, name)
+        for value in given if isinstance(given, list) else [given]:
+            if value is True:
+                typed.append("--" + name.replace("_", "-"))
+            elif value:
+                typed.append(flag(name, value))
+    return typed
+
+
+def unused_name(path: str | Path) -> str:
+    """The path, or else the first like audit_2.xlsx that no file has, quoted for the shell."""
+    path = Path(path)
+    stem = re.sub(r"_\d\d?$", "", path.stem)
+    numbers = count(2)
+    while os.path.lexists(path):
+        path = path.with_stem(f"{stem}_{next(numbers)}")
+    return shlex.quote(str(path))
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add_answer_flags(parser, required=False)
     parser.add_argument("-o", "--output", metavar="SHEET", required=True, help=".xlsx or .csv")
 
-    flag = parser.add_argument_group("the goal, which the first sheet fixes").add_argument
-    flag("--target-accuracy", type=share, metavar="A", help="of the final file (default: 0.95)")
-    flag("--budget", type=at_least(1), metavar="N", help="one sheet of N rows, and no target")
-    flag("--positive", metavar="CLASS", help="guarantee this class's recall and precision")
-    flag("--target-recall", type=share, metavar="R", help="of that class")
-    flag("--target-precision", type=share, metavar="P", help="of it (with neither, both are 0.9)")
-    flag("--risk", type=share, metavar="R", help="of a false claim (default: 0.05)")
-    flag("--seed", type=at_least(0), metavar="N", help="of the draw (default: 0)")
+    add = parser.add_argument_group("the goal, which the first sheet fixes").add_argument
+    add("--target-accuracy", type=share, metavar="A", help="of the final file (default: 0.95)")
+    add("--budget", type=at_least(1), metavar="N", help="one sheet of N rows, and no target")
+    add("--positive", metavar="CLASS", help="guarantee this class's recall and precision")
+    add("--target-recall", type=share, metavar="R", help="of that class")
+    add("--target-precision", type=share, metavar="P", help="of it (with neither, both are 0.9)")
+    add("--risk", type=share, metavar="R", help="of a false claim (default: 0.05)")
+    add("--seed", type=at_least(0), metavar="N", help="of the draw (default: 0)")
 
-    flag = parser.add_argument_group("what the expert sees").add_argument
-    flag("--items", metavar="TABLE", help="item ids with their text, URL or other columns")
-    flag("--show", metavar="A,B", action="append", help="the columns of that table to show")
-    flag("--item", metavar="COLUMN", help="its column of ids, if that is in doubt")
+    add_item_flags(parser.add_argument_group("what the expert sees"))
 
 
 def add_answer_flags(parser: ArgumentParser, required: bool) -> None:
-    flag = parser.add_argument
-    flag("result", metavar="LABELS", help="a result, or any table of ids and labels")
-    flag(
+    parser.add_argument("result", metavar="LABELS", help="a result, or any table of ids and labels")
+    parser.add_argument(
         "--answers",
         metavar="SHEET",
         nargs="+",
@@ -81,5 +121,5 @@ def add_answer_flags(parser: ArgumentParser, required: bool) -> None:
         required=required,
         help="all the sheets returned so far",
     )
-    flag("--classes", metavar="FILE_OR_LIST", help="adds classes that the result does not name")
+    parser.add_argument("--classes", metavar="FILE_OR_LIST", help="adds to the result's classes")
     add_encoding_flag(parser)

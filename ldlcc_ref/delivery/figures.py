@@ -4,11 +4,19 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from ldlcc_ref.paper.checks import Floats
+
 Interval = list[float] | None  # low, estimate, high
 
 CLASS_HEADER = ("class", "count", "share", "precision", "recall")
 JUDGE_HEADER = ("", "checked", "accuracy")
-_TOO_WIDE = 750  # thousandths; the estimate in such an interval rests on two answers at most
+
+
+def interval(figures: Floats) -> Interval:
+    """An interval as a plain value for JSON, which has no NaN."""
+    return None if np.isnan(figures).any() else figures.tolist()
 
 
 def by_question(figures: Mapping[str, Any]) -> Mapping[str, Mapping[str, Any]]:
@@ -17,10 +25,11 @@ def by_question(figures: Mapping[str, Any]) -> Mapping[str, Mapping[str, Any]]:
 
 
 def class_rows(figures: Mapping[str, Any]) -> list[tuple[str, ...]]:
+    """A row of intervals for each class. An estimate may rest on a few items, so none is shown."""
     rows = []
     for name, of_class in figures["classes"].items():
-        low, estimate, high = of_class["count"]
-        count = f"{estimate:,.0f} ({math.floor(low):,} to {math.ceil(high):,})"
+        low, _, high = of_class["count"]
+        count = _range(f"{math.floor(low):,}", f"{math.ceil(high):,}")
         share = [value / figures["items"] for value in of_class["count"]]
         shares = map(_percentages, (share, of_class["precision"], of_class["recall"]))
         rows.append((name, count, *shares))
@@ -28,10 +37,8 @@ def class_rows(figures: Mapping[str, Any]) -> list[tuple[str, ...]]:
 
 
 def judge_rows(judges: Mapping[str, Any], names: Mapping[str, str]) -> list[tuple[str, ...]]:
-    """The panel, and then the workers in `names`, each under the name given there."""
-    rows: list[tuple[str, ...]] = [
-        ("our labels, uncorrected", "", _percentages(judges["labels"])),
-    ]
+    """A row for our labels, the majority, and each worker in `names`, under the name given there."""
+    rows: list[tuple[str, ...]] = [("our labels, uncorrected", "", _percentages(judges["labels"]))]
     if not _is_alone(judges):
         rows.append(("the majority", "", _percentages(judges["majority"])))
     for worker, name in names.items():
@@ -41,6 +48,7 @@ def judge_rows(judges: Mapping[str, Any], names: Mapping[str, str]) -> list[tupl
 
 
 def judges_verdict(judges: Mapping[str, Any], names: Mapping[str, str]) -> str:
+    """A sentence that says which of the workers in `names` beat the panel."""
     if _is_alone(judges):
         return "These votes are one worker's, so there is no panel to beat."
     winners = [name for worker, name in names.items() if judges["workers"][worker]["beats_panel"]]
@@ -57,11 +65,14 @@ def _is_alone(judges: Mapping[str, Any]) -> bool:
     return bool(len(judges["workers"]) + judges["unchecked"] == 1)
 
 
-def _percentages(interval: Interval) -> str:
-    """The ends are rounded outwards."""
-    if interval is None:
+def _percentages(shares: Interval) -> str:
+    """The ends, rounded outwards."""
+    if shares is None:
         return "-"
-    low, estimate, high = (1000 * share for share in interval)
-    low, high = math.floor(low + 1e-6), math.ceil(high - 1e-6)
-    value = "unknown" if high - low > _TOO_WIDE else f"{round(estimate) / 10:.1f}%"
-    return f"{value} ({low / 10:.1f} to {high / 10:.1f})"
+    low = math.floor(1000 * shares[0] + 1e-6)
+    high = math.ceil(1000 * shares[2] - 1e-6)
+    return _range(f"{low / 10:.1f}%", f"{high / 10:.1f}%")
+
+
+def _range(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"

@@ -1,4 +1,4 @@
-"""Which items each round asks for, and what the user is told of it."""
+"""Which items the next sheet asks about, and what the user is told of the work that is left."""
 
 from collections.abc import Sequence
 
@@ -6,136 +6,105 @@ import numpy as np
 
 from ldlcc_ref.delivery import wording
 from ldlcc_ref.delivery.audits import Audit
-from ldlcc_ref.downstream.accuracy import Plan
-from ldlcc_ref.downstream.audit import expected_answers
+from ldlcc_ref.downstream.accuracy import AccuracyPlan
+from ldlcc_ref.downstream.audit import teaching_pays
 from ldlcc_ref.downstream.budget import BudgetPlan
+from ldlcc_ref.downstream.draw import Forecast
 from ldlcc_ref.downstream.one_class import ClassPlan
-from ldlcc_ref.downstream.teaching import teaching_sheet
-from ldlcc_ref.errors import InputError, Message, Option
-from ldlcc_ref.formats.messages import counted
+from ldlcc_ref.messages import counted
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Ints
 
 
-def first_round(audits: Sequence[Audit]) -> tuple[list[Ints], int, str]:
-    """The items to ask for under each question, the answers to expect in all, and a forecast."""
-    asked = _to_ask(audits)
-    total = 0
-    for audit, positions in zip(audits, asked, strict=True):
-        beyond_the_plan = len(positions) - len(audit.verdict.to_answer)
-        total += min(expected_answers(audit.plan, audit.lineup) + beyond_the_plan, len(audit.given))
-    plan = audits[0].plan
-    items = _items_in(audits, asked)
-    if not items:
-        asked[0] = audits[0].lineup.order[-1:]
-        message = "The expert's earlier answers are enough. This sheet's one row records the goal."
-        return asked, 1, message
-
-    size = counted(len(items), "item")
-    each = ""
-    if len(audits) > 1:
-        size += f" and {counted(sum(map(len, asked)), 'answer')}"
-        each = f" for each of {len(audits)} questions"
-    if isinstance(plan, BudgetPlan):
-        message = f"The sheet has {size}, to be answered blind"
-        if plan.doubtful:
-            message += f": the {plan.doubtful:,} most doubtful, and a random sample of the others"
-        message += f". The answers will give a lower bound on the accuracy{each}"
-        return asked, total, f"{message}, with {wording.confidence_of(plan)}."
-
-    message = (
-        f"The target is {wording.target_of(audits[0])}{each}, with {wording.confidence_of(plan)}. "
-        f"The audit has {size}, to be answered blind. "
-    )
-    if audits[0].labels.has_confidence:
-        message += (
-            f"With the review that follows, expect about {counted(total, 'answer')} in all; "
-            "that is an estimate, only as good as the confidences."
-        )
-    else:
-        message += "Without confidences, nothing says how long the review that follows will be."
-    return asked, total, message
-
-
-def next_round(audits: Sequence[Audit], budget: int | None) -> tuple[list[Ints], int, str]:
-    """As `first_round`, once answers have come back."""
-    asked = _to_ask(audits)
-    done = sum(audit.n_seen for audit in audits)
-    total = done + sum(map(len, asked))
-    is_budget_audit = isinstance(audits[0].plan, BudgetPlan)
-    if all(audit.verdict.shown for audit in audits):
-        why = "Every row has come back" if is_budget_audit else "The target is shown"
-        return asked, done, f"{why}, so this sheet is empty."
-
-    message = wording.what_is_missing(audits)
-    if budget is not None and not is_budget_audit:
+def to_ask(audits: Sequence[Audit], budget: int | None) -> list[set[str]]:
+    """The items to ask about under each question. A late `budget` limits the answers in all."""
+    first = audits[0]
+    positions = [audit.verdict.to_answer for audit in audits]
+    if first.is_new and not any(map(len, positions)):
+        positions[0] = first.lineup.order[-1:]  # a sheet needs a row to record its goal
+    if budget is not None and not isinstance(first.plan, BudgetPlan):
         if len(audits) > 1:
-            raise InputError(Option("budget"), " cannot cut a review of several questions; drop it")
-        if total > checks.whole_number("budget", budget, 1):
-            room = max(budget - done, 0)
-            message += (
-                f" The budget leaves room for {room:,}, so expect to show less than the target."
-            )
-            return [asked[0][:room]], done + room, message
-    if any(audit.verdict.draw.sampled[audit.verdict.to_answer].any() for audit in audits):
-        forecast = sum(expected_answers(audit.plan, audit.lineup) for audit in audits)
-        return asked, max(total, forecast), message
-    so_far = (
-        "so far; one more sheet may follow" if isinstance(audits[0].plan, ClassPlan) else "in all"
-    )
-    return asked, total, f"{message} That makes {total:,} {so_far}."
+            raise ValueError("--budget cannot cut a review of several questions; drop it")
+        room = checks.whole_number("--budget", budget, 1) - first.n_seen
+        positions[0] = positions[0][: max(room, 0)]
+
+    asked = [_named(audit, chosen) for audit, chosen in zip(audits, positions, strict=True)]
+    if len(audits) > 1 and isinstance(first.plan, ClassPlan):
+        # Such an audit favours the items with its label, so a lone cell would give that label away.
+        rows = set().union(*asked)
+        for audit, items in zip(audits, asked, strict=True):
+            items |= rows & _named(audit, np.flatnonzero((audit.given < 0) & ~audit.unsure))
+    return asked
 
 
-def advice_before(audits: Sequence[Audit], total: int) -> list[str]:
-    """What the user may want to change before the first sheet goes out."""
-    plan = audits[0].plan
-    advice: list[str] = []
-    if len(audits) > 1 and len(audits) * plan.risk > 0.05 + 1e-9:
-        shared_risk = float(np.floor(1e6 * 0.05 / len(audits)) / 1e6)
-        advice.append(
-            Message(
-                f"the risk is for each question on its own; for all {len(audits)} statements to "
-                "hold together with 95% confidence, draw with ",
-                Option("risk", shared_risk),
-            )
-        )
-    is_cross_vote = all("runner_up" in a.labels.columns and a.labels.votes.any() for a in audits)
-    if isinstance(plan, Plan) and is_cross_vote:
-        size = max(teaching_sheet(audit.lineup, total // len(audits)) for audit in audits)
-        if size:
-            advice.append(
-                Message(
-                    "on a job this large, a small first sheet usually pays for itself: "
-                    "draw one with ",
-                    Option("budget", size),
-                    ", run ldlcc label again with that sheet in ",
-                    Option("answers"),
-                    ", and audit the new result instead",
-                )
-            )
-    return advice
+def random_items(audits: Sequence[Audit], rows: set[str]) -> set[str]:
+    """The `rows` that a draw from all items alike would have given, under each of their questions."""
+    random = set(rows)
+    for audit in audits:
+        verdict = audit.verdict
+        drawn = verdict.draw.sampled.copy()
+        drawn[verdict.to_answer] |= not verdict.is_review
+        in_turn = audit.shuffle[~audit.lineup.settled[audit.shuffle]]
+        sample = in_turn[np.logical_and.accumulate(drawn[in_turn])]
+        random -= rows.intersection(audit.labels.items) - _named(audit, sample)
+    return random
 
 
-def _to_ask(audits: Sequence[Audit]) -> list[Ints]:
-    """The items to ask for under each question.
-
-    An audit of one class favours the items that have its label, so a lone cell would give that
-    label away. Each of its rows therefore asks every question that is still open.
-    """
-    asked = [audit.verdict.to_answer for audit in audits]
-    if len(audits) == 1 or not isinstance(audits[0].plan, ClassPlan):
-        return asked
-    rows = _items_in(audits, asked)
-    whole_rows = []
-    for audit, needed in zip(audits, asked, strict=True):
-        has_row = np.array([item in rows for item in audit.labels.items])
-        is_open = (audit.given < 0) & ~audit.unsure
-        whole_rows.append(np.union1d(needed, np.flatnonzero(has_row & is_open)))
-    return whole_rows
+def forecast_of(audits: Sequence[Audit], asked: Sequence[set[str]]) -> Forecast:
+    """The answers that are still to be given under all questions, those `asked` among them."""
+    total = np.zeros(3, int)
+    for audit, items in zip(audits, asked, strict=True):
+        beyond_the_plan = max(len(items) - len(audit.verdict.to_answer), 0)
+        n_open = max(int(np.sum(audit.given < 0)), len(items))
+        total += np.minimum(np.add(audit.verdict.forecast, beyond_the_plan), n_open)
+    return Forecast(*total.tolist())
 
 
-def _items_in(audits: Sequence[Audit], asked: Sequence[Ints]) -> set[str]:
-    items: set[str] = set()
-    for audit, positions in zip(audits, asked, strict=True):
-        items.update(audit.labels.items[i] for i in positions.tolist())
-    return items
+def is_last(audits: Sequence[Audit], asked: Sequence[set[str]]) -> bool:
+    """Whether no sheet is planned after the one that has `asked`."""
+    for audit, items in zip(audits, asked, strict=True):
+        verdict = audit.verdict
+        is_cut_short = len(items) < len(verdict.to_answer)
+        if verdict.forecast.high > len(verdict.to_answer) and not is_cut_short:
+            return False
+    return True
+
+
+def should_teach(audits: Sequence[Audit]) -> bool:
+    """Whether labelling again with the expert's first answers should make the audit cheaper."""
+    if not isinstance(audits[0].plan, AccuracyPlan) or not can_teach(audits):
+        return False
+    return any(teaching_pays(audit.lineup, audit.verdict, audit.n_seen) for audit in audits)
+
+
+def can_teach(audits: Sequence[Audit]) -> bool:
+    """Whether the labels are cross-vote's, which alone learns from an expert's answers."""
+    return all("runner_up" in a.labels.columns and a.labels.votes.any() for a in audits)
+
+
+def message_of(audits: Sequence[Audit], asked: Sequence[set[str]]) -> str:
+    """What the sheet is for, and how much work is left."""
+    first = audits[0]
+    target = wording.target_of(first)
+    each = f" for each of {len(audits)} questions" if len(audits) > 1 else ""
+    if all(audit.verdict.shown for audit in audits):
+        if first.is_new:
+            return "The expert's earlier answers are enough. This sheet's one row records the goal."
+        return f"{'The target is shown' if target else 'Every row has come back'}."
+
+    opening = wording.what_is_missing(audits)
+    if first.is_new:
+        aim = f"show {target}" if target else "put a lower bound on the accuracy"
+        opening = f"The audit is to {aim}{each}, with {wording.confidence_of(first)}."
+    n_asked = sum(map(len, asked))
+    low, _, high = forecast_of(audits, asked)
+    work = counted(high, "answer") if low == high else f"an estimated {low:,} to {high:,} answers"
+    if n_asked < sum(len(audit.verdict.to_answer) for audit in audits):
+        return f"{opening} It needs {work}, and the budget leaves room for {n_asked:,}."
+    if high == n_asked:
+        return f"{opening} It needs {work}, all in this sheet."
+    return f"{opening} It needs {work}, with the {n_asked:,} in this sheet."
+
+
+def _named(audit: Audit, positions: Ints) -> set[str]:
+    return {audit.labels.items[i] for i in positions.tolist()}

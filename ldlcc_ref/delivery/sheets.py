@@ -1,26 +1,31 @@
 """What the expert should answer next."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ldlcc_ref.delivery.audits import Audit, Case
-from ldlcc_ref.delivery.frozen import texts
-from ldlcc_ref.delivery.plans import Goal, keep_to, new_ticket
-from ldlcc_ref.delivery.rounds import advice_before, first_round, next_round
-from ldlcc_ref.delivery.rows import Rows
-from ldlcc_ref.delivery.shown import Showing, shown_columns
-from ldlcc_ref.delivery.workbook import workbook
-from ldlcc_ref.downstream.accuracy import Plan
-from ldlcc_ref.downstream.budget import BudgetPlan
-from ldlcc_ref.formats.answers import UNSURE_CHOICE, choices
-from ldlcc_ref.formats.classes import Classes
-from ldlcc_ref.formats.messages import counted, listing
-from ldlcc_ref.formats.sheet_rows import question_column
-from ldlcc_ref.formats.tables.sources import PathLike
-from ldlcc_ref.formats.tickets import is_as_sent
-from ldlcc_ref.formats.writing import check_suffix, input_paths, write_files
+import numpy as np
+
+from ldlcc_ref.delivery import rounds
+from ldlcc_ref.delivery.answers import (
+    NOT_ASKED,
+    UNSURE_CHOICE,
+    answer_column,
+    choices,
+    open_sheets,
+)
+from ldlcc_ref.delivery.audits import Audit, open_audits
+from ldlcc_ref.delivery.plans import Goal
+from ldlcc_ref.delivery.shown import beside, in_cells_that_fit, shown_columns
+from ldlcc_ref.delivery.tickets import is_as_sent
+from ldlcc_ref.delivery.workbook import sheet_workbook, was_saved_again
+from ldlcc_ref.downstream.draw import DEFAULT_RISK, Forecast
+from ldlcc_ref.formats.labels import Labels
+from ldlcc_ref.formats.results import read_labels
+from ldlcc_ref.formats.table import Table, cell_text
+from ldlcc_ref.formats.writing import PathLike, check_outputs, input_paths, write_files
+from ldlcc_ref.messages import counted, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,32 +33,42 @@ class Sheet:
     """Rows for the expert. Fill in `columns["answer"]`, or `save` the sheet and send it."""
 
     columns: dict[str, list[Any]]  # without rows if nothing is left to answer
-    classes: tuple[str, ...]  # of all questions
     choices: dict[str, tuple[str, ...]]  # what may be written in each column of answers
-    blind: bool  # whether our labels and the votes are withheld
-    target_accuracy: float | None  # None for a budget, or for the targets of one class
-    expected_answers: int  # in all, with those already given; an estimate until the audit is back
+    forecast: Forecast  # an estimate of the answers still to be given, this sheet's among them
     is_last: bool  # whether no further sheet is planned
+    can_teach: bool  # whether `label_items` could learn from these answers
+    should_teach: bool  # whether it should pay to label again with a few answers, and audit that
     message: str
     notes: tuple[str, ...]
+    audits: Sequence[Audit]
     inputs: tuple[Path, ...]
 
     def __repr__(self) -> str:
         return f"Sheet({counted(len(self.columns['item']), 'row')} of {listing(self.columns, 8)})"
 
-    def save(self, path: PathLike) -> None:
-        """Write the sheet. An input, or a file that may hold answers, is never overwritten.
+    def save(self, path: PathLike) -> Path | None:
+        """Write the sheet, and return the file beside it that keeps the labels for `deliver`.
+
+        That file must not go to the expert. A sheet without rows needs none. An input, or a file
+        that may hold answers, is never overwritten.
 
         path: a workbook (.xlsx), which has a drop-down of the classes, or a plain table.
         """
-        if Path(path).suffix.lower() != ".xlsx":
-            check_suffix(path)
-            write_files([(path, self.columns)], inputs=self.inputs)
-            return
-        columns = {name: texts(cells) for name, cells in self.columns.items()}
-        is_blank = all(map(is_as_sent, zip(*columns.values(), strict=True)))
-        content = workbook(columns, self.choices, is_blank)
-        write_files([(path, content)], inputs=self.inputs)
+        check_outputs([path], self.inputs, is_untouched=_is_untouched)
+        outputs: list[tuple[PathLike, Any]] = [(path, self.columns)]
+        if Path(path).suffix.lower() == ".xlsx":
+            texts = {title: list(map(cell_text, cells)) for title, cells in self.columns.items()}
+            outputs = [(path, sheet_workbook(texts, self.choices))]
+
+        is_stream = Path(path).exists() and not Path(path).is_file()
+        kept = None
+        if self.columns["item"] and not is_stream:
+            # Its name is a hash of the labels, so a file of that name already holds them.
+            kept = Path(path).with_name(self.audits[0].ticket.kept_labels)
+            if not kept.exists():
+                outputs.append((kept, _stacked({a.question: a.labels for a in self.audits})))
+        write_files(outputs, inputs=self.inputs, is_untouched=_is_untouched)
+        return kept
 
 
 def next_sheet(
@@ -73,17 +88,17 @@ def next_sheet(
     classes: Iterable[Any] | None = None,
     encoding: str | None = None,
 ) -> Sheet:
-    """The blind audit of `result`, or, given the `answers` so far, what is still to be answered.
+    """The first sheet of an audit of `result`, or, given the `answers` so far, the next.
 
     A table is a path, a data frame or a mapping of columns. The first sheet fixes the goal, the
-    risk and the seed.
+    risk and the seed. No sheet shows a label or a vote.
 
     Args:
         result: What `label_items` or `label_questions` returns, a stored result, or any table of
             ids with labels or probabilities.
         answers: The returned sheets, each a table.
         target_accuracy: The accuracy to show. Without another goal it is 0.95.
-        budget: In place of a target, the rows of one blind sheet. Given with the `answers` of an
+        budget: In place of a target, the rows of the one sheet. Given with the `answers` of an
             audit that has a target, it limits the answers in all.
         positive: In place of the accuracy, the class whose recall and precision are to be shown.
         target_recall: The share of that class's members that must have its label.
@@ -91,56 +106,100 @@ def next_sheet(
         risk: The chance of a false statement, 0.05 by default.
         seed: Picks the draw, 0 by default.
         items: A table with the item ids and what the expert needs to judge them.
-        item: Its column of ids, if that is in doubt.
-        show: Its columns that the expert sees. It is needed unless there is only one.
+        item: Its column of ids, if that has no usual title.
+        show: Its columns that the expert sees.
         classes: Adds classes that the result does not name.
-        encoding: Of the text files, if they are not in Unicode or Windows-1252.
+        encoding: Of the text files, where it is not to be recognised.
 
     >>> result = {"item": range(500), "label": ["cat"] * 500, "confidence": [0.999] * 500}
-    >>> next_sheet(result)
-    Sheet(54 rows of 'item', 'answer', 'ticket')
+    >>> next_sheet(result, budget=50)
+    Sheet(50 rows of 'item', 'answer', 'ticket')
     """
-    case = Case(result, answers, classes, encoding)
+    by_question = read_labels(result, classes=classes, encoding=encoding)
     goal = Goal(target_accuracy, budget, positive, target_recall, target_precision, risk, seed)
-    ticket, frozen = case.drawn or new_ticket(case.by_question, goal)
-    audits = case.audits(ticket, frozen)
-    notes = case.notes(audits)
-    if case.drawn:
-        keep_to(ticket, goal)
-        asked, total, message = next_round(audits, budget)
-    else:
-        asked, total, message = first_round(audits)
-        notes += advice_before(audits, total)
-
-    rows = Rows(audits, asked, ticket)
-    all_classes = tuple({name: None for audit in audits for name in audit.labels.classes})
-    showing = Showing(items, item, show, encoding)
-    details = shown_columns(showing, rows.all_items, rows.positions, Classes(all_classes), notes)
-    plan = audits[0].plan
+    audits = open_audits(by_question, open_sheets(answers, encoding), goal)
+    asked = rounds.to_ask(audits, budget)
+    rows = sorted(set().union(*asked), key=audits[0].ticket.row_code)  # a row's place says nothing
+    shown, notes = shown_columns(items, rows, show, item, encoding)
+    forecast = rounds.forecast_of(audits, asked)
     return Sheet(
-        columns=rows.columns(details),
-        classes=all_classes,
-        choices=_choices(audits, notes),
-        blind=rows.blind,
-        target_accuracy=plan.target_accuracy if isinstance(plan, Plan) else None,
-        expected_answers=total,
-        is_last=isinstance(plan, BudgetPlan) or not rows.blind,
-        message=message,
-        notes=tuple(notes),
-        inputs=case.inputs + input_paths(items),
+        columns=_columns(audits, asked, rows, in_cells_that_fit(beside(["item"], shown))),
+        choices={answer_column(audit.question): _choices(audit.labels) for audit in audits},
+        forecast=forecast,
+        is_last=rounds.is_last(audits, asked),
+        can_teach=rounds.can_teach(audits),
+        should_teach=rounds.should_teach(audits),
+        message=rounds.message_of(audits, asked),
+        notes=tuple(dict.fromkeys(notes + _notes(audits))),
+        audits=audits,
+        inputs=input_paths(list(by_question.values()), answers, items),
     )
 
 
-def _choices(audits: Sequence[Audit], notes: list[str]) -> dict[str, tuple[str, ...]]:
-    columns = {}
+def _columns(
+    audits: Sequence[Audit],
+    asked: Sequence[set[str]],
+    rows: Sequence[str],
+    shown: Mapping[str, list[Any]],
+) -> dict[str, list[Any]]:
+    """The ids as the caller gave them, what is `shown`, the cells to fill in, and the tickets."""
+    ids = {}
+    middle = dict(shown)
+    for audit, items in zip(audits, asked, strict=True):
+        pairs = zip(audit.labels.items, audit.labels.columns["item"], strict=True)
+        ids.update({item: own_id for item, own_id in pairs if item in items})
+        blanks = [None if item in items else NOT_ASKED for item in rows]
+        middle[answer_column(audit.question)] = blanks
+
+    ticket = audits[0].ticket
+    random = rounds.random_items(audits, set(rows))
+    tickets = []
+    for item, *cells in zip(rows, *middle.values(), strict=True):
+        tickets.append(ticket.cell(item, item in random, list(map(cell_text, cells))))
+    return {"item": [ids[item] for item in rows], **middle, "ticket": tickets}
+
+
+def _choices(labels: Labels) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*choices(labels.class_names), UNSURE_CHOICE]))
+
+
+def _notes(audits: Sequence[Audit]) -> list[str]:
+    notes = []
     for audit in audits:
-        spelled = choices(audit.labels.classes)
-        bracketed = [choice for choice in spelled if choice not in audit.labels.classes]
+        notes += audit.answers.notes
+        classes = audit.labels.class_names
+        bracketed = sorted(set(choices(classes)) - set(classes))
         if bracketed:
             notes.append(
                 "a spreadsheet would take some classes for one number, so the expert should "
                 f"write them in brackets, as the workbook's list does: {listing(bracketed)}"
             )
-        name = question_column("answer", audit.question)
-        columns[name] = tuple(dict.fromkeys([*spelled, UNSURE_CHOICE]))
+    count = len(audits)
+    if count > 1 and audits[0].is_new and count * audits[0].plan.risk > DEFAULT_RISK + 1e-9:
+        notes.append(
+            f"the risk is for each question on its own; for all {count} statements to hold "
+            f"together with 95% confidence, draw with --risk {50_000 // count / 1e6:g}"
+        )
+    return notes
+
+
+def _stacked(by_question: Mapping[str, Labels]) -> Mapping[str, Any]:
+    """The labels of all questions as one table, which `read_labels` reads as they are."""
+    if "" in by_question:
+        return by_question[""].columns
+    titles = {title: None for labels in by_question.values() for title in labels.columns}
+    columns: dict[str, list[Any]] = {title: [] for title in ("item", "question", *titles)}
+    for question, labels in by_question.items():
+        N = len(labels.items)
+        own = {**labels.columns, "question": [question] * N}
+        for title, cells in columns.items():
+            cells += np.asarray(own.get(title, [None] * N), object).tolist()
     return columns
+
+
+def _is_untouched(table: Table) -> bool:
+    """Whether a file is a sheet that is still as it was written."""
+    if table.titles[-1] != "ticket" or (table.path and was_saved_again(table.path)):
+        return False
+    columns = [table.column(index).cells() for index in range(len(table.titles))]
+    return all(map(is_as_sent, zip(*columns, strict=True)))

@@ -1,159 +1,93 @@
 """A sheet as an .xlsx workbook that is pleasant to fill in."""
 
 import io
-import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import PurePath
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZipFile, is_zipfile
 
-from ldlcc_ref.errors import InputError
+from ldlcc_ref.delivery.answers import NOT_ASKED
 from ldlcc_ref.extras import import_extra
-from ldlcc_ref.formats.answered import UNTOUCHED
-from ldlcc_ref.formats.sheet_rows import NOT_ASKED
+from ldlcc_ref.formats.table.workbook import put, workbook_bytes
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LINK = re.compile(r"https?://\S{1,2000}")
+Texts = Mapping[str, Sequence[str]]
 
-# Excel's limits.
-_MOST_ROWS = 2**20 - 1
-_MOST_COLUMNS = 2**14
-_MOST_LINKS = 65_000
-_TALLEST = 400  # points
-
+# The comment of the workbook's zip archive. A program that saves the workbook again drops it.
+_UNTOUCHED = b"a blank sheet, as ldlcc_ref wrote it"
+_LINK = re.compile(r"https?://[!-~]{1,600}")
+_MOST_LINKS = 65_000  # Excel's limit
 _NARROWEST = 12  # characters
 _WIDEST = 70
-_LINE_HEIGHT = 15  # points
+
+_TEXT = {"num_format": "@", "valign": "top", "text_wrap": True}
+_HEADER = {"num_format": "@", "bold": True, "font_color": "#FFFFFF", "bg_color": "#1F6FB2"}
+_TICKET = {"num_format": "@", "valign": "top", "align": "fill", "font_color": "#8A939C"}
 
 
-def workbook(
-    columns: Mapping[str, Sequence[str]], choices: Mapping[str, Sequence[str]], is_blank: bool
-) -> bytes:
-    """Every cell is text, so that no id loses its zeros and nothing runs as a formula.
-
-    `choices` has the drop-down of each column that is to be filled in. A workbook that `is_blank`
-    may be overwritten until a program saves it again.
-    """
-    n_rows = len(columns["item"])
-    if n_rows > _MOST_ROWS or len(columns) > _MOST_COLUMNS:
-        raise InputError(
-            f"a workbook cannot hold {n_rows:,} rows of {len(columns):,} cells; write a .csv file"
-        )
-    book = _Book()
-    for name, cells in columns.items():
-        book.add_column(name, cells, choices.get(name, ()))
-    file = io.BytesIO()
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        archive.comment = UNTOUCHED if is_blank else b""
-        book.save(archive)
+def sheet_workbook(columns: Texts, choices: Texts) -> bytes:
+    """A workbook whose cells are all text, with a drop-down for each column in `choices`."""
+    file = io.BytesIO(workbook_bytes(columns, "answers", partial(_decorate, columns, choices)))
+    with ZipFile(file, "a") as archive:
+        archive.comment = _UNTOUCHED
     return file.getvalue()
 
 
-class _Book:
-    """A page of rows to answer, and a hidden page with the lists of the drop-downs."""
+def was_saved_again(path: PurePath) -> bool:
+    """Whether a file is a workbook that another program saved, perhaps with notes or colours."""
+    if not is_zipfile(path):
+        return False
+    with ZipFile(str(path)) as archive:
+        return archive.comment != _UNTOUCHED
 
-    def __init__(self) -> None:
-        self.openpyxl = import_extra("openpyxl", "xlsx", "writing a workbook")
-        self.book = self.openpyxl.Workbook()
-        self.page = self.book.active
-        self.page.title = "answers"
-        self.lists = self.book.create_sheet("classes")
-        self.lists.sheet_state = "hidden"
-        self.n_columns = 0
-        self.n_lists = 0
-        self.n_links = 0
-        self.n_lines: dict[int, int] = {}  # that each row needs
 
-        styles = self.openpyxl.styles
-        edge = styles.Side("thin", color="D0D5DB")
-        self.box = styles.Border(edge, edge, edge, edge)
-        self.wrapped = styles.Alignment("left", "top", wrap_text=True)
-        self.clipped = styles.Alignment("fill", "top")
-        self.head_font = styles.Font("Calibri", 11, bold=True, color="FFFFFF")
-        self.head_fill = styles.PatternFill("solid", "1F6FB2")
-        self.answer_fill = styles.PatternFill("solid", "FFF8DC")
-        self.faint_font = styles.Font("Calibri", 8, color="8A939C")
-        self.link_font = styles.Font("Calibri", 11, color="1F6FB2")
-
-    def add_column(self, name: str, texts: Sequence[str], choices: Sequence[str]) -> None:
-        self.n_columns += 1
-        head = _put(self.page.cell(1, self.n_columns), name)
-        head.font = self.head_font
-        head.fill = self.head_fill
-        longest = 0 if name == "ticket" else max(map(len, [name, *texts, *choices]))
+def _decorate(columns: Texts, choices: Texts, book: Any, page: Any) -> None:
+    n_rows = max(len(columns["item"]), 1)
+    lists = book.add_worksheet("classes")
+    lists.hide()
+    for index, (title, cells) in enumerate(columns.items()):
+        put(page, 0, index, title, book.add_format(_HEADER))
+        if title == "ticket":
+            page.set_column(index, index, _NARROWEST, book.add_format(_TICKET))
+            continue
+        longest = max(map(len, [title, *cells, *choices.get(title, ())]))
         width = min(max(longest + 5, _NARROWEST), _WIDEST)
-        whole_column = self.page.column_dimensions[head.column_letter]
-        whole_column.width = width
-        whole_column.hidden = set(texts) == {NOT_ASKED}
-        whole_column.number_format = "@"  # for rows that the expert adds
+        is_idle = set(cells) == {NOT_ASKED}
+        page.set_column(index, index, width, book.add_format(_TEXT), {"hidden": is_idle})
+    _add_links(book, page, columns)
 
-        for row, text in enumerate(texts, 2):
-            cell = _put(self.page.cell(row, self.n_columns), text)
-            cell.border = self.box
-            if name == "ticket":
-                cell.alignment = self.clipped
-                cell.font = self.faint_font
-            else:
-                self._style(cell, text, is_answer=bool(choices))
-                lines = sum(math.ceil(len(line) / (width - 3)) or 1 for line in text.split("\n"))
-                self.n_lines[row] = max(self.n_lines.get(row, 1), lines)
-        if choices:
-            letter = head.column_letter
-            self._add_drop_down(f"{letter}2:{letter}{max(len(texts), 1) + 1}", choices)
+    for number, (title, names) in enumerate(choices.items()):
+        for row, name in enumerate(names):
+            put(lists, row, number, name)
+        index = list(columns).index(title)
+        _add_drop_down(book, page, (1, index, n_rows, index), (0, number, len(names) - 1, number))
 
-    def save(self, archive: ZipFile) -> None:
-        for row, n_lines in self.n_lines.items():
-            self.page.row_dimensions[row].height = min(n_lines * _LINE_HEIGHT + 3, _TALLEST)
-        self.page.freeze_panes = "B2" if self.n_lists > 1 else "A2"  # several questions run wide
-        self.page.auto_filter.ref = self.page.dimensions
-        self.page.print_title_rows = "1:1"
-        self.page.page_setup.orientation = "landscape"
-        self.page.page_setup.fitToHeight = 0
-        self.page.sheet_properties.pageSetUpPr.fitToPage = True
-
-        writer = self.openpyxl.writer.excel.ExcelWriter(self.book, archive)
-
-        # openpyxl's own goes through a temporary file, and prints a traceback if the disk is full.
-        def write_in_memory(page: Any) -> None:
-            xml = self.openpyxl.worksheet._writer.WorksheetWriter(page, io.BytesIO())
-            xml.write()
-            page._rels = xml._rels
-            archive.writestr(page.path[1:], xml.read())
-            writer.manifest.append(page)
-
-        writer.write_worksheet = write_in_memory
-        writer.write_data()
-
-    def _style(self, cell: Any, text: str, is_answer: bool) -> None:
-        cell.alignment = self.wrapped
-        if is_answer and text == NOT_ASKED:
-            cell.font = self.faint_font
-        elif is_answer:
-            cell.fill = self.answer_fill
-        elif _LINK.fullmatch(text) and self.n_links < _MOST_LINKS:
-            cell.hyperlink = cell.value
-            cell.font = self.link_font
-            self.n_links += 1
-
-    def _add_drop_down(self, cells: str, choices: Sequence[str]) -> None:
-        self.n_lists += 1
-        for row, choice in enumerate(choices, 1):
-            letter = _put(self.lists.cell(row, self.n_lists), choice).column_letter
-        drop_down = self.openpyxl.worksheet.datavalidation.DataValidation(
-            type="list",
-            formula1=f"classes!${letter}$1:${letter}${len(choices)}",
-            allow_blank=True,
-            showErrorMessage=True,
-            errorStyle="warning",  # the list may lack a class that no worker chose
-            error="This is not one of the classes. Choose from the list, or choose unsure.",
-        )
-        drop_down.add(cells)
-        self.page.add_data_validation(drop_down)
+    page.freeze_panes(1, int(len(choices) > 1))  # several questions run wide
+    page.autofilter(0, 0, n_rows, len(columns) - 1)
+    page.set_landscape()
+    page.fit_to_pages(1, 0)
+    page.repeat_rows(0)
 
 
-def _put(cell: Any, text: str) -> Any:
-    cell.number_format = "@"
-    if text:
-        cell.value = _NOT_IN_XML.sub("\ufffd", text)
-        cell.data_type = "s"
-    return cell
+def _add_links(book: Any, page: Any, columns: Texts) -> None:
+    style = book.add_format(_TEXT | {"font_color": "#1F6FB2"})
+    links = []
+    for index, cells in enumerate(columns.values()):
+        links += [(row, index, text) for row, text in enumerate(cells, 1) if _LINK.fullmatch(text)]
+    for row, index, text in links[:_MOST_LINKS]:
+        page.write_url(row, index, text, style, text)
+
+
+def _add_drop_down(book: Any, page: Any, cells: tuple[int, ...], listed: tuple[int, ...]) -> None:
+    """Offer the `listed` cells of the hidden page in `cells`, and colour those to be filled in."""
+    utility = import_extra("xlsxwriter.utility", "xlsx", "writing a workbook")
+    drop_down = {
+        "validate": "list",
+        "source": "=classes!" + utility.xl_range_abs(*listed),
+        "error_type": "warning",  # the list may lack a class that no worker chose
+        "error_message": "This is not one of the classes. Choose from the list, or choose unsure.",
+    }
+    page.data_validation(*cells, drop_down)
+    yellow = book.add_format({"bg_color": "#FFF8DC", "border": 1, "border_color": "#D0D5DB"})
+    page.conditional_format(*cells, {"type": "blanks", "format": yellow})
