@@ -1,11 +1,11 @@
 """Readers of files and frames. Bad input raises a ValueError that names the cause and a remedy."""
 
-from ldlcc_ref.formats.class_lists import read_classes
+from ldlcc_ref.formats.classes import read_classes
 from ldlcc_ref.formats.distributions import DistributionFile, read_distributions
 from ldlcc_ref.formats.features import FeatureFile, read_features
 from ldlcc_ref.formats.gold import GoldFile, read_gold
-from ldlcc_ref.formats.label_tables import read_result
 from ldlcc_ref.formats.labels import Labels
+from ldlcc_ref.formats.results import read_result
 from ldlcc_ref.formats.votes import VoteFile, read_questions, read_votes
 
 __all__ = [

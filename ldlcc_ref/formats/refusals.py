@@ -1,0 +1,414 @@
+"""What cells may refuse. None of these checks changes a reading, and each names a way on.
+
+A remedy between backticks works as it is typed. Capitals in it are for the user to fill in.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from ldlcc_ref.formats.classes import Classes, is_gap, spelling
+from ldlcc_ref.formats.layouts import (
+    FILE,
+    HEADER,
+    NOBODY,
+    ROLES,
+    ROW,
+    UPLOAD,
+    USUAL,
+    WORDS,
+    Flags,
+    Layout,
+)
+from ldlcc_ref.formats.paths import Paths, compact, in_full, map_entries, no_such_path, paths_in
+from ldlcc_ref.formats.responses import (
+    UPLOAD_PREFIX,
+    Responses,
+    groups,
+    varies,
+    without_upload_prefix,
+)
+from ldlcc_ref.formats.table import Column, opened, title_key
+from ldlcc_ref.messages import flag, listing, printable, show
+from ldlcc_ref.names import NUMBER, natural_order
+
+_MOST_LISTED = 60  # columns
+_FEW = 10  # different values, in a column that could hold classes
+_ROUNDED = re.compile(r"\n[0-9][.,][0-9]+[eE]\+[0-9][0-9](?=\n)")
+_NOT_A_WORKER = re.compile("(gold|groundtruth|truth|true|majority|consensus)(label)?|label")
+# The last key of a path, and the values there that may mean "no vote".
+_REJECTIONS = (
+    (
+        re.compile(".*stat(us|e)"),
+        "reject(ed)?|declined|denied|invalid|spam|cancell?ed|discarded|deleted|skipped|ignored"
+        "|draft|expired|returned|timed.?out",
+    ),
+    (re.compile("(is|was)?(approved|accepted)"), "false|0|no"),
+    (re.compile("(is|was)?(rejected|cancell?ed|skipped|tainted)"), "true|1|yes"),
+    (re.compile("|".join(USUAL["worker"])), "curation_user|ground.?truth"),
+)
+
+
+def remedy(*flags: str) -> str:
+    """Flags that go together, set off from the sentence around them."""
+    return f"`{' '.join(filter(None, flags))}`"
+
+
+def in_order(names: Collection[str]) -> list[str]:
+    names = list(names)
+    return [names[position] for position in natural_order(names)]
+
+
+def check_layout(paths: Paths, layout: Layout, flags: Flags) -> None:
+    """Every role has a path, and every path that the user gave leads somewhere."""
+    table = paths.table
+    if layout.refusal:
+        raise ValueError(f"{table.name} is {layout.refusal}")
+    named = [
+        (role, path) for role in ROLES if getattr(flags, role) for path in getattr(layout, role)
+    ]
+    for role, path in named + [("skip", rule.partition("=")[0]) for rule in flags.skip]:
+        if path not in (*WORDS, layout.question) and not paths.columns(path):
+            hint = f"--{role}"
+            if role == "label" and layout.question:
+                hint += " (a question is chosen with --questions)"
+            raise no_such_path(table, path, hint)
+    if not (layout.item and layout.worker and layout.label):
+        raise _unknown_titles(paths, layout)
+    if flags.has_positions and len(table):
+        first = [table.column(index)[0] for index, _, _ in paths.columns(layout.label[0])]
+        if set(map(title_key, first)) & set(USUAL["label"]):
+            raise ValueError(f"{table.name} has a header; name its columns by title, not by number")
+
+
+def _unknown_titles(paths: Paths, layout: Layout) -> ValueError:
+    """The first thing that most users see: their columns, and the command to complete."""
+    table = paths.table
+    unknown = [f"the {role}" for role in ROLES if not getattr(layout, role)]
+    roles = " and ".join(filter(None, [", ".join(unknown[:-1]), unknown[-1]]))
+    lines = [f"{table.name}: the titles do not say which column is {roles}.", ""]
+    lines += [*_column_lines(paths), ""]
+
+    to_fill = " ".join(f"--{role} COLUMN" for role in ROLES if not getattr(layout, role))
+    item = "" if layout.item else "--item COLUMN "
+    ways = {"Name the columns:": to_fill}
+    if layout.count:
+        ways["Or, if each row is an item without an id:"] = f"--item {ROW}"
+    elif map_entries(table):
+        ways["Or, for {item: {annotator: label}}:"] = "--format peerannot"
+        ways["Or, for {annotator: {item: label}}:"] = "--format peerannot-by-worker"
+    elif not layout.marks:
+        ways["Or, with a column for each annotator:"] = f"{item}--worker A,B,C"
+        ways["Or, if all other columns are annotators:"] = f"{item}--format wide"
+        ways["Or, with a count for each class:"] = f"{item}--format counts --label A,B"
+        if layout.label and not layout.worker:
+            ways["Or, if the annotators are unknown:"] = f"{item}--worker {NOBODY}"
+        if len(unknown) == len(ROLES):
+            ways["Or, without a header, by position:"] = "--item 2 --worker 1 --label 3"
+            ways["Or, for a bare table of labels:"] = "--format matrix"
+    width = max(map(len, ways))
+    return ValueError("\n".join(lines + [f"{way:{width}}  {words}" for way, words in ways.items()]))
+
+
+def _column_lines(paths: Paths) -> list[str]:
+    """A table of each path, how many different values it has, and one of them."""
+    table = paths.table
+    listed = paths_in(table)
+    rows = [("column", "different values", "for example")]
+    for path in listed[:_MOST_LISTED]:
+        if path in table.titles:
+            values = table.column(table.titles.index(path))
+        else:
+            values = paths.find(path).values
+        filled = [name for name in values.names if name]
+        example = show(filled[0]) if filled else ""
+        rows.append((printable(path[:100]) or "(no title)", f"{len(filled):,}", example))
+    width = max(len(path) for path, _, _ in rows)
+    lines = [f"  {path:{width}}  {count:>16}  {example}".rstrip() for path, count, example in rows]
+    if len(listed) > _MOST_LISTED:
+        lines.append(f"  and {len(listed) - _MOST_LISTED:,} more")
+    return lines
+
+
+def check_ids(votes: Responses) -> None:
+    """Each vote has one item and one worker, whose ids no spreadsheet has spoiled."""
+    for role, column in (("item", votes.item), ("worker", votes.worker)):
+        paths = getattr(votes.layout, role)
+        names = "\n" + "\n".join(column.names) + "\n"
+        if "\n\n" in names and paths != (NOBODY,) and not column.where(bool).all():
+            first = int(column.where(bool).argmin())
+            ways = f"fill it in, or skip such rows with {remedy(flag('skip', paths[0] + '='))}"
+            if role == "worker":
+                ways += f", or leave out all names with {remedy(flag(role, NOBODY))}"
+            raise ValueError(f"{votes.place(first)}: a vote has no {role}; {ways}")
+        if rounded := _ROUNDED.search(names):
+            raise ValueError(
+                f"{votes.name}: the {role} {show(rounded[0].strip())} looks rounded by a "
+                "spreadsheet, which may have merged ids; export the column again, as text"
+            )
+        if ".0\n" in names or not unicodedata.is_normalized("NFC", names):
+            _check_written_alike(votes.name, role, column.names)
+    for worker in compact(votes.worker).names if "\n[" in names or "\n{" in names else ():
+        if isinstance(opened(worker), list | dict):
+            raise ValueError(
+                f"{votes.name}: {show(worker)} is not one worker; in --worker and --label, name "
+                f"paths that go together, of {in_full(paths_in(votes.table))}"
+            )
+
+
+def _check_written_alike(name: str, role: str, ids: Sequence[str]) -> None:
+    known = set(ids)
+    are_sections = any(re.fullmatch(r"[0-9]+\.[1-9]", text) for text in ids)
+    for text in ids:
+        plain = unicodedata.normalize("NFC", text if are_sections else text.removesuffix(".0"))
+        if plain != text and plain in known:
+            raise ValueError(
+                f"{name}: the {role} {ascii(plain)} is also written {ascii(text)}; write them alike"
+            )
+
+
+def check_rejections(votes: Responses, flags: Flags) -> list[str]:
+    """No column seems to reject some votes. Under `--format long`, that is a note instead."""
+    layout, table = votes.layout, votes.table
+    if layout.marks or layout.is_grid:
+        return []
+    decided = [*layout.label, *(rule.partition("=")[0] for rule in flags.skip)]
+    notes = []
+    for path in table.titles if layout.label[0] in table.titles else paths_in(table):
+        key = title_key(path.rpartition(".")[2])
+        for title, words in _REJECTIONS:
+            if not title.fullmatch(key) or path in decided:
+                continue
+            values = compact(votes.at(path)).names
+            rules = [f"{path}={text}" for text in values if re.fullmatch(words, spelling(text))]
+            if not rules:
+                continue
+            skip = remedy(*(flag("skip", rule) for rule in in_order(rules)))
+            if flags.format != "long":
+                raise ValueError(
+                    f"{votes.name}: rows with {listing(rules)} may be no votes; leave them out "
+                    f"with {skip}, or count them with {remedy('--format long')}"
+                )
+            notes.append(f"rows with {listing(rules)} count as votes; {skip} leaves them out")
+    return notes
+
+
+def check_contents(votes: Responses, flags: Flags) -> None:
+    """An id stands for one text or image, and a tool has not given one of those two ids."""
+    layout = votes.layout
+    is_in_slots = any("*" in path or path == HEADER for path in layout.item)
+    if not layout.content or is_in_slots or flags.confirms:
+        return
+    content = votes.read(lambda source: source.joined(layout.content))
+    is_filled = content.where(bool)
+    votes, content = votes.only(is_filled), content.renamed(without_upload_prefix).take(is_filled)
+
+    is_mixed = varies(content.codes, votes.item.codes)
+    if is_mixed.any():
+        first = int(is_mixed.argmax())
+        wider = [*layout.item, *_telling(votes, groups(votes.item.codes, content.codes), True)]
+        as_one = [flag("format", layout.format), flag("item", layout.item)]
+        raise ValueError(
+            f"{votes.place(first)}: the item {show(votes.item[first])} has more than one "
+            f"{listing(layout.content)}; tell them apart with {remedy(flag('item', wider))}, or "
+            f"count them as one with {remedy(*as_one)}"
+        )
+    is_posted_again = varies(votes.item.codes, content.codes)
+    if layout.marks and not flags.item and is_posted_again.any():
+        first = int(is_posted_again.argmax())
+        raise ValueError(
+            f"{votes.place(first)}: {show(content[first])} comes under more than one id; make them "
+            f"one item with {remedy(flag('item', _telling(votes, content.codes, False)))}, or keep "
+            f"them apart with {remedy(flag('item', layout.item))}"
+        )
+
+
+def _telling(votes: Responses, content: np.ndarray, with_id: bool) -> Sequence[str]:
+    """One path that tells the contents apart, alone or with the id; or else all of theirs."""
+    starts = tuple(f"{path}." for path in votes.layout.content)
+    paths = [path for path in paths_in(votes.table) if f"{path}.".startswith(starts)]
+    for path in paths:
+        values = votes.at(path)
+        if any(map(UPLOAD_PREFIX.search, values.names)):
+            path, values = UPLOAD, votes.at(UPLOAD)
+        ids = groups(votes.item.codes, values.codes) if with_id else values.codes
+        if not varies(content, ids).any():
+            return [path]
+    return paths
+
+
+def check_grid(votes: Responses, flags: Flags, classes: Classes) -> None:
+    """Each column that was taken for a worker's, or an item's, holds labels."""
+    layout = votes.layout
+    takes_all = layout.label == ("*",) and not (flags.label or layout.count or flags.worker == "*")
+    if not takes_all or flags.format in ("cleanlab", "matrix"):
+        return
+    _check_not_counts(votes, flags)
+    header = votes.at(HEADER)
+    strays = [title for title in header.names if _NOT_A_WORKER.fullmatch(title_key(title))]
+    if not classes.names:
+        strays += _sharing_no_labels(header, votes.label.renamed(spelling), classes)
+    if strays:
+        others = [title for title in compact(header).names if title not in strays]
+        columns = flag("label", others or compact(header).names)
+        shape = "transposed" if HEADER in layout.item else "wide"
+        ids = "--worker" if HEADER in layout.item else "--item"
+        raise ValueError(
+            f"{votes.name}: {listing(strays)} may hold no votes, to judge by the title or the "
+            f"cells; name the columns that do, as in {remedy(flag('format', shape), columns)}, "
+            f"and any ids with {ids}"
+        )
+
+
+def _check_not_counts(votes: Responses, flags: Flags) -> None:
+    table = votes.table
+    is_unsaid = not flags.format and votes.layout.format == "cleanlab" and not table.is_array
+    is_full = (
+        len(votes) == len(table) * len(compact(votes.at(HEADER)).names) if is_unsaid else False
+    )
+    if is_full and all(spelling(text).isdecimal() for text in compact(votes.label).names):
+        as_counts = remedy("--format counts", flag("item", votes.layout.item))
+        raise ValueError(
+            f"{votes.name} holds whole numbers without a gap; pass {remedy('--format cleanlab')} "
+            f"if each column is an annotator, or {as_counts} if each is a class"
+        )
+
+
+def _sharing_no_labels(header: Column, label: Column, classes: Classes) -> list[str]:
+    """The columns whose labels no other has: all of them, or most of many."""
+    is_answer = label.where(lambda text: text and text not in map(spelling, classes.missing))
+    cells = np.unique((header.codes * np.int64(len(label.names)) + label.codes)[is_answer])
+    column, code = np.divmod(cells, len(label.names))
+    n_labels = np.bincount(column)
+    n_own = np.bincount(column, np.bincount(code)[code] == 1)
+    is_stray = (n_own == n_labels) | ((n_own > n_labels / 2) & (n_own > _FEW / 2))
+    if np.count_nonzero(n_labels) < 2:
+        return []
+    return [header.names[index] for index in np.flatnonzero(is_stray & (n_labels > 0))]
+
+
+def check_one_row_each(votes: Responses) -> None:
+    """In a table of counts, no id has two rows."""
+    is_repeated = varies(votes.rows(), groups(votes.item.codes, votes.at(FILE).codes))
+    if is_repeated.any():
+        first = int(is_repeated.argmax())
+        raise ValueError(
+            f"{votes.place(first)}: the item {show(votes.item[first])} has another row of counts; "
+            f"add them up, or make each row an item with {remedy(flag('item', ROW))}"
+        )
+
+
+def check_label_varies(votes: Responses, unused: Sequence[str], classes: Classes) -> None:
+    """Workers differ on some item, or else no unused column looks more like their answers."""
+    if not unused or varies(votes.label.codes, votes.item.codes).any():
+        return
+    for title in unused:
+        values = compact(votes.at(title))
+        is_mixed = varies(values.codes, votes.item.codes)
+        could_be_labels = len(values.names) <= _FEW and title not in votes.layout.times
+        if classes.names:
+            could_be_labels = could_be_labels and classes.codes(values.names).min() >= 0
+        is_often_mixed = len(np.unique(votes.item.codes[is_mixed])) >= 3
+        if could_be_labels and is_often_mixed and varies(values.codes, votes.worker.codes).any():
+            raise ValueError(
+                f"{votes.name}: {listing(votes.layout.label)} never differs within an item, while "
+                f"{show(title)} does; say which holds the votes, with "
+                f"{remedy(flag('label', [title]))} or {remedy(flag('label', votes.layout.label))}"
+            )
+
+
+def check_single_labels(votes: Responses, labels: Collection[str], known: Collection[str]) -> None:
+    """No label is a span, a box, or several labels joined in one text."""
+    singles = set(map(spelling, [*labels, *known]))
+    for label in labels:
+        if isinstance(opened(label), list | dict):
+            raise _has_parts(votes, label)
+        for mark in (mark for mark in "|;#,\n" if mark in label):
+            are_known = [spelling(part) in singles for part in label.split(mark)]
+            if all(are_known) or (mark in "|;#" and any(are_known)):
+                raise ValueError(
+                    f"{_first(votes, label)} may be several labels; read them as check-boxes with "
+                    f"{remedy(flag('split', mark), '--questions all')}, or list it in --classes"
+                )
+
+
+def _has_parts(votes: Responses, label: str) -> ValueError:
+    start = votes.layout.label[0].partition("*")[0]
+    below = [path for path in paths_in(votes.table) if path.startswith(start)]
+    below = [path for path in below if path not in (start, *votes.table.titles)]
+    way = f"--label takes a part: {in_full(below)}" if below else "spans and boxes are not read"
+    if len(below) == 1:
+        way = f"pass {remedy(flag('label', below))}"
+    return ValueError(f"{_first(votes, label)} is no class, as it has parts; {way}")
+
+
+def check_found_classes(
+    votes: Responses, class_of: Mapping[str, str], classes: Classes, question: str
+) -> None:
+    """Without `--classes`: the labels are neither free text, nor gaps, nor open to two readings."""
+    names = in_order(set(class_of.values()))
+    if len(names) > 2 * _FEW and len(votes) < 2 * len(names):
+        raise ValueError(
+            f"{votes.name}: {len(votes):,} votes have {len(names):,} different labels, such as "
+            f"{listing(names, 3)}, which looks like free text or ids; name another column in "
+            "--label, or other questions in --questions, or list the classes in --classes"
+        )
+    check_single_labels(votes, class_of, ())
+
+    def declaring(chosen: Collection[str]) -> str:
+        alone = flag("questions", [question]) if question else ""
+        return remedy(alone, flag("classes", in_order(chosen)))
+
+    grades = [name for name in names if NUMBER.fullmatch(name) and name != "-1"]
+    others = [name for name in names if name not in grades]
+    are_grades = len(grades) > len(others) and not any(name.startswith("-") for name in grades)
+    if odd := others if are_grades else list(filter(is_gap, names)):
+        label = next(label for label, name in class_of.items() if name == odd[0])
+        as_missing = remedy(flag("missing", [*classes.missing, *odd]))
+        raise ValueError(
+            f"{_first(votes, label)} may mean no answer; skip it with {as_missing}, or keep it as "
+            f"a class with {declaring(names)}"
+        )
+    if twins := _twins(votes, class_of):
+        apart = {*names, *(label for pair in twins for label in pair)}
+        as_one = apart - {other for _, other in twins}
+        raise ValueError(
+            f"{votes.name}: {show(twins[0][0])} and {show(twins[0][1])} may be one class or two; "
+            f"keep them apart with {declaring(apart)}, or merge them with {declaring(as_one)}"
+        )
+
+
+def _twins(votes: Responses, class_of: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Numbers like 1.1 and 1.10, and labels like A and a if several workers each use both."""
+    twins = []
+    first_of: dict[float, str] = {}
+    for name in dict.fromkeys(class_of.values()):
+        if NUMBER.fullmatch(name) and len(name) < 16:
+            twins.append((first_of.setdefault(float(name), name), name))
+    for label, name in class_of.items():
+        if (
+            label != name
+            and label.lower() == name.lower()
+            and name.lower() not in ("true", "false")
+        ):
+            users = [votes.worker.codes[votes.label.where(text.__eq__)] for text in (name, label)]
+            if len(np.intersect1d(*users)) > 1:
+                twins.append((name, label))
+    return [(one, other) for one, other in twins if one != other]
+
+
+def _first(votes: Responses, label: str) -> str:
+    """Where a label first occurs, and the label."""
+    return f"{votes.place(int(votes.label.where(label.__eq__).argmax()))}: {show(label)}"
+
+
+def unknown_label(votes: Responses, label: str, classes: Classes) -> ValueError:
+    """The error for a label outside the declared classes."""
+    check_single_labels(votes, [label], classes.names)
+    as_missing = remedy(flag("missing", [*classes.missing, label]))
+    return ValueError(
+        f"{_first(votes, label)} is not among the classes {listing(classes.names, 10)}; skip it "
+        f"with {as_missing}, or all such labels with {remedy('--skip-others')}"
+    )
