@@ -14,8 +14,8 @@ from ldlcc_ref.paper.checks import Ints
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 LONG_NUMBER = 10**15  # from here on, a float or a spreadsheet may have rounded a whole number
-_WIDEST_NUMBER = 100  # digits; longer runs in a name are ordered as text
-_DIGITS = re.compile(r"0*([0-9]+)")
+_DIGITS = re.compile(r"[0-9]+")
+_LENGTH_MARKS = {length: "0" + chr(length) for length in range(100)}  # longer runs sort as text
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,]0")
 
 
@@ -35,12 +35,9 @@ def text_key(text: str) -> str:
 def natural_order(names: Sequence[str]) -> list[int]:
     """The positions that sort `names`: numbers by value, then text with `w2` before `w10`."""
     keys = list(map(_sort_key, names))
-    numbers, words = [], []
-    for position in sorted(range(len(names)), key=names.__getitem__):  # settles `007` and `7`
-        if isinstance(keys[position], float):
-            numbers.append(position)
-        else:
-            words.append(position)
+    by_spelling = sorted(range(len(names)), key=names.__getitem__)  # settles `007` and `7`
+    numbers = [position for position in by_spelling if isinstance(keys[position], float)]
+    words = [position for position in by_spelling if isinstance(keys[position], str)]
     return sorted(numbers, key=keys.__getitem__) + sorted(words, key=keys.__getitem__)
 
 
@@ -50,8 +47,8 @@ def _sort_key(name: str) -> Any:
 
 def _with_length(number: re.Match[str]) -> str:
     """A number's digits after their count, so that the order of text is that of numbers."""
-    digits = number[1]
-    return f"0{chr(min(len(digits), _WIDEST_NUMBER))}{digits}"
+    digits = number[0].lstrip("0")
+    return _LENGTH_MARKS.get(len(digits), "0\xff") + digits
 
 
 def is_missing(value: Any) -> bool:

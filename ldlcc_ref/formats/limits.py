@@ -8,6 +8,7 @@ MAX_LINE = 8_000_000  # bytes, in a table or JSON Lines
 MAX_DEPTH = 100  # levels of lists and objects inside each other
 MAX_COUNTED = 10_000_000  # the sum of a table of counts
 MAX_CELLS = 250_000_000  # where a tiny file can stand for many: Parquet, JSON, sparse data
+MAX_EMPTY_CELLS = 5_000_000  # up to the last filled row and column of a sheet
 MAX_UNPACKED = 2**30  # bytes from one gzip file, zip file, workbook or pipe
 
 

@@ -28,7 +28,12 @@ from ldlcc_ref.formats.table import (
 )
 from ldlcc_ref.names import text_key
 
-ROWS = [["item", "worker", "label"], ["007", "Zoé", "café"], ["8", "bea", ""], ["9", "cy", "thé"]]
+ROWS = [
+    ["item", "worker", "label"],
+    ["007", "Jürgen", "café"],
+    ["8", "bea", ""],
+    ["9", "cy", "thé"],
+]
 COLUMNS = {title: cells for title, *cells in zip(*ROWS, strict=True)}
 RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
 CLEAN = "".join(",".join(row) + "\n" for row in ROWS)
@@ -93,6 +98,8 @@ WAYS = {
     "titles": "Round 2\nSaved by,ada\n\n" + CLEAN,
     "padded titles": "Round 2,,\nSaved by,ada,\n,,\n" + CLEAN,
     "comment": "# saved on Monday, at noon, by ada\n" + CLEAN,
+    "Markdown's rule": CLEAN.replace("007", "---,---,---\n007").replace(",", " | "),
+    "a survey's questions": CLEAN.replace("007", 'Which?,Who?,What?\n"{""ImportId"": 1}",,\n007'),
     "repeated header": CLEAN.replace("8,", "\ufeffitem,worker,label\n8,"),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
@@ -189,6 +196,7 @@ def test_a_folder_gives_its_data_files_with_their_partitions(saved, tmp_path):
     saved(CLEAN, "question=tree/ada.csv")
     saved(gzip.compress(CLEAN.encode()), "question=vine/bea.csv.gz")
     saved("x", "notes.md")
+    saved("", "z.jsonl")
     first, second = open_tables(tmp_path)
     assert (second.path.parent.name, second.path.stem) == ("question=vine", "bea")
     assert second.column(second.find("question")).names == ["vine"]
@@ -203,7 +211,7 @@ def test_standard_input(monkeypatch):
 
 
 def test_an_encoding_is_named_and_can_be_given(saved):
-    assert "read as cp1252" in open_table(saved(WAYS["cp1252"])).notes[0]
+    assert "read as cp1252, as in 'Jürgen'" in open_table(saved(WAYS["cp1252"])).notes[0]
     assert rows_of(saved("a,b\nżółć,1".encode("cp1250")), encoding="cp1250")[1] == ["żółć", "1"]
     assert rows_of(saved(CLEAN), encoding="cp1250") == ROWS
 
@@ -220,6 +228,26 @@ def test_a_workbook_is_read_as_it_is_shown(saved):
     assert [table.is_stored_as_text(row, 1) for row in (0, 1)] == [False, True]
     with pytest.raises(ValueError, match="'votes', 'other'.*--sheet"):
         open_table(path)
+
+
+def test_a_formula_without_a_value_is_noted(saved):
+    path = saved(workbook(change=lambda book, page: page.write_formula("C3", "=C2", None, "")))
+    assert "formulas without a value" in open_table(path).notes[0]
+
+
+def test_rows_may_stop_short_of_mturks_last_columns(saved):
+    assert rows_of(saved('"a","b","Approve","Reject"\n"1;","2"\n"3;","4"'))[1] == [
+        "1;",
+        "2",
+        "",
+        "",
+    ]
+
+
+def test_a_long_cell_is_read_and_the_limit_of_csv_is_left_alone(saved):
+    before = csv.field_size_limit()
+    assert rows_of(saved("a,b\n1," + "x" * 200_000))[1][1] == "x" * 200_000
+    assert csv.field_size_limit() == before
 
 
 def test_arff_dense_and_sparse(saved):
@@ -241,6 +269,7 @@ DAMAGE = {
     "line 3: a quote is not closed": 'a,b\n1,2\n1,"2\n3,4\n',
     "line 2: a quoted cell seems to hold whole rows": 'a,b,c\n1,"x,3\n2,y",4\n',
     "line 2 has a NUL|line 2 is not": "item,label\ncat\0,dog\n",
+    "line 5 is not utf-8": CLEAN.encode() + "1,Jürgen,café".encode("cp1252"),
     "line 2: not valid JSON at the end": '{"a": 1}\n{"a":',
     "the key 'a' twice": '[{"a": 1, "a": 2}]',
     "record 2 is not a JSON object": '[{"a": 1}, 2]',
@@ -254,7 +283,7 @@ DAMAGE = {
     "limit of 100,000 columns": "a," * (limits.MAX_COLUMNS + 1),
     "limit of 100 levels": '[{"a":' + "[" * 5000,
     "limit of 250,000,000 cells": json.dumps([{str(key): 1} for key in range(16_000)]),
-    "limit exceeded": workbook(change=lambda book, page: page.write("XFD1048576", "x")),
+    "column XFD and row 600, past": workbook(change=lambda book, page: page.write("XFD600", "x")),
 }
 
 
@@ -272,6 +301,11 @@ def test_unpacking_stops_at_its_limit(saved, monkeypatch, way):
     monkeypatch.setattr(sources, "MAX_UNPACKED", 20)
     with pytest.raises(ValueError, match="limit of 20 unpacked bytes"):
         open_table(saved(WAYS[way]))
+
+
+def test_a_cell_has_one_limit_in_every_format():
+    with pytest.raises(ValueError, match="row 1: a cell is above the limit"):
+        open_table({"a": ["", "x" * (limits.MAX_CELL + 3)]}).column(0)
 
 
 def test_columns_are_found_by_title():
@@ -307,7 +341,7 @@ def numbers(saved, cells, separator=","):
         (["1.234", "NA", "−2"], ";", [1.234, np.nan, -2]),
         (["1,5", "1.234", "1 234,5"], ",", [1.5, 1234, 1234.5]),
         (["1,234.5", "1,234"], ",", [1234.5, 1234]),
-        (["1,234", "2"], ";", [1.234, 2]),
+        (["1,234", "0,5"], ";", [1.234, 0.5]),
         (["TRUE", "false"], ",", [1, 0]),
         (["[1, 2]", "", "[3. 4.]"], ",", [[1, 2], [np.nan, np.nan], [3, 4]]),
     ],
@@ -323,12 +357,18 @@ def test_numbers_as_people_write_them(saved, cells, separator, expected):
         (["1", "tall", "3"], "is not a number"),
         (["1.5", "2,5", "3.5"], "is not a number"),
         (["1", "inf"], "is infinite"),
-        (["[1, 2]", "[1]"], "has 1 numbers? where"),
+        (["[1, 2]", "[1]"], "has 1 number where"),
     ],
 )
 def test_unclear_numbers_are_refused(saved, cells, cause):
     with pytest.raises(ValueError, match=f"line 3: .* in column 'x' {cause}"):
         numbers(saved, cells)
+
+
+def test_one_column_shows_the_decimal_mark_of_a_file(saved):
+    table = open_table(saved("a;b;c;d\n1.234;0,5;1,234;2.5\n950;1;2;3\n"))
+    found = [numbers_in(table, index).tolist() for index in range(4)]
+    assert found == [[1234, 950], [0.5, 1], [1.234, 2], [2.5, 3]]
 
 
 def test_text_is_no_number(saved):

@@ -241,9 +241,9 @@ def test_a_terminal_is_sent_no_escape_sequence(monkeypatch):
 def test_any_text_reads_back_exactly(tmp_path_factory, suffix, texts):
     path = tmp_path_factory.mktemp("out") / f"out.{suffix}"
     numbers = np.arange(len(texts)) + 0.5
-    write_table(path, {"item": texts, "label": texts[::-1], "x": numbers})
+    write_table(path, {"item": texts, **dict.fromkeys("uvwxyz", numbers)})
     table = open_table(path)
-    assert table.titles == ["item", "label", "x"]
+    assert table.titles == ["item", *"uvwxyz"]
     assert table.column(0, exact=True).cells() == texts
     assert table.column(2).cells() == list(map(str, numbers))
 

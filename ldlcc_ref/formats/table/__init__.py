@@ -72,7 +72,7 @@ def open_tables(
             tables += [_file_table(file, encoding, sheet, has_header) for file in files_at(source)]
         else:
             tables.append(open_table(source, name=name))
-    return tables
+    return [table for table in tables if table.titles] or tables  # such as an idle worker's `[]`
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:

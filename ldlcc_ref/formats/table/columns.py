@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ldlcc_ref.formats.limits import check_size
+from ldlcc_ref.formats.limits import MAX_CELL, check_size
 from ldlcc_ref.formats.table.cells import NESTED, cell_text, unguard
 from ldlcc_ref.messages import listing, show
 from ldlcc_ref.names import coded, text_key
@@ -93,7 +93,7 @@ class Table:
     path: PurePath | None = None  # None in memory
     notes: list[str] = field(default_factory=list)
     is_guarded: bool = False  # whether text may have our guard against formulas
-    has_decimal_commas: bool = False  # how to read `1,234`: semicolons part the cells
+    has_decimal_commas: bool = False  # some cell is like `0,5`, so `1.234` is in thousands
     is_array: bool = False  # whether rows are known only by their position
     matrix: NDArray[Any] | None = None  # the whole, if it came as an array of numbers
     mapping: Mapping[Any, Any] | None = None  # the whole, if it came as a dict or a JSON object
@@ -188,7 +188,14 @@ class Table:
 
     def _written(self, index: int) -> tuple[Column, list[Any]]:
         if index not in self._coded:
-            self._coded[index] = _code(self.cells[index])
+            column, values = _code(self.cells[index])
+            longest = max(column.names, key=len, default="")
+            if len(longest) > MAX_CELL + 2 and longest[0] not in "[{":
+                raise ValueError(
+                    f"{self.place(column.cells().index(longest))}: a cell is above the limit of "
+                    f"{MAX_CELL:,} characters; shorten it, or drop that column"
+                )
+            self._coded[index] = column, values
         return self._coded[index]
 
 
@@ -218,9 +225,10 @@ def _code(cells: Any) -> tuple[Column, list[Any]]:
         column = Column.of(cells)
         return column, column.names
     if len(kinds - {str, type(None)}) > 1 or _holds_nested(kinds):
-        codes, values = np.arange(len(cells)), list(cells)  # as keys, True and 1 would be one
+        rows: Ints = np.arange(len(cells))  # as keys, True and 1 would be one
+        values = list(cells)
     else:
-        codes, values = coded(cells)
+        rows, values = coded(cells)
     texts = Column.of(map(cell_text, values))
     value_of = dict(zip(texts.codes.tolist(), values, strict=True))
-    return texts.take(codes), list(value_of.values())
+    return texts.take(rows), list(value_of.values())

@@ -15,14 +15,21 @@ from ldlcc_ref.formats.table.sources import File, lines_of
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as a comma may be a decimal comma
 _SEP_LINE = re.compile(rb'"?sep=([,;|\t ])"?[,;\t ]*[\r\n]', re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(rb'[;|\t] ?"?-?(0,\d+|\d+,(\d\d?|\d{4,}))"? ?[;|\t\r\n]')
 _LINE_END = re.compile(r"\r\n?|\n")
 _STRAY_QUOTE = re.compile(rb'"(?<![^\t\r\n]")(?!(?:[^"\t\r\n]|"")*+"(?![^\t\r\n]))')
 
 
 def delimited_table(file: File, has_header: bool) -> Table:
     """The table in a file of UTF-8 text."""
-    # The limit is shared by all who use csv, so it is only ever raised. The guard takes two.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL + 2))
+    callers_limit = csv.field_size_limit(MAX_CELL + 2)  # with room for the formula guard
+    try:
+        return _read(file, has_header)
+    finally:
+        csv.field_size_limit(callers_limit)
+
+
+def _read(file: File, has_header: bool) -> Table:
     lines: Iterable[str] = lines_of(file)
     if declared := _SEP_LINE.match(file.data):
         separator = declared[1].decode()
@@ -32,7 +39,7 @@ def delimited_table(file: File, has_header: bool) -> Table:
     quoting = csv.QUOTE_NONE if separator == "\t" and _has_plain_quotes(file) else csv.QUOTE_MINIMAL
     reader = _reader(lines, separator, quoting=quoting, strict=True)
     table = table_of_rows(file.name, "line", _blocks(file.name, reader, separator), has_header)
-    table.has_decimal_commas = separator == ";"
+    table.has_decimal_commas = separator != "," and bool(_DECIMAL_COMMA.search(file.data[: 2**16]))
     return table
 
 
@@ -49,7 +56,8 @@ def _separator(file: File) -> str:
     def rows_alike(separator: str) -> int:
         widths: Counter[int] = Counter()
         with suppress(csv.Error):  # reported, with its line, if this separator wins
-            widths.update(len(row) for row in _reader(head, separator) if len(row) > 1)
+            rows = _reader(head, separator, strict=separator != "\t")
+            widths.update(len(row) for row in rows if len(row) > 1)
         return max(widths.values(), default=0)
 
     best = max(_SEPARATORS, key=rows_alike)
@@ -104,4 +112,6 @@ def _starts(name: str, first: int, rows: list[Row], separator: str) -> list[int]
 def _are_whole_rows(lines: list[str], width: int, separator: str) -> bool:
     """Whether each line would be a full row but for two stray quotes. Prose has `, `."""
     widths = {1 + line.count(separator) - line.count(separator + " ") for line in lines}
-    return width > 1 and widths == {width}
+    if width == 1 or widths != {width}:
+        return False
+    return all(2 * sum(map(bool, line.split(separator))) > width for line in lines)

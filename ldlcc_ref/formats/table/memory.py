@@ -29,7 +29,7 @@ def memory_table(name: str, source: Any) -> Table:
         table = _columns_table(name, list(source.items()))
         table.mapping = source
         return table
-    if hasattr(source, "columns"):
+    if hasattr(source, "__len__") and hasattr(source, "columns"):
         return _columns_table(name, _frame_columns(source))
     if index := _pandas_index(source):
         return _columns_table(name, [*index, (source.name or "value", source)])

@@ -9,7 +9,7 @@ import numpy as np
 
 from ldlcc_ref.formats.table.cells import LISTS, cell_text, is_gap
 from ldlcc_ref.formats.table.columns import Column, Table
-from ldlcc_ref.messages import show
+from ldlcc_ref.messages import counted, show
 from ldlcc_ref.paper.checks import Floats
 
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf}
@@ -28,7 +28,7 @@ def numbers_in(table: Table, index: int, required: bool = False) -> Floats | Non
 
     None if most of its cells are no numbers, unless they are `required` to be.
     """
-    numbers = _plain_numbers(table.cells[index])
+    numbers = _plain_numbers(table.cells[index], table.has_decimal_commas)
     if numbers is None and table.is_nested(index):
         numbers = _vectors(table, index)
     if numbers is None:
@@ -39,21 +39,25 @@ def numbers_in(table: Table, index: int, required: bool = False) -> Floats | Non
     return numbers
 
 
-def _plain_numbers(cells: Any) -> Floats | None:
+def _plain_numbers(cells: Any, has_decimal_commas: bool = False) -> Floats | None:
     """The numbers, if NumPy reads them as they are. float32 stays float32."""
     if not isinstance(cells, np.ndarray):
         cells = list(cells)
         with suppress(TypeError):  # not all are text
-            if "_" in "".join(cells):  # Python would read 1_2 as 12
+            text = "".join(cells)
+            if "_" in text or (has_decimal_commas and "." in text):  # Python reads 1_2 as 12
                 return None
-            cells = [cell or "nan" for cell in cells] if "" in cells else cells
+            if has_decimal_commas:
+                cells = [cell.replace(",", ".") for cell in cells]
+            if "" in cells:
+                cells = [cell or "nan" for cell in cells]
     first = cells[0] if isinstance(cells, list) and cells else cells
     kind = getattr(first, "dtype", np.dtype(float))
     if kind.kind in "mMc":
         return None
     try:
         is_narrow = kind.kind == "f" and kind.itemsize <= 4
-        numbers = np.asarray(cells, np.float32 if is_narrow else np.float64)
+        numbers: Floats = np.asarray(cells, np.float32 if is_narrow else np.float64)
     except (ValueError, TypeError, OverflowError):
         return None
     return numbers if numbers.ndim == 1 or (numbers.ndim == 2 and numbers.shape[1]) else None
@@ -79,7 +83,7 @@ def _vectors(table: Table, index: int) -> Floats | None:
     numbers = np.full((len(table), len(first)), np.nan, first.dtype)
     for row, vector in vectors.items():
         if len(vector) != len(first):
-            cause = f"has {len(vector)} numbers where the first has {len(first)}"
+            cause = f"has {counted(len(vector), 'number')} where the first has {len(first)}"
             raise _bad_cell(table, index, row, f"{cause}; make them alike, or drop the column")
         numbers[row] = vector
     return numbers
@@ -89,8 +93,9 @@ def _written_numbers(table: Table, index: int, required: bool) -> Floats | None:
     """The numbers under the one decimal mark, point or comma, that all the cells allow."""
     column = Column.of(map(cell_text, table.cells[index]))
     texts = [unicodedata.normalize("NFKC", name).strip().lower() for name in column.names]
-    gaps = np.array([is_gap(name.strip()) for name in column.names], bool)[column.codes]
-    readings = [np.array([_number(text, mark) for text in texts])[column.codes] for mark in ".,"]
+    gaps = column.where(lambda name: is_gap(name.strip()))
+    marks = ",." if table.has_decimal_commas else ".,"  # the first wins if both fit
+    readings = [np.array([_number(text, mark) for text in texts])[column.codes] for mark in marks]
     best, other = sorted(readings, key=lambda numbers: np.isnan(numbers).sum())
     is_stray = np.isnan(best) & ~gaps
     if is_stray.any():
@@ -98,16 +103,11 @@ def _written_numbers(table: Table, index: int, required: bool) -> Floats | None:
             return None
         cause = "is not a number like the others; correct it, or drop the column"
         raise _bad_cell(table, index, int(is_stray.argmax()), cause)
-    differs = (best != other) & ~gaps
-    if np.isnan(other).sum() > gaps.sum() or not differs.any():
-        return best
-    row = int(differs.argmax())
-    if "," not in column[row]:  # as in a column without gaps
-        return best
-    if table.has_decimal_commas:
-        return other
-    cause = "may have a decimal comma or a comma between thousands; write it without a comma"
-    raise _bad_cell(table, index, row, cause)
+    is_unclear = (best != other) & column.where(lambda name: "," in name)
+    if is_unclear.any() and not np.isnan(other[~gaps]).any() and not table.has_decimal_commas:
+        cause = "may have a decimal comma or a comma between thousands; write it without a comma"
+        raise _bad_cell(table, index, int(is_unclear.argmax()), cause)
+    return best
 
 
 def _number(text: str, mark: str) -> float:

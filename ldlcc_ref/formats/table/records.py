@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ldlcc_ref.formats.table.cells import parse_json
@@ -25,17 +26,18 @@ def json_table(file: File) -> Table:
     """A row for each line of JSON Lines or entry of a list, or one row for a single object."""
     is_named_lines = file.path.suffix.lower() in _LINES_SUFFIXES
     if _SECOND_RECORD.match(file.data) or (is_named_lines and file.data[:1] != b"["):
-        lines, records = [], []
-        for line, text in enumerate(lines_of(file), 1):
-            if not text.isspace():
-                lines.append(line)
-                records.append(_parsed(file.name, text, line))
-        return _records_table(file.name, records, lines, "line")
+        return _records_table(file.name, _parsed_lines(file), "line")
     whole = _parsed(file.name, file.data.decode())
     if isinstance(whole, dict):
         return object_table(file.name, whole)
     records = whole if isinstance(whole, list) else [whole]
-    return _records_table(file.name, records, range(1, len(records) + 1), "record")
+    return _records_table(file.name, enumerate(records, 1), "record")
+
+
+def _parsed_lines(file: File) -> Iterator[tuple[int, Any]]:
+    for line, text in enumerate(lines_of(file), 1):
+        if not text.isspace():
+            yield line, _parsed(file.name, text, line)
 
 
 def _parsed(name: str, text: str, line: int = 0) -> Any:
@@ -52,12 +54,22 @@ def _parsed(name: str, text: str, line: int = 0) -> Any:
         raise ValueError(f"{name}, line {line}: {error}" if line else f"{name}: {error}") from None
 
 
-def _records_table(name: str, records: list[Any], lines: Sequence[int], unit: str) -> Table:
-    for line, record in zip(lines, records, strict=True):
+def _records_table(name: str, numbered: Iterable[tuple[int, Any]], unit: str) -> Table:
+    seen: dict[str, str] = {}
+
+    def shared(value: Any) -> Any:
+        """Text that recurs is held once, which halves the memory."""
+        return seen.setdefault(value, value) if type(value) is str else value
+
+    lines = array("i")
+    records = []
+    for line, record in numbered:
         if not isinstance(record, dict):
             raise ValueError(
                 f"{name}, {unit} {line} is not a JSON object; write each row with its titles, "
                 'like {"item": "a", "worker": "w", "label": "cat"}'
             )
+        lines.append(line)
+        records.append({shared(key): shared(value) for key, value in record.items()})
     columns = record_columns(name, records)
     return Table(name, list(map(str.strip, columns)), list(columns.values()), lines, unit)

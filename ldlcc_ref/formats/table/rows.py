@@ -1,5 +1,6 @@
 """From rows of text, as a CSV file or a workbook has them, to the table under their header."""
 
+import re
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -16,6 +17,7 @@ Row = list[str]
 Block = tuple[Sequence[int], list[Row]]  # rows, after the lines that they start on
 BLOCK_ROWS = 256  # few enough for the cache, and not to wake the garbage collector
 HEAD_ROWS = 50  # among which the header is
+_UNDER_HEADER = re.compile(r'[-: ]{9,}|\{"ImportId".*')  # Markdown's rule; Qualtrics' third row
 _OPTIONAL = ("", "approve", "reject")  # MTurk's rows stop short of the requester's two columns
 
 
@@ -30,6 +32,9 @@ def table_of_rows(name: str, unit: str, blocks: Iterator[Block], has_header: boo
     titles = list(map(unguard, header)) if has_header else list(map(str, range(len(header))))
     body = _Body(f"{name}, {unit}", header, has_header)
     start = top + 1 if has_header else 0
+    for position, row in enumerate(rows[top + 1 : top + 3], top + 1):
+        if has_header and _UNDER_HEADER.fullmatch("".join(row)):
+            start = position + 1
     for block in chain([(lines[start:], rows[start:])], blocks):
         body.add(*block)
     while not titles[-1] or not (has_header or _reach(header) == len(titles)):

@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 from typing import Any, TextIO
 
 from ldlcc_ref.formats.limits import MAX_LINE, MAX_UNPACKED
-from ldlcc_ref.messages import listing
+from ldlcc_ref.messages import listing, show
 
 PathLike = str | os.PathLike[str]
 ZIP_START = b"PK\3\4"
@@ -152,6 +152,8 @@ def as_utf8(file: File, encoding: str | None) -> bytes:
         sample, max_bytes=len(sample) + 1, include_encodings=_COMMON_ENCODINGS, compat_names=False
     )["encoding"]
     chosen = encoding if encoding and found not in _UNICODE else found or "utf-8"
+    if chosen == "cp1252" and not encoding and not data.decode(errors="ignore").isascii():
+        chosen = "utf-8"  # part of it is, so it is refused below as damaged
     try:
         data = data if chosen == "ascii" else data.decode(chosen).encode()
     except LookupError:
@@ -159,7 +161,7 @@ def as_utf8(file: File, encoding: str | None) -> bytes:
     except UnicodeError as error:
         raise ValueError(
             f"{name}, line {_line_at(data, getattr(error, 'start', 0))} is not {chosen} text; "
-            "save the data as CSV in UTF-8, or name the right encoding with --encoding"
+            "save the data as CSV in UTF-8, or name its encoding, such as --encoding cp1252"
         ) from None
     if b"\0" in data:
         raise ValueError(
@@ -167,7 +169,9 @@ def as_utf8(file: File, encoding: str | None) -> bytes:
             "or not text; export it again as CSV, or if it is UTF-16, pass --encoding utf-16-le"
         )
     if chosen not in ("ascii", "utf-8", "utf-8-sig"):
-        file.notes.append(f"{name} was read as {chosen}; if that is wrong, pass --encoding")
+        word = re.search(rb"[A-Za-z]{0,10}[\x80-\xff][A-Za-z\x80-\xff]{0,20}", data)
+        example = f", as in {show(word[0].decode(errors='ignore'))}" if word else ""
+        file.notes.append(f"{name} was read as {chosen}{example}; if wrong, pass --encoding")
     return data
 
 

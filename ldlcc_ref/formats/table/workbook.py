@@ -1,12 +1,12 @@
 """Workbooks, read with python-calamine and written with XlsxWriter."""
 
 import io
-import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ldlcc_ref.extras import import_extra
-from ldlcc_ref.formats.limits import check_size
+from ldlcc_ref.formats.limits import MAX_EMPTY_CELLS
 from ldlcc_ref.formats.table.cells import cell_text, guard, unguard
 from ldlcc_ref.formats.table.columns import Table
 from ldlcc_ref.formats.table.rows import BLOCK_ROWS, Block, table_of_rows
@@ -16,6 +16,10 @@ from ldlcc_ref.names import LONG_NUMBER
 
 WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls, or one with a password
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20, 2**14, 2**15 - 1  # Excel's limits
+_SHEET_PART = re.compile(r"xl/worksheets/[^/]+")
+_FILLED_COLUMN = re.compile(rb' r="([A-Z]{1,3})[0-9]++"[^<>/]*+>')
+_ROW_NUMBER = re.compile(rb' r="[A-Z]*([0-9]{1,9})')
+_NO_VALUE = re.compile(rb'(?<!"str")><f>[^<]*+</f>(<v ?/>|<v></v>)?</c>')
 
 
 def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
@@ -23,7 +27,7 @@ def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
     calamine = import_extra("python_calamine", "xlsx", f"reading {file.name}")
     with parsing(file.name, "a workbook"):
         if file.data.startswith(ZIP_START):
-            open_zip(file)
+            _inspect(file)
         book = calamine.load_workbook(io.BytesIO(file.data))
         if sheet is not None and sheet not in book.sheet_names:
             choice = f"give --sheet one of {listing(book.sheet_names)}"
@@ -46,6 +50,26 @@ def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
     return table
 
 
+def _inspect(file: File) -> None:
+    """Look for what calamine would not report. It takes memory for every cell up to the last."""
+    archive = open_zip(file)
+    for member in filter(_SHEET_PART.fullmatch, archive.namelist()):
+        xml = archive.read(member)
+        letters = max(set(_FILLED_COLUMN.findall(xml)), key=lambda a: (len(a), a), default=b"")
+        width = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+        last = _ROW_NUMBER.match(xml, xml.rfind(b' r="', 0, xml.rfind(b"</c>")))
+        if last and width * int(last[1]) > len(xml) + MAX_EMPTY_CELLS:
+            raise ValueError(
+                f"{file.name} reaches column {letters.decode()} and row {int(last[1])}, past the "
+                f"limit of {MAX_EMPTY_CELLS:,} empty cells; delete what lies outside the table"
+            )
+        if b"</f>" in xml and _NO_VALUE.search(xml):
+            file.notes.append(
+                f"{file.name}: formulas without a value were read as empty; "
+                "open and save the file in a spreadsheet"
+            )
+
+
 def _only_table(name: str, pages: list[Any]) -> Any:
     tables = [page for page in pages if page.width > 1 and page.height > 1]
     tables = tables or [page for page in pages if page.height] or pages[:1]
@@ -54,9 +78,7 @@ def _only_table(name: str, pages: list[Any]) -> Any:
             f"{name} has tables on the sheets {listing([page.name for page in tables])}; "
             "hide or delete all but one, or for votes, name their sheet with --sheet"
         )
-    page = tables[0]
-    check_size(name, page.total_height, page.total_width)
-    return page
+    return tables[0]
 
 
 def _fill_merged(rows: list[list[Any]], areas: list[Any]) -> None:
@@ -118,7 +140,7 @@ def workbook_bytes(
 
 def _is_exact_number(value: Any) -> bool:
     """Whether a workbook can hold `value` as a number, to its 16 digits."""
-    return type(value) in (int, float) and abs(value) < LONG_NUMBER and not math.isnan(value)
+    return type(value) in (int, float) and abs(value) < LONG_NUMBER
 
 
 def put(page: Any, row: int, column: int, text: str, format: Any = None) -> None:
