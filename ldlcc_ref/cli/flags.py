@@ -44,7 +44,7 @@ def names_in(text: str | None, encoding: str | None) -> list[str] | None:
 def add_item_flags(group: _ActionsContainer) -> None:
     flag = group.add_argument
     flag("--items", metavar="TABLE", help="a table with the item ids, such as the export")
-    flag("--show", metavar="A,B", help="the columns of that table to bring along")
+    flag("--show", metavar="A,B", action="append", help="the columns of that table to bring along")
     flag("--item", metavar="COLUMN", help="its column of ids, if that has no usual title")
 
 

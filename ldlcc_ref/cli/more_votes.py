@@ -6,6 +6,7 @@ import numpy as np
 
 from ldlcc_ref.cli import flags
 from ldlcc_ref.cli.terminal import say
+from ldlcc_ref.delivery.shown import beside, shown_columns
 from ldlcc_ref.downstream.next_votes import LEAST_GAIN, next_votes
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.writing import check_outputs, write_files
@@ -35,8 +36,12 @@ def more_votes(options: Namespace) -> None:
     table = long_table(tables)  # all questions share the budget
     chosen = next_votes(np.concatenate(trusted), table["votes"], options.budget)
     columns = rows_at(table, chosen.items) | {"gain": chosen.gain.round(4)}
-    write_files([(options.output, columns)], inputs=inputs)
+    shown, notes = shown_columns(
+        options.items, columns["item"], options.show, options.item, options.encoding
+    )
+    write_files([(options.output, columns | beside(columns, shown))], inputs=inputs)
 
+    say(*(f"note: {text}" for text in notes))
     if not len(chosen.items):
         say(
             f"More votes will no longer help: on no item should {1 / LEAST_GAIN:.0f} of them fix "

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from ldlcc_ref.cli import main
-from ldlcc_ref.cli.demo import _save
+from ldlcc_ref.cli.demo import save_job
 from ldlcc_ref.simulation import simulate_job
 
 
@@ -24,10 +24,9 @@ def ldlcc(capsys):
 
 
 @pytest.fixture
-def job(tmp_path, monkeypatch, capsys):
+def job(tmp_path, monkeypatch):
     """A working folder with a simulated votes.csv, features.csv and gold.csv of 150 items."""
-    simulated = simulate_job(n_items=150, n_workers=8, n_classes=3, n_features=4)
-    _save(simulated, tmp_path)
+    simulated = simulate_job(n_items=150, n_workers=8, n_classes=3, n_features=4, votes_per_item=3)
+    save_job(simulated, tmp_path)
     monkeypatch.chdir(tmp_path)
-    capsys.readouterr()
     return simulated

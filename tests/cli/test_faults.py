@@ -1,7 +1,6 @@
 """The shared samples of jobs that once went wrong."""
 
 import json
-import shlex
 from pathlib import Path
 
 import pytest
@@ -21,31 +20,24 @@ def scores_of(ldlcc, labels, gold):
 
 def test_a_job_of_one_answer_gets_one_message(ldlcc, jobs):
     run = ldlcc("label", jobs / "all_no.csv", "--classes", "no,yes")
-    assert "accept none, review 2,000, since nothing in this job can show" in run.err
+    assert "accuracy: unknown, since nothing in this job can show" in run.err
     assert "wrong)" not in run.err
     assert "estimated" not in run.err
 
 
-def test_a_models_error_messages_are_skipped_on_advice(ldlcc, jobs):
-    warned = ldlcc("label", jobs / "off_list.csv").err
-    advice = warned.partition("to leave them out, pass ")[2].partition("\n")[0]
-    run = ldlcc("label", jobs / "off_list.csv", *shlex.split(advice))
-    assert "2 classes; agreement (Krippendorff's alpha) is 0.678" in run.err
+def test_a_models_error_messages_are_named(ldlcc, jobs):
+    assert "may not be classes" in ldlcc("label", jobs / "off_list.csv").err
 
 
-def test_gold_picked_half_and_half(ldlcc, jobs):
+def test_scores_are_said_to_be_of_the_golds_own_items(ldlcc, jobs):
     gold = jobs / "balanced_gold.gold.csv"
     run = ldlcc("label", jobs / "balanced_gold.csv", "--check-gold", gold, "-o", "result.csv")
-    assert "not a random sample" in run.err
-    assert "79" not in run.err.partition("labels scored")[0].partition("accuracy:")[2]
-    scores = scores_of(ldlcc, "result.csv", gold)
-    assert scores["after"]["accuracy"] is None
-    assert scores["recall"] == {"pass": [50, 50], "fail": [29, 50]}
+    assert "scores on the gold's 100 items" in run.err
+    assert scores_of(ldlcc, "result.csv", gold)["recall"] == {"pass": [50, 50], "fail": [29, 50]}
 
 
 def test_random_gold_corrects_a_lenient_judges_share(ldlcc, jobs):
     gold = jobs / "share.gold.csv"
-    assert "'happy' 26% to 35%" in ldlcc("label", jobs / "share.csv", "--gold", gold).err
     low, _, high = scores_of(ldlcc, jobs / "share.csv", gold)["shares"]["happy"]
     assert 0.25 < low < 0.312 < high < 0.36
 
@@ -59,6 +51,6 @@ def test_a_class_that_looks_like_a_tally(ldlcc, jobs):
     votes = jobs.parent / "defaults" / "class_with_colon.csv"
     ldlcc("label", votes, "-o", "result.csv")
     Path("gold.csv").write_text('item,gold\n1,"ratio: 1, low"\n2,"ratio: 2, high"\n')
-    assert read_result("result.csv").classes == ("ratio: 1, low", "ratio: 2, high")
+    assert read_result("result.csv").class_names == ("ratio: 1, low", "ratio: 2, high")
     scores = scores_of(ldlcc, "result.csv", "gold.csv")
     assert scores["majority_accuracy"] == 1

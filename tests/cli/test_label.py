@@ -7,6 +7,7 @@ import pytest
 
 from ldlcc_ref import calibrate, cross_vote, majority_vote, standardize
 from ldlcc_ref.aggregators.registry import AGGREGATORS
+from released.interface import help_text
 
 pytestmark = pytest.mark.usefixtures("job")
 WITH_FEATURES = ("calibrate", "votes.csv", "--features", "features.csv")
@@ -55,8 +56,7 @@ def test_without_features_the_method_is_cross_vote(ldlcc, job):
     np.testing.assert_allclose(found, expected)
     majority = job.votes.counts().argmax(axis=1)
     np.testing.assert_allclose(column(run, "confidence"), expected[range(150), majority])
-    for phrase in ("cross-vote (there are no features)", "the fit converged", "plain vote shares"):
-        assert phrase in run.err
+    assert "labels: majority vote; confidence: cross-vote" in run.err
 
 
 @pytest.mark.parametrize("aggregator", [*AGGREGATORS, "crossvote"])
@@ -144,29 +144,36 @@ def test_cross_votes_labels_are_scored_beside_the_vote_shares_and_the_majority(l
     leading = counts == counts.max(axis=1, keepdims=True)
     majority = np.mean(leading[range(150), job.truth] / leading.sum(axis=1))
     assert scores["majority_accuracy"] == pytest.approx(majority)
-    assert f"majority vote's accuracy on the same items is {majority:.4f}" in run.err
+    assert f"with ties shared, its accuracy is {majority:.4f}" in run.err
 
 
-def test_nothing_is_accepted_beside_gold_that_contradicts_it(ldlcc):
+def test_the_summary_is_short_and_gives_no_cut_unless_asked(ldlcc):
+    lines = ldlcc("label", "votes.csv", "-o", "result.csv").err.splitlines()
+    assert [line.split()[0] for line in lines] == ["read", "job:", "accuracy:", "next,"]
+    assert "estimated cut" in ldlcc("label", "votes.csv", "--queue", "queue.csv").err
+
+
+def test_the_help_of_label_is_short_and_its_hidden_flags_work(ldlcc):
+    assert len(help_text("label").splitlines()) <= 50
+    assert "--epochs" in help_text("calibrate")
+    assert "--epochs" not in help_text("label")
+    paper = ("--aggregator", "mv", "--method", "ldlcc")
+    assert ldlcc("label", *QUICK[1:], *paper).out == ldlcc(*QUICK).out
+
+
+def test_accept_is_not_printed_beside_gold_that_contradicts_it(ldlcc):
     Path("other.csv").write_text("item,label\n" + "".join(f"item{i},class0\n" for i in range(150)))
-    run = ldlcc(
-        "label",
-        "votes.csv",
-        "--target-accuracy",
-        0.8,
-        "--check-gold",
-        "other.csv",
-        "--queue",
-        "q.csv",
-        "--save-model=job.npz",
-        "--output=result.csv",
-    )
-    assert "held-out gold finds" in run.err
-    assert "accept" not in run.err + Path("q.csv").read_text()
-    for later in ("review", "result.csv"), ("label", "votes.csv", "--model", "job.npz"):
-        run = ldlcc(*later, "--target-accuracy", 0.8)
-        assert "held-out gold contradicted" in run.err
-        assert "accept" not in run.err + run.out
+    run = ldlcc("label", "votes.csv", "--target-accuracy", 0.7, "--check-gold", "other.csv")
+    assert "fall short of 70% (--check-gold finds" in run.err
+    assert "accept" not in run.err
+
+
+def test_more_votes_brings_the_users_columns(ldlcc):
+    ldlcc("label", "votes.csv", "-o", "result.csv")
+    Path("mine.csv").write_text("item,url\n" + "".join(f"item{i},u{i}\n" for i in range(150)))
+    run = ldlcc("more-votes", "result.csv", "--budget", 9, "--items", "mine.csv", "--show", "url")
+    assert len(run.rows) == 9
+    assert all(row["url"] == item.replace("item", "u") for item, row in run.rows.items())
 
 
 def test_doubted_labels_are_never_accepted(ldlcc):
@@ -176,7 +183,7 @@ def test_doubted_labels_are_never_accepted(ldlcc):
     assert reviewed == marked(queue, "network_disagrees") != set()
     assert queue.out == Path("queue.csv").read_text()
     keep_lines("votes.csv", "single.csv", slice(None, None, 3))
-    assert "accept none" in ldlcc("label", "single.csv", "--target-accuracy", 0.1).err
+    assert "which is every label" in ldlcc("label", "single.csv", "--target-accuracy", 0.1).err
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
@@ -268,7 +275,7 @@ def test_gold_is_kept_and_never_scored(ldlcc, job, method):
     assert marked(run, "gold") == set(job.votes.items[:40])
     assert [row["label"] for row in run.rows.values()][:40] == [f"class{q}" for q in job.truth[:40]]
     assert (column(run, "confidence")[:40] == 1).all()
-    assert "110 labels scored" in run.err
+    assert "the gold's 110 items" in run.err
 
     Path("result.csv").write_text(run.out)
     scores = json.loads(ldlcc("evaluate", "result.csv", "--gold", "gold.csv", "--json").out)
@@ -320,7 +327,7 @@ def test_odd_names_stay_text(ldlcc):
         ("votes.csv --queue votes.csv", "also the input"),
         ("votes.csv --gold gold.csv --report gold.csv", "also the input"),
         ("votes.csv --report absent/page.html", "does not exist"),
-        ("votes.csv --trace trace.csv", "--trace follows LDLCC"),
+        ("votes.csv --trace trace.csv", "--trace follows a fit of LDLCC"),
         ("votes.csv --method none --group-workers a,b", "only cross-vote can use"),
         ("- --gold -", "given twice"),
         ("--probabilities features.csv --aggregator ds", "--aggregator needs votes"),

@@ -24,5 +24,5 @@ def test_ece_on_the_papers_sets(ldlcc, data_folder, tmp_path, name, before, afte
 def test_counts_after_equations_5_and_8(ldlcc, data_folder, name, high, kept):
     features = ["--features", data_folder / name / "features.csv", "--nominal", "codes"]
     run = ldlcc("calibrate", data_folder / name / "votes.csv", *features, "--no-learning")
-    assert f"refinement: {high} of" in run.err
+    assert f"; {high} of" in run.err
     assert f"and {kept} of those" in run.err

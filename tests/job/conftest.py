@@ -16,7 +16,7 @@ class Frames(SimpleNamespace):
 @pytest.fixture(scope="session")
 def frames():
     """A simulated job of 200 items as frames, with integer ids from 1000 and integer labels."""
-    job = simulate_job(n_items=200, n_workers=9, n_classes=3, n_features=3)
+    job = simulate_job(n_items=200, n_workers=9, n_classes=3, n_features=3, votes_per_item=3)
     codes, ids = job.votes, 1000 + np.arange(200)
     votes = pd.DataFrame({"task": ids[codes.item], "worker": codes.worker, "label": codes.label})
     features = pd.DataFrame(job.features.astype(float), columns=["x", "y", "z"])

@@ -1,68 +1,48 @@
 import numpy as np
 import pytest
 
-from ldlcc_ref.job.cut import Evidence, make_cut
-
-CONFIDENCE = np.repeat([0.99, 0.4], 100)
-NOBODY = np.zeros(200, bool)
+from ldlcc_ref.formats import Labels
+from ldlcc_ref.job.cut import cut_line, cut_of
 
 
-def cut_with(right, witness="check_gold", target=0.95, budget=None):
-    """The first `right` labels are right, and the others wrong."""
-    evidence = Evidence(witness, CONFIDENCE, (np.arange(200) < right).astype(float))
-    return make_cut(CONFIDENCE, NOBODY, target, budget, evidence=[evidence])
+def labels_with(status="ok", **fields):
+    """A hundred sure labels, and a hundred doubtful ones."""
+    return Labels(
+        items=tuple(map(str, range(200))),
+        class_names=("a",),
+        classes=("a",),
+        codes=np.zeros(200, int),
+        confidence=np.repeat([0.99, 0.4], 100),
+        table={"status": [status] * 200},
+        **fields,
+    )
 
 
-def cut_in_range(low, high):
-    return make_cut(CONFIDENCE, NOBODY, 0.95, None, range_of=lambda among: (low, high))
+def line_of(labels, target=0.95, budget=None, right=None, bounds=None):
+    correct = None if right is None else (np.arange(200) < right).astype(float)
+    return cut_line(labels, cut_of(labels, target, budget), correct, bounds)
 
 
-def test_a_range_that_straddles_the_target_is_called_too_wide():
-    wide = cut_in_range(0.801, 0.991)
-    assert "accept 100" in wide.line
-    assert "80% to 100% right (90% range), which is too wide" in wide.range_line
-    assert "too wide" not in cut_in_range(0.96, 1).range_line
+def test_gold_says_how_many_accepted_labels_were_right():
+    assert "accept 100 (--check-gold finds 95 of 100 right)" in line_of(labels_with(), right=95)
 
 
 @pytest.mark.parametrize(
-    ("cut", "witness"),
-    [
-        (cut_with(94), "check_gold"),
-        (cut_with(85, "gold"), "gold"),
-        (cut_in_range(0.7, 0.94), "range"),
-        (make_cut(CONFIDENCE, NOBODY, 0.5, None, withdrawn_by="gold"), "gold"),
-    ],
+    "evidence",
+    [{"right": 94}, {"bounds": (0.7, 0.94)}, {"right": 90, "target": None, "budget": 100}],
 )
-def test_contrary_evidence_withdraws_a_targets_cut(cut, witness):
-    assert "accept" not in cut.line + cut.range_line
-    assert "review 200" in cut.line
-    assert cut.queue.review.all()
-    assert cut.withdrawn_by == witness
+def test_accept_is_not_said_beside_evidence_against_it(evidence):
+    line = line_of(labels_with(), **evidence)
+    assert "accept" not in line
+    assert "the other 100 fall short" in line
 
 
-def test_an_objection_is_kept_for_later_cuts_even_if_this_one_accepts_nothing():
-    assert cut_with(110, target=0.999).withdrawn_by == "check_gold"
-    assert not cut_with(135, target=0.999).withdrawn_by
-
-
-def test_gold_that_bears_the_target_out_is_shown_beside_it():
-    cut = cut_with(95)
-    assert "accept 100" in cut.line
-    assert "95 of 100 right" in cut.evidence
-
-
-def test_gold_that_was_not_held_out_must_miss_the_target_by_more_than_chance():
-    assert "accept 100" in cut_with(93, "gold").line
-
-
-def test_a_budget_is_kept_but_its_estimate_is_withdrawn():
-    cut = cut_with(90, target=None, budget=100)
-    assert cut.queue.review.sum() == 100
-    assert "accept" not in cut.line
-    assert "accept" in cut_with(98, target=None, budget=100).line
+def test_a_stored_withdrawal_is_obeyed():
+    labels = labels_with(withdrawn_by="gold")
+    assert cut_of(labels, 0.5, None).review.all()
+    assert cut_of(labels, None, 100).review.sum() == 100
+    assert "accept" not in line_of(labels, 0.5) + line_of(labels, None, 100)
 
 
 def test_untested_confidences_give_no_count_of_errors():
-    line = make_cut(CONFIDENCE, ~NOBODY, 0.95, None).line
-    assert "accept none, review 200, since nothing" in line
-    assert "wrong" not in line
+    assert line_of(labels_with("assumed")).endswith("review 200, which is every label")

@@ -8,18 +8,22 @@ import pytest
 from scipy import sparse
 
 from ldlcc_ref import label_items, load_model
-from ldlcc_ref.errors import InputError
-from ldlcc_ref.job.inputs import read_job, read_jobs
-from ldlcc_ref.job.settings import Settings, Sources
+from ldlcc_ref.job.inputs import read_jobs
+from ldlcc_ref.job.options import Options
+from ldlcc_ref.job.truth import with_truth
 
-SETTINGS = Settings(aggregator="crossvote", method="crossvote")
 ITEMS = ["a", "b", "c"]
 VOTES = {"item": ITEMS * 2, "worker": [*"uuuvvv"], "label": ["cat", "dog", "cat"] * 2}
 NUMBERED = {"item": [0, 1, 2] * 2, "worker": [*"uuuvvv"], "label": [0, 1, 2] * 2}
 
 
-def job_of(votes=VOTES, **sources):
-    return read_job(Sources(votes=votes, **sources), SETTINGS)
+def jobs_of(votes, questions, **arguments):
+    options = Options(votes, **arguments)
+    return with_truth(read_jobs(options, questions, options.classes), options)
+
+
+def job_of(votes=VOTES, **arguments):
+    return jobs_of(votes, None, **arguments)[""]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +65,7 @@ def test_the_sample_with_digits_out_of_order(samples_folder):
 
 def test_a_model_with_digits_out_of_order_does_not_guess_an_arrays_columns():
     model = label_items(NUMBERED, probabilities=np.eye(3), classes=[2, 0, 1]).model
-    with pytest.raises(InputError, match="no class names"):
+    with pytest.raises(ValueError, match="no class names"):
         model.label_items(NUMBERED, probabilities=np.eye(3))
 
 
@@ -77,7 +81,7 @@ def test_sparse_features(kind):
     np.testing.assert_array_equal(job_of(NUMBERED, features=kind(X)).X, X)
     by_id = {"item": ITEMS[::-1], "x": kind(X)}
     np.testing.assert_array_equal(job_of(features=by_id).X, X[::-1])
-    with pytest.raises(InputError, match="TruncatedSVD"):
+    with pytest.raises(ValueError, match="TruncatedSVD"):
         job_of(NUMBERED, features=kind((3, 10**8)))
 
 
@@ -93,7 +97,7 @@ def test_a_model_takes_columns_by_name_and_a_matrix_only_of_the_fitted_width(tmp
     batch = pd.DataFrame({"zip": [7, 7, 7], "spare": "x", "kg": [5, 6, 7], "item": [0, 1, 2]})
     found = named.label_items(NUMBERED, batch).job.X
     assert found.tolist() == [[5, 1, 0, 0], [6, 1, 0, 0], [7, 1, 0, 0]]
-    with pytest.raises(InputError, match="without names.*'kg', 'zip'"):
+    with pytest.raises(ValueError, match="without names.*'kg', 'zip'"):
         named.label_items(NUMBERED, np.ones((3, 2)))
 
     unnamed = label_items(NUMBERED, np.eye(3)).model
@@ -105,7 +109,7 @@ def test_a_model_takes_columns_by_name_and_a_matrix_only_of_the_fitted_width(tmp
     ):
         np.testing.assert_array_equal(unnamed.label_items(NUMBERED, same).job.X, np.eye(3))
     for narrower in (np.ones((3, 2)), {"item": [0, 1, 2], "x": np.ones((3, 2))}):
-        with pytest.raises(InputError, match="fitted"):
+        with pytest.raises(ValueError, match="fitted"):
             unnamed.label_items(NUMBERED, narrower)
 
 
@@ -127,8 +131,7 @@ QUESTIONS = pd.concat(
 )
 def test_each_question_gets_its_own_gold_and_all_share_the_features(gold):
     features = {"item": ITEMS, "x": [0.5, 1.5, 2.5]}
-    sources = Sources(votes=QUESTIONS, questions="all", gold=gold, features=features)
-    jobs = read_jobs(sources, SETTINGS)
+    jobs = jobs_of(QUESTIONS, "all", gold=gold, features=features)
     found = {question: job.gold.tolist() for question, job in jobs.items()}
     assert found == {"animal": [1, 0, -1], "blurred": [1, -1, -1], "size": [-1, -1, -1]}
     assert jobs["animal"].X is jobs["size"].X and jobs["size"].X[:, 0].tolist() == features["x"]
@@ -137,9 +140,8 @@ def test_each_question_gets_its_own_gold_and_all_share_the_features(gold):
 
 
 def test_gold_that_names_no_question_is_refused():
-    sources = Sources(votes=QUESTIONS, questions="all", gold={"item": ["a"], "label": ["cat"]})
-    with pytest.raises(InputError, match="item, question and label"):
-        read_jobs(sources, SETTINGS)
+    with pytest.raises(ValueError, match="item, question and label"):
+        jobs_of(QUESTIONS, "all", gold={"item": ["a"], "label": ["cat"]})
 
 
 @pytest.mark.parametrize(

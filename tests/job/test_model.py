@@ -47,9 +47,9 @@ def test_on_its_own_items_a_model_repeats_the_fit(fit, saved, frames):
     again = load_model(saved).label_items(frames.votes, frames.features)
     assert np.mean(np.equal(again.columns["label"], fit.columns["label"])) > 0.93
     assert list(again.columns) == list(fit.columns)
-    if fit.settings.method == "ldlcc":
-        outputs = np.maximum(fit.calibration.outputs, 0)
-        by_features = outputs[range(200), again.outcome.labels] / outputs.sum(axis=1)
+    if fit.options.method == "ldlcc":
+        outputs = np.maximum(fit.outcome.calibration.outputs, 0)
+        by_features = outputs[range(200), again.codes] / outputs.sum(axis=1)
         expected = (3 * again.raw_confidence + by_features / 4) / 3.25
         np.testing.assert_allclose(again.confidence, expected, atol=1e-6)
 
@@ -87,7 +87,7 @@ def test_new_workers_new_categories_and_missing_features(fit, frames):
     assert ["no_features" in words for words in result.columns["status"]] == [False, True, True]
     assert "count as missing: 'z'" in result.notes[0]
     assert fit.model.label_items(votes, {}).columns["label"] == [2, 2, 2]
-    with pytest.raises(ValueError, match="fitted with features; give them with features="):
+    with pytest.raises(ValueError, match="fitted with features; give them with --features"):
         fit.model.label_items(votes)
     with pytest.raises(ValueError, match="'7'.*fit a new model"):
         fit.model.label_items(([1], ["n1"], [7]), features)
@@ -145,6 +145,13 @@ def test_excluded_workers_stay_excluded(frames, tmp_path):
     ] == ["1: 1"]
 
 
+def test_a_batch_can_exclude_further_workers(frames):
+    model = label_items(frames.votes, exclude_workers=[4]).model
+    new = model.label_items(([1, 1, 1], [3, 4, 5], [0, 0, 1]), exclude_workers=[3])
+    assert new.columns["tally"] == ["1: 1"]
+    assert new.confidence == model.label_items(([1], [5], [1])).confidence
+
+
 def test_a_model_of_given_probabilities(frames, tmp_path):
     given = pd.DataFrame(frames.job.votes.counts() / 3, frames.ids, ["a", "b", "c"])
     fit = label_items(None, frames.features, probabilities=given, method="ldlcc", epochs=20)
@@ -177,7 +184,7 @@ def test_damaged_foreign_and_newer_files(saved, tmp_path):
         (single.getvalue(), "not a model"),
         (whole[:middle], "damaged"),
         (whole[:middle] + bytes(400) + whole[middle + 400 :], "damaged"),
-        (rewritten(saved, lambda about, _: about.update(version=3)), "version 3.*upgrade"),
+        (rewritten(saved, lambda about, _: about.update(version=4)), "version 4.*upgrade"),
         (
             rewritten(saved, lambda about, _: about["questions"][0]["classes"].append(9)),
             "is damaged",

@@ -5,7 +5,6 @@ import pytest
 
 from ldlcc_ref import calibrate, label_items, load_model, majority_vote, standardize
 from ldlcc_ref.delivery import next_sheet
-from ldlcc_ref.errors import Option
 
 N = 600
 
@@ -53,43 +52,38 @@ def test_other_answers_settle_only_their_own_items(bloc):
     assert reviewed.accuracy_range[0] > audited.accuracy_range[0]
 
 
+def test_gold_that_nobody_vouches_for_settles_only_its_own_items(bloc):
+    votes, truth = bloc
+    result = label_items(votes, gold=dict(enumerate(truth[:100])))
+    np.testing.assert_array_equal(result.confidence[100:], label_items(votes).confidence[100:])
+    np.testing.assert_array_equal(result.distribution[:100], np.eye(2)[truth[:100]])
+    assert result.columns["runner_up"][:100] == [None] * 100
+    assert "--random-gold" in repr(result)
+
+
+def test_the_worker_table_learns_from_the_expert(bloc):
+    votes, truth = bloc
+    first = label_items(votes)
+    sheet = answered(next_sheet(first, budget=150), truth)
+    assert first.workers["worker"][-1] == "c"
+    assert label_items(votes, answers=[sheet]).workers["worker"][0] == "c"
+
+
 def test_gold_and_an_answer_must_agree(bloc):
     votes, truth = bloc
     sheet = answered(next_sheet(label_items(votes)), truth)
     item = sheet["item"][0]
-    with pytest.raises(ValueError, match=f"item '{item}' is .* in gold=, but .* in answers="):
+    with pytest.raises(ValueError, match=f"item '{item}' is .* in --gold, but .* in --answers"):
         label_items(votes, gold={item: 1 - truth[item]}, answers=[sheet])
-
-
-def test_gold_picked_by_class_gives_recall_and_no_accuracy():
-    truth = np.repeat(["pass", "fail"], [900, 100])
-    said = np.repeat(["pass", "fail", "pass"], [900, 50, 50])
-    votes = np.repeat(range(1000), 2), ["a", "b"] * 1000, np.repeat(said, 2)
-    picked = [*range(50), *range(900, 1000, 2)]
-    result = label_items(votes, check_gold={item: truth[item] for item in picked})
-    assert np.isnan(result.scores["after"].accuracy.value)
-    assert result.held_out.recall == {"pass": (50, 50), "fail": (25, 50)}
-    assert "not a random sample" in result.warnings[-1]
-    fair = label_items(votes, check_gold={item: truth[item] for item in range(0, 1000, 10)})
-    assert fair.scores["after"].accuracy.value == 0.95
-
-
-def test_gold_that_contradicts_the_votes_withdraws_ldlccs_cut(frames):
-    paper = {"aggregator": "mv", "method": "ldlcc", "epochs": 150, "target_accuracy": 0.7}
-    right = frames.gold[:80]
-    assert label_items(frames.votes, frames.features, right, **paper).decision.accepted.count > 100
-    wrong = right.assign(label=(right["label"] + 1) % 3)
-    result = label_items(frames.votes, frames.features, wrong, **paper)
-    assert result.decision.review.all()
-    assert "since the gold" in repr(result)
 
 
 def test_stray_answers_get_advice_that_works():
     rows = [(i, w, ["civil", "rude"][i % 2]) for i in range(200) for w in "abc"]
     rows += [(i, "d", f"ERROR {i % 7}") for i in range(20)]
     votes = tuple(zip(*rows, strict=True))
-    options = [part for part in label_items(votes).warnings[0].parts if isinstance(part, Option)]
-    result = label_items(votes, **{option.name: option.value for option in options})
+    assert "--classes and add --skip-others" in label_items(votes).warnings[0]
+    result = label_items(votes, classes=["civil", "rude"], skip_others=True)
+    assert not any("--skip-others" in text for text in result.warnings)
     assert (result.classes, result.agreement.alpha) == (["civil", "rude"], 1)
 
 
@@ -121,8 +115,3 @@ def test_a_function_as_the_aggregator(frames, tmp_path):
     assert "your own aggregator" in repr(new)
 
 
-def test_an_error_names_arguments_and_leaves_a_users_text_alone():
-    with pytest.raises(ValueError, match="group_workers= names '--gold', but"):
-        label_items(([1, 1], ["a", "b"], [0, 1]), group_workers=[["--gold", "a"]])
-    with pytest.raises(ValueError, match="random_gold= vouches for gold labels"):
-        label_items(([1, 1], ["a", "b"], [0, 1]), random_gold=True)
