@@ -1,12 +1,13 @@
 """The three kinds of audit behind one call: a target accuracy, a budget, and one class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref.downstream.accuracy import AccuracyPlan, judge_accuracy, plan_accuracy
 from ldlcc_ref.downstream.budget import BudgetPlan, judge_budget, plan_budget
+from ldlcc_ref.downstream.class_plan import forecast_class
 from ldlcc_ref.downstream.draw import DEFAULT_RISK, Lineup, Verdict
 from ldlcc_ref.downstream.one_class import ClassPlan, judge_class
 from ldlcc_ref.downstream.review import DEFAULT_TARGET, checked_goal
@@ -24,11 +25,13 @@ def judge(
     shuffle: Ints,
     answers: Ints | None = None,
     unsure: Mask | None = None,
+    room: float = np.inf,
 ) -> Verdict:
     """What the `answers` (N,) show, where -1 is none. Without any, it asks for the first sheet.
 
     `shuffle` (N,) lists the items in a uniformly random order, which must not change between
-    calls. `unsure` (N,) marks items that the expert saw and could not answer.
+    calls. `unsure` (N,) marks items that the expert saw and could not answer. Part of a look shows
+    little, so a further look is asked for only if there is `room` for all its answers.
     """
     if answers is None:
         answers = np.full(len(shuffle), -1)
@@ -38,13 +41,16 @@ def judge(
     unsure = unsure & (answers < 0)
     if isinstance(plan, BudgetPlan):
         return judge_budget(plan, lineup, shuffle, answers, unsure)
-    if isinstance(plan, ClassPlan):
-        return judge_class(plan, lineup, shuffle, answers, unsure)
-    return judge_accuracy(plan, lineup, shuffle, answers, unsure)
+    if isinstance(plan, AccuracyPlan):
+        return judge_accuracy(plan, lineup, shuffle, answers, unsure, room)
+    verdict = judge_class(plan, lineup, shuffle, answers, unsure)
+    if verdict.shown:
+        return verdict
+    return replace(verdict, forecast=forecast_class(plan, lineup, answers, len(verdict.to_answer)))
 
 
 def teaching_pays(lineup: Lineup, verdict: Verdict, n_answered: int) -> bool:
-    """Whether to fit the labels to the answers so far, or to a small sheet, and audit those instead.
+    """Whether to fit the labels to the answers so far, or to a small sheet, before an audit.
 
     An audit cannot certify the labels that it taught. But taught labels are better ordered, which
     pays for a fresh sample if much work is left. benchmarks/audit.py measures the saving.

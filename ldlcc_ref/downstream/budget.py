@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ldlcc_ref.downstream.accuracy import pool_of_errors
-from ldlcc_ref.downstream.cut import still_wrong
+from ldlcc_ref.downstream.cut import pool_of_errors, still_wrong
 from ldlcc_ref.downstream.draw import (
     Forecast,
     Lineup,

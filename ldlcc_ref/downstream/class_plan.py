@@ -1,14 +1,22 @@
-"""The sizes of the two samples of one_class.py. Only the cost rests on anything here."""
+"""The sizes of one_class.py's samples, and its forecast. Only the cost rests on anything here."""
 
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from ldlcc_ref.downstream.cut import expected_cost
-from ldlcc_ref.downstream.draw import Lineup, checked_risk, checked_target, other_odds
+from ldlcc_ref.downstream.draw import (
+    FORECAST_QUANTILES,
+    Forecast,
+    Lineup,
+    checked_risk,
+    checked_target,
+    other_odds,
+)
 from ldlcc_ref.downstream.hypergeometric import fewest_hits
 from ldlcc_ref.downstream.one_class import ClassPlan, afforded, allowance, share_risk
-from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.checks import Floats, Ints
 
 DEFAULT_CLASS_TARGET = 0.9
 _SMALLEST_SAMPLE = 20
@@ -51,9 +59,26 @@ def plan_class(
     return best_outside(best_inside(plan))
 
 
-def class_cost(plan: ClassPlan, lineup: Lineup) -> float:
-    """The answers that all sheets should take, if the doubts are true."""
-    return _cost(plan, *_sides(lineup, plan.positive))
+def forecast_class(plan: ClassPlan, lineup: Lineup, answers: Ints, n_next: int) -> Forecast:
+    """The answers still to give, of which `n_next` are on the next sheet.
+
+    Each side's odds of error are scaled by the ratio of the errors found to those expected. With a
+    prior of one error in one, that ratio's posterior is a gamma distribution.
+    """
+    labelled = lineup.labels == plan.positive
+    wrong = (answers >= 0) & (labelled != (answers == plan.positive))
+    levels = []
+    for side in (labelled, ~labelled):
+        items, doubt = lineup.among(side)
+        errors = scipy.special.gammaincinv(wrong[items].sum() + 1, FORECAST_QUANTILES)
+        levels.append(other_odds(doubt, tuple(errors / (doubt[answers[items] >= 0].sum() + 1))))
+    settled = int(np.sum(labelled & lineup.settled))
+    done = np.sum((answers >= 0) & ~lineup.settled)
+    costs = [
+        _cost(plan, *level, settled) - done for level in zip(levels[0], levels[1], strict=True)
+    ]
+    low, middle, high = (max(round(cost), n_next) for cost in sorted(costs))
+    return Forecast(n_next if done else low, middle, high)
 
 
 def _sides(lineup: Lineup, positive: int) -> tuple[Floats, Floats, int]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldlcc_ref.downstream.counts import negated, total, unseen_hits
+from ldlcc_ref.downstream.counts import total, unseen_hits
 from ldlcc_ref.downstream.draw import Draw, Lineup
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
@@ -27,29 +27,39 @@ def class_figures(
 ) -> ClassFigures:
     """The figures of the labels once `answers` (N,), with -1 for none, have replaced them."""
     waiting = (answers < 0) & ~unsure
-    false: list[list[Floats]] = [[] for _ in range(n_classes)]
-    missed: list[list[Floats]] = [[] for _ in range(n_classes)]
+    parts = []
     for pool in draw.pools:
-        unreviewed, reviewed = _split_at_review(pool, waiting, draw.sampled)
+        rest, reviewed = _split_at_review(pool, waiting, draw.sampled)
         nothing = np.zeros(len(reviewed), bool)
-        for items, sampled in ((unreviewed, draw.sampled[unreviewed]), (reviewed, nothing)):
-            errors = _errors(lineup.labels[items], answers[items], sampled, n_classes)
-            for q, (false_here, missed_here) in enumerate(errors):
-                false[q].append(false_here)
-                missed[q].append(missed_here)
+        parts.append(_errors(lineup.labels[rest], answers[rest], draw.sampled[rest], n_classes))
+        parts.append(_errors(lineup.labels[reviewed], answers[reviewed], nothing, n_classes))
+    false, missed = np.stack(parts, axis=2)  # (Q, parts, 5) each
 
     final = np.where(answers >= 0, answers, lineup.labels)
     labelled = np.bincount(final[final >= 0], minlength=n_classes)[:, None]
-    right = labelled + np.array([negated(total(parts)) for parts in false])
-    lost = np.array([total(parts) for parts in missed])
-    change = [total([*missed[q], *map(negated, false[q])]) for q in range(n_classes)]
-    recall = _share(right, right + lost[:, ::-1])
+    removed = -false[..., ::-1]
+    right = labelled + total(removed)
+    recall = _share(right, right + total(missed)[:, ::-1])
     undefined = np.isnan(recall).any(axis=1, keepdims=True)
     return ClassFigures(
-        count=labelled + np.array(change),
+        count=labelled + total(np.concatenate([missed, removed], axis=1)),
         precision=_share(right, labelled),
         recall=np.where(undefined, np.nan, recall),
     )
+
+
+def class_shares(labels: Ints, gold: Ints, settled: Mask, n_classes: int) -> Floats:
+    """Each class's true share (Q, 3) of the items: low end, estimate and high end.
+
+    `gold` (N,) is a random sample of the items that are not `settled`, with -1 elsewhere, and the
+    `labels` (N,) did not learn from it. Counting the labels alone would repeat the workers' bias.
+    """
+    N = len(labels)
+    lineup = Lineup(labels, np.arange(N), np.zeros(N), settled)
+    draw = Draw(pools=(np.flatnonzero(~settled),), sampled=(gold >= 0) & ~settled)
+    answers = np.where(settled, labels, gold)
+    with_others = n_classes + 1  # gold may name a class that the labels lack
+    return class_figures(lineup, draw, answers, np.zeros(N, bool), with_others).count[:-1] / N
 
 
 def _split_at_review(pool: Ints, waiting: Mask, sampled: Mask) -> tuple[Ints, Ints]:
@@ -61,29 +71,22 @@ def _split_at_review(pool: Ints, waiting: Mask, sampled: Mask) -> tuple[Ints, In
     return pool[:end], pool[end:]
 
 
-def _errors(labels: Ints, answers: Ints, sampled: Mask, Q: int) -> list[tuple[Floats, Floats]]:
-    """For each class, its false labels and its missed members among the unanswered items."""
+def _errors(labels: Ints, answers: Ints, sampled: Mask, Q: int) -> Floats:
+    """Each class's false labels and its missed members (2, Q, 5) among the unanswered items."""
 
-    def by_class(classes: Ints, chosen: Mask) -> Ints:
-        return np.bincount(classes[chosen & (classes >= 0)], minlength=Q)
+    def by_class(classes: Ints, *kinds: Mask) -> Ints:
+        return np.array(
+            [np.bincount(classes[kind & (classes >= 0)], minlength=Q) for kind in kinds]
+        )
 
     unanswered = answers < 0
     wrong = ~unanswered & (answers != labels)
-    kinds = {
-        "items": np.ones(len(labels), bool),
-        "sampled": sampled,
-        "blank": sampled & unanswered,
-        "unanswered": unanswered,
-    }
-    inside = {name: by_class(labels, chosen) for name, chosen in kinds.items()}
-    outside = {name: chosen.sum() - inside[name] for name, chosen in kinds.items()}
-    inside |= {"hits": by_class(labels, wrong & sampled), "seen": by_class(labels, wrong)}
-    outside |= {"hits": by_class(answers, wrong & sampled), "seen": by_class(answers, wrong)}
-
-    def estimate(side: dict[str, Ints], q: int) -> Floats:
-        return unseen_hits(**{name: int(counts[q]) for name, counts in side.items()})
-
-    return [(estimate(inside, q), estimate(outside, q)) for q in range(Q)]
+    kinds = np.ones(len(labels), bool), sampled, sampled & unanswered, unanswered
+    inside = by_class(labels, *kinds)
+    outside = np.sum(kinds, axis=1, keepdims=True) - inside
+    false = np.vstack([inside, by_class(labels, wrong & sampled, wrong)])
+    missed = np.vstack([outside, by_class(answers, wrong & sampled, wrong)])
+    return np.array([[unseen_hits(*row) for row in side.T.tolist()] for side in (false, missed)])
 
 
 def _share(part: Floats, whole: Floats | Ints) -> Floats:

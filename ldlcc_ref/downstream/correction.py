@@ -7,10 +7,10 @@ relabel the rest. The classifiers and the relabelling rule are our own.
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 
 from ldlcc_ref.aggregators.rows import normalize_rows
+from ldlcc_ref.crossvote.regression import Prior, fit_softmax, softmax
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.paper.labels import (
@@ -22,8 +22,6 @@ from ldlcc_ref.paper.labels import (
 from ldlcc_ref.paper.neighbors import nearest_neighbors
 from ldlcc_ref.paper.refine import class_means, high_confidence
 from ldlcc_ref.paper.scaling import standardize
-
-_MAX_STEPS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +77,8 @@ def correct_labels(
         return Correction(y, clean, P.copy())
 
     scaled = standardize(X)
-    predicted = neighbor_shares(scaled, y, clean, Q, k, progress) / 2
-    weights, intercepts = fit_logistic(scaled[clean], code, penalty, progress)
-    predicted[:, classes] += scipy.special.softmax(scaled @ weights + intercepts, axis=1) / 2
+    predicted = _neighbor_shares(scaled, y, clean, Q, k, progress) / 2
+    predicted[:, classes] += _logistic_chances(scaled, clean, code, penalty) / 2
 
     scores = P * (predicted + 1 / Q)
     overruled = ~clean & (scores.max(axis=1) > label_entries(scores, y) + TOLERANCE)
@@ -89,7 +86,7 @@ def correct_labels(
     return Correction(np.where(overruled, winning_labels(scores), y), clean, distribution)
 
 
-def neighbor_shares(
+def _neighbor_shares(
     X: Floats, labels: Ints, clean: Mask, n_classes: int, k: int, progress: Progress
 ) -> Floats:
     """The class shares (N, Q) among the k clean items nearest to each noisy one."""
@@ -103,36 +100,21 @@ def neighbor_shares(
     return normalize_rows(counts)
 
 
-def fit_logistic(
-    X: Floats, labels: Ints, penalty: float, progress: Progress
-) -> tuple[Floats, Floats]:
-    """Weights (M, C) and intercepts (C,) that minimise cross-entropy + penalty / 2 ||weights||^2.
+def _logistic_chances(X: Floats, clean: Mask, codes: Ints, penalty: float) -> Floats:
+    """Chances (N, C) that minimise cross-entropy + penalty / 2 ||weights||^2 on the clean items.
 
-    `labels` (n,) use every class below C.
+    Their `codes` (n,) use every class below C. The intercepts have no penalty.
     """
-    X = X.astype(np.float64, copy=False)
-    targets = labels[:, None] == np.arange(labels.max() + 1)
-    shape = X.shape[1] + 1, targets.shape[1]
-    if targets.shape[1] == 2:
+    C = codes.max() + 1
+    if C == 2:
         penalty *= 2  # the usual single vector w is the pair (-w/2, w/2), of half its squared norm
-    steps = iter(range(_MAX_STEPS))
-
-    def objective(flat: Floats) -> tuple[float, Floats]:
-        weights = flat.reshape(shape)[:-1]
-        intercepts = flat.reshape(shape)[-1]
-        log_p = scipy.special.log_softmax(X @ weights + intercepts, axis=1)
-        error = np.exp(log_p) - targets
-        value = penalty / 2 * np.sum(weights**2) - log_p[targets].sum()
-        gradient = np.vstack([X.T @ error + penalty * weights, error.sum(axis=0)])
-        return value, gradient.ravel()
-
-    best = scipy.optimize.minimize(
-        objective,
-        np.zeros(shape).ravel(),
-        jac=True,
-        method="L-BFGS-B",
-        callback=lambda _: progress("correcting labels", next(steps), _MAX_STEPS),
-        options={"maxiter": _MAX_STEPS, "ftol": 1e-12},
-    ).x.reshape(shape)
-    progress("correcting labels", _MAX_STEPS, _MAX_STEPS)
-    return best[:-1], best[-1]
+    inputs = np.column_stack([X, np.ones(len(X))])
+    known = inputs[clean]
+    deviation = np.tile(np.append(np.full(X.shape[1], penalty**-0.5), np.inf), C)
+    weights, _ = fit_softmax(
+        lambda weights: weights.reshape(C, -1) @ known.T,
+        lambda errors: (errors @ known).ravel(),
+        codes,
+        Prior(np.zeros(len(deviation)), deviation, np.full(len(deviation), -np.inf)),
+    )
+    return softmax(inputs @ weights.reshape(C, -1).T)

@@ -1,7 +1,8 @@
-"""How many items are of some kind, estimated from an audit's samples, with a 95% interval.
+"""How many items are of some kind, estimated from an audit's samples, with an interval.
 
-An estimate is an array [low, value, high]. Within a pool the interval is the exact hypergeometric
-one. Across pools the margins add in squares, as those of independent errors do.
+Within a pool the interval is the exact hypergeometric one. Across pools the margins of sampling add
+in squares, as those of independent errors do. A sampled item without an answer is no matter of
+chance, so its margin is a worst case, and adds plainly.
 """
 
 import numpy as np
@@ -12,42 +13,41 @@ from ldlcc_ref.paper.checks import Floats, Ints
 
 Counts = Floats | Ints | float
 
-_TAIL = 0.025
+TAIL = 0.025  # on each side of a 95% interval
 
 
 def unseen_hits(
-    *, items: int, sampled: int, hits: int, blank: int, seen: int, unanswered: int
+    items: int, sampled: int, blank: int, unanswered: int, hits: int, seen: int, tail: float = TAIL
 ) -> Floats:
-    """The hits among the `unanswered` ones of a pool's `items`.
+    """The hits among the `unanswered` ones of a pool's `items`, as five rising figures.
 
-    Of the `sampled` items, `hits` were hits and `blank` have no answer, so each end of the interval
-    takes those at their worst. Answers in or beyond the sample have shown `seen` hits in all.
+    They are the interval's ends, the estimates if no blank or every blank is a hit, and between
+    those the estimate. Of the `sampled` items, `hits` were hits and `blank` have no answer.
+    Answers in or beyond the sample have shown `seen` hits in all.
     """
-    if unanswered == 0:
-        return np.zeros(3)
-    low = fewest_hits(hits, items, sampled, _TAIL) - seen
-    high = most_hits(hits + blank, items, sampled, _TAIL) - seen
+    if sampled == 0 or unanswered == 0:
+        return np.array([0, 0, 0, unanswered, unanswered])
+    low = fewest_hits(hits, items, sampled, tail) - seen
+    high = most_hits(hits + blank, items, sampled, tail) - seen
     if high < 0:  # the other answers disprove the sample's bound
         high = unanswered
+    least, most = np.array([hits, hits + blank]) * items / sampled - seen
     value = unanswered * hits / max(sampled - blank, 1)
-    return np.clip([low, min(max(value, low), high), high], 0, unanswered)
+    between = np.clip([least, min(max(value, least), most), most], low, high)
+    return np.clip([low, *between, high], 0, unanswered)
 
 
-def total(estimates: list[Floats]) -> Floats:
-    """The estimate of a sum, with whole numbers at its ends."""
-    low, value, high = np.reshape(estimates, (-1, 3)).T
-    down = np.linalg.norm(value - low)
-    up = np.linalg.norm(high - value)
-    ends = np.round([value.sum() - down, value.sum() + up], 6)
-    return np.array([np.floor(ends[0]), value.sum(), np.ceil(ends[1])])
+def total(parts: Floats) -> Floats:
+    """The low end, the estimate and the high end (..., 3) of a sum of `unseen_hits` (..., P, 5)."""
+    low, least, value, most, high = np.moveaxis(parts, -1, 0)
+    lowest = least.sum(axis=-1) - np.linalg.norm(least - low, axis=-1)
+    highest = most.sum(axis=-1) + np.linalg.norm(high - most, axis=-1)
+    figures = np.floor(lowest.round(6)), value.sum(axis=-1), np.ceil(highest.round(6))
+    return np.stack(figures, axis=-1)
 
 
-def negated(estimate: Floats) -> Floats:
-    return -estimate[::-1]
-
-
-def binomial_interval(right: Counts, wrong: Counts) -> tuple[Floats, Floats]:
-    """Clopper and Pearson's 95% interval for the share right, where there is no pool to exhaust."""
-    low = np.where(right > 0, scipy.special.betaincinv(right, wrong + 1, _TAIL), 0)
-    high = np.where(wrong > 0, scipy.special.betaincinv(right + 1, wrong, 1 - _TAIL), 1)
+def binomial_interval(right: Counts, wrong: Counts, tail: float = TAIL) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's interval for the share right, where there is no pool to exhaust."""
+    low = np.where(right > 0, scipy.special.betaincinv(right, wrong + 1, tail), 0)
+    high = np.where(wrong > 0, scipy.special.betaincinv(right + 1, wrong, 1 - tail), 1)
     return low, high

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from ldlcc_ref.downstream.draw import Lineup
 from ldlcc_ref.downstream.hypergeometric import chance_at_most
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
@@ -43,6 +44,22 @@ class Pool:
     @property
     def waiting(self) -> Mask:
         return self.unanswered & ~self.unsure
+
+
+def pool_of_errors(lineup: Lineup, sampled: Mask, answers: Ints, unsure: Mask) -> Pool:
+    """All unsettled items, where an error is any label that differs from the expert's."""
+    items, doubt = lineup.among()
+    ours = lineup.labels[items]
+    theirs = answers[items]
+    return Pool(
+        items=items,
+        doubt=doubt,
+        audited=sampled[items],
+        fixed=(theirs >= 0) & (theirs != ours),
+        unanswered=theirs < 0,
+        unsure=unsure[items],
+        unlabelled=ours < 0,
+    )
 
 
 def audit_size(N: int, A: int, k: int, risk: float) -> int:

@@ -9,6 +9,7 @@ from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 DEFAULT_RISK = 0.05
+FORECAST_QUANTILES = (0.05, 0.5, 0.95)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +45,6 @@ class Forecast(NamedTuple):
     @staticmethod
     def exactly(count: int) -> "Forecast":
         return Forecast(count, count, count)
-
-    @staticmethod
-    def among(simulated: Floats) -> "Forecast":
-        """The middle 90% of these counts."""
-        return Forecast(*map(round, np.quantile(simulated, [0.05, 0.5, 0.95])))
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,9 +35,7 @@ class ReviewQueue:
     review: Mask  # (N,) by item: True to review, False to accept
     accepted: Part
     reviewed: Part
-    unlabelled: int  # how many of the reviewed items have no label
     threshold: float  # the lowest accepted confidence; NaN when nothing is accepted
-    tied: int  # accepted labels that are no more confident than the last one reviewed
     target_accuracy: float | None  # exactly one of these two is None
     budget: int | None
 
@@ -79,17 +77,12 @@ def review_queue(
 
     review = np.zeros(len(ranked), bool)
     review[order[:cut]] = True
-    tied = 0
-    if cut > n_held:
-        tied = int(np.sum(ranked[cut:] <= ranked[cut - 1] + TOLERANCE))
     return ReviewQueue(
         order=order,
         review=review,
         accepted=_part(ranked[cut:]),
         reviewed=_part(ranked[:cut]),
-        unlabelled=int(missing.sum()),
         threshold=float(ranked[cut]) if cut < len(ranked) else float("nan"),
-        tied=tied,
         target_accuracy=target_accuracy,
         budget=budget,
     )

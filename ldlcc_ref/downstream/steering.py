@@ -1,0 +1,157 @@
+"""Which looks to plan, which to take next, and what the rest of the audit may cost.
+
+The rest is played out in S simulated jobs that fit the answers so far. The order is cut into M
+stretches, whose items are treated alike. Only the cost rests on anything here.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from ldlcc_ref.downstream.cut import Pool, audit_size
+from ldlcc_ref.downstream.draw import FORECAST_QUANTILES, Forecast
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+
+_JOBS = 200  # S
+_STRETCHES = 50  # M, at most
+_LEVELS = np.arange(-9, 4, 0.05)  # log odds of an error, at the mean doubt
+_SLOPES = np.array([0.25, 0.5, 0.75, 1, 1.25])  # 1 takes the doubts' spread as it is
+_LEAST_DOUBT = 0.002
+_LEAST_CREDIBLE = 0.02  # confidences that claim fewer errors than this are mostly too high
+_USUAL_RATE = 0.03  # of errors, where the confidences do not tell
+_SHEET_PRICE = 0.1  # a further sheet must save about this share of all answers
+_TOLERANCES = [2**step - 1 for step in range(12)]
+_EVEN = 0.1  # the share of the risk that the looks get alike
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """A way through the looks, and how it ends in each simulated job. All are (S,)."""
+
+    price: Floats
+    last_look: Ints
+    answers: Floats  # those still to give
+
+    @property
+    def forecast(self) -> Forecast:
+        return Forecast(*map(round, np.quantile(self.answers, FORECAST_QUANTILES)))
+
+
+class Simulation:
+    """Jobs like this pool, of whose N items A may stay wrong."""
+
+    def __init__(self, pool: Pool, A: int) -> None:
+        self.pool = pool
+        self.A = A
+        N = len(pool.items)
+        # The stretches are shortest at the doubtful end, where most errors are.
+        to_the_end = np.ceil(N * np.linspace(1, 0, _STRETCHES, endpoint=False) ** 2)
+        self.starts = np.unique(N - to_the_end.astype(int))
+        self.lengths = np.diff(self.starts, append=N)
+        self.seen = self._counts(~pool.waiting)
+        self.rates = self._error_rates()
+
+    def doubt(self) -> Floats:
+        """Each item's chance (N,) of an error, in the light of the answers."""
+        return np.repeat(self.rates.mean(axis=0), self.lengths)
+
+    def price(self, answers: Floats | int) -> Floats:
+        """The price of a sheet and these further answers. In logarithms, no rare job dominates."""
+        return np.log1p(self.seen.sum() + answers) + _SHEET_PRICE
+
+    def routes(self, samples: Sequence[Mask], tolerances: Sequence[int]) -> list[Route]:
+        """For each look, with its sample (N,), the cheapest route that takes it next."""
+        to_sample = [np.count_nonzero(sample & self.pool.waiting) for sample in samples]
+        costs = self._answers_to_finish(samples, tolerances)
+        best: dict[int, Route] = {}
+        for look, answers in reversed(list(enumerate(costs))):
+            needs_review = answers > to_sample[look] + 0.5
+            price = self.price(answers) + _SHEET_PRICE * needs_review
+            choices = [Route(price, np.full(_JOBS, look), answers)]
+            for later, onward in best.items():
+                stops = answers <= to_sample[later]
+                choices.append(
+                    Route(
+                        price=np.where(stops, price, onward.price + _SHEET_PRICE),
+                        last_look=np.where(stops, look, onward.last_look),
+                        answers=np.where(stops, answers, onward.answers),
+                    )
+                )
+            best[look] = min(choices, key=lambda route: route.price.mean())
+        return [best[look] for look in range(len(samples))]
+
+    def _error_rates(self) -> Floats:
+        """Rates (S, M) from the posterior. Their log odds are a straight line in the doubts'."""
+        logit = scipy.special.logit
+        pool = self.pool
+        doubt = np.add.reduceat(pool.doubt, self.starts) / self.lengths
+        doubt = doubt.clip(_LEAST_DOUBT, 1 - _LEAST_DOUBT)
+        level = logit(np.average(doubt, weights=self.lengths))
+        levels, slopes = (grid.ravel() for grid in np.meshgrid(_LEVELS, _SLOPES))
+        rates = scipy.special.expit(levels[:, None] + slopes[:, None] * (logit(doubt) - level))
+
+        is_varied = np.quantile(pool.doubt, 0.9) > pool.doubt.min()
+        if is_varied and pool.doubt.mean() > _LEAST_CREDIBLE:
+            distance = np.hypot(levels - level, slopes - 1) / 0.25
+        else:
+            distance = (levels - logit(_USUAL_RATE)) / 2
+        log_prior = -1.25 * np.log1p(distance**2)  # heavy tails: any confidences can be far off
+
+        wrong = self._counts(pool.fixed | pool.unsure)
+        log_likelihood = np.log(rates) @ wrong + np.log1p(-rates) @ (self.seen - wrong)
+        weights = scipy.special.softmax(log_prior + log_likelihood)
+        return rates[np.searchsorted(np.cumsum(weights), (np.arange(_JOBS) + 0.5) / _JOBS)]
+
+    def _answers_to_finish(
+        self, samples: Sequence[Mask], tolerances: Sequence[int]
+    ) -> list[Floats]:
+        """For each look, the answers (S,) still to give if the review follows it."""
+        random = np.random.default_rng(0)
+        pool = self.pool
+        waiting = pool.waiting
+        asked = np.zeros(len(self.starts), int)
+        new_errors = np.zeros(self.rates.shape, int)
+        above = np.zeros(self.rates.shape)  # the share of each stretch above the lowest cut
+        costs = []
+        for sample, k in zip(samples, tolerances, strict=True):
+            more = self._counts(sample & waiting) - asked
+            asked += more
+            new_errors += random.binomial(more, self.rates)
+            found = new_errors + self._counts(sample & (pool.fixed | pool.unsure))
+            found_before = np.cumsum(found, axis=1) - found
+            above = np.maximum(above, np.clip((k + 1 - found_before) / (found + 1), 0, 1))
+            spared = np.maximum(above @ self._counts(waiting & ~sample & ~pool.unlabelled), self.A)
+            costs.append(np.maximum(np.count_nonzero(waiting) - spared, asked.sum()))
+        return costs
+
+    def _counts(self, chosen: Mask) -> Ints:
+        """How many of the chosen items (N,) each stretch (M,) has."""
+        return np.add.reduceat(chosen, self.starts, dtype=np.intp)
+
+
+def plan_ladder(pool: Pool, A: int, risk: float) -> dict[int, int]:
+    """Each look's size, by its tolerance. Most of the risk goes where simulated audits end."""
+    N = len(pool.items)
+    simulation = Simulation(pool, A)
+    turn = np.random.default_rng(0).permutation(N)  # a stand-in for the draw
+    tolerances = [k for k in _TOLERANCES if k < N - A]
+    looks = _sized(N, A, tolerances, np.full(len(tolerances), risk / 3))
+    for _ in range(3):  # a look with more risk is smaller, so more audits end there
+        routes = simulation.routes([turn < n for n in looks.values()], list(looks))
+        first = int(np.argmin([route.price.mean() for route in routes]))
+        ends = np.bincount(routes[first].last_look, minlength=len(looks))[first:]
+        shares = _EVEN / len(ends) + (1 - _EVEN) * ends / ends.sum()
+        looks = _sized(N, A, list(looks)[first:], shares * risk)
+    return looks
+
+
+def _sized(N: int, A: int, tolerances: list[int], risks: Floats) -> dict[int, int]:
+    """The least size for each tolerance at its risk, without a look if the next is no larger."""
+    looks: dict[int, int] = {}
+    for k, risk in zip(tolerances, risks, strict=True):
+        n = audit_size(N, A, k, risk)
+        looks = {lower: size for lower, size in looks.items() if size < n}
+        looks[k] = n
+    return looks
