@@ -21,7 +21,8 @@ from ldlcc_ref.votes import only_items
 def fit(job: Job, options: Options) -> Outcome:
     crossed = _cross_vote(job, options) if options.uses_crossvote else None
     P, reached = _aggregate(job, options, crossed)
-    outcome = first_outcome(job, options, P, crossed, reached)
+    used_features = crossed is not None and crossed.used_features
+    outcome = first_outcome(job, options, P, reached, crossed, used_features)
 
     if options.method == "ldlcc" or options.correct:
         assert job.has_features is not None

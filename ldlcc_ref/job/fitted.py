@@ -81,7 +81,7 @@ class Fitted:
                 f"the model knows only the classes {listing(self.class_names)}; fit a new one"
             )
         if job.votes is None:
-            outcome = first_outcome(job, options, job.P, None, np.ones(len(job.items), bool))
+            outcome = first_outcome(job, options, job.P, np.ones(len(job.items), bool))
             return self._with_network(job, outcome)
 
         crossed = None
@@ -97,7 +97,9 @@ class Fitted:
             P = crossed.distribution
         else:
             P = majority_vote(job.votes)
-        return self._with_network(job, first_outcome(job, options, P, crossed, job.n_votes > 0))
+        used_features = self.crossvote is not None and self.crossvote.uses_features
+        outcome = first_outcome(job, options, P, job.n_votes > 0, crossed, used_features)
+        return self._with_network(job, outcome)
 
     def _with_network(self, job: Job, outcome: Outcome) -> Outcome:
         if self.network is None or job.X is None or job.has_features is None:

@@ -30,9 +30,17 @@ class Outcome:
 
 
 def first_outcome(
-    job: Job, options: Options, P: Floats | None, crossed: Judgement | None, reached: Mask
+    job: Job,
+    options: Options,
+    P: Floats | None,
+    reached: Mask,
+    crossed: Judgement | None = None,
+    used_features: bool = False,
 ) -> Outcome:
-    """The aggregator's labels for the items (N,) that it `reached`, and a first confidence."""
+    """The aggregator's labels for the items (N,) that it `reached`, and a first confidence.
+
+    If cross-vote `used_features`, it labels the other items that have some.
+    """
     if crossed is not None and options.labels_by_crossvote:
         labels = crossed.labels
         tie = crossed.tie
@@ -47,7 +55,7 @@ def first_outcome(
     labels = np.where(reached, labels, -1)
     marks = {"tie": tie & reached}
 
-    if crossed is not None and crossed.used_features and job.has_features is not None:
+    if crossed is not None and used_features and job.has_features is not None:
         labels = np.where(job.has_features & ~reached, crossed.labels, labels)
     if crossed is not None and options.method == "crossvote":
         marks["assumed"] = crossed.assumed & (labels >= 0)

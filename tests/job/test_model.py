@@ -107,7 +107,7 @@ def test_a_batch_does_not_decide_what_is_a_class_or_a_category(frames, tmp_path)
     classes, kinds = ["1", "2", "NA"], {"long": "007", "short": "short", "none": "none"}
     votes = frames.votes.assign(label=frames.votes["label"].map(classes.__getitem__))
     features = frames.features[["task", "coat"]].replace(kinds)
-    model = label_items(votes, features).model
+    model = label_items(votes, features, classes=classes).model
     new = pd.DataFrame({"item": [1, 1, 1], "worker": [0, 1, 2], "label": ["NA", "NA", "1"]})
     new.to_csv(tmp_path / "votes.csv", index=False)
     whole = {"item": [1, 2, 3]}

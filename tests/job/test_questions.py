@@ -121,7 +121,7 @@ def test_every_command_takes_the_long_result(job, tmp_path, monkeypatch, capsys)
     for question in CLASSES:
         alone = label_items(own(votes, question), check_gold=own(gold, question))
         (line,) = [line for line in said.splitlines() if line.startswith(f"{question}: 120 items")]
-        assert f"alpha {alone.agreement.alpha:.3f}" in line
+        assert f"agreement {alone.agreement.alpha:z.2f}" in line
         assert scores[question]["after"]["brier"] == alone.scores["after"].brier.value
         assert question in Path("page.html").read_text("utf-8")
     assert ldlcc("review result.csv").out == Path("queue.csv").read_text()
