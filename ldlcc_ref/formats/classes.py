@@ -71,7 +71,7 @@ class Classes:
 
     @cached_property
     def _by_spelling(self) -> dict[str | float, int]:
-        """Each class under its spelling and its value. What two classes share stands for neither."""
+        """Each class under its spelling and its value. What two share stands for neither."""
         found: dict[str | float, int] = {}
         for position, name in enumerate(self.names):
             for key in {spelling(name), _number(spelling(name))}:

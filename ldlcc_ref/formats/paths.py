@@ -8,7 +8,7 @@ worker whose places start its own.
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress
 from typing import Any
@@ -26,7 +26,7 @@ _MOST_KEYS = 30  # an object with more is taken for a map by id, and its keys ar
 
 
 class Match(str):
-    """What a star matched. Its `header` is the whole word around that: `Q1`, where `Q*` took `1`."""
+    """What a star matched. Its `header` is the word around that: `Q1`, where `Q*` took `1`."""
 
     header: str
 
@@ -59,7 +59,7 @@ def together(parts: Sequence[Found]) -> Found:
     """The values of all the parts."""
     if len(parts) == 1:
         return parts[0]
-    parts = parts or [_walked([], "", (), "", False)]
+    parts = parts or [_Walk().found()]
     starts = np.cumsum([0, *(len(part.places) for part in parts)]).tolist()
     return Found(
         concatenate([part.values for part in parts]),
@@ -71,9 +71,11 @@ def together(parts: Sequence[Found]) -> Found:
 
 def compact(column: Column) -> Column:
     """The column without the names that no row holds."""
-    is_used = np.bincount(column.codes, minlength=len(column.names)) > 0
-    new_code = is_used.cumsum(dtype=np.int32) - 1
-    return Column(new_code[column.codes], list(compress(column.names, is_used.tolist())))
+    uses = np.bincount(column.codes, minlength=len(column.names))
+    if np.count_nonzero(uses) == len(uses):
+        return column
+    new_code = np.cumsum(uses > 0, dtype=np.int32) - 1
+    return Column(new_code[column.codes], list(compress(column.names, uses.tolist())))
 
 
 def whole_column(values: Column, place: Place = ()) -> Found:
@@ -123,7 +125,7 @@ class Paths:
             if stars and index in besides:
                 continue
             if split or self.table.is_nested(index):
-                part = _walked(self._opened(index), rest, stars, split, lists)
+                part = self._walk(index, rest, stars, _Walk(split, lists))
             elif not rest:
                 part = whole_column(self.table.column(index), stars)
             else:
@@ -132,7 +134,7 @@ class Paths:
         return together(parts)
 
     def beside(self, path: str, labels: Found, split: str = "", lists: bool = False) -> Column:
-        """For each label, the value at `path` with the longest place that starts the label's own."""
+        """For each label, the value at `path` with the longest place that starts its own."""
         if labels.places == [()] and self.table.titles.count(path) == 1 and not split:
             return self.table.column(self.table.titles.index(path)).take(labels.rows)
         found = self.find(path, split, keep=bool, lists=lists)
@@ -153,10 +155,17 @@ class Paths:
         values = concatenate([found.values, Column.of([""])]).take(owner)
         return compact(values) if len(depths) > 1 else values  # a list or its entries, never both
 
-    def _opened(self, index: int) -> list[Any]:
+    def _walk(self, index: int, path: str, stars: Place, walk: "_Walk") -> Found:
         if index not in self._nodes:
-            self._nodes[index] = list(map(opened, self.table.values(index)))
-        return self._nodes[index]
+            self._nodes[index] = list(self.table.values(index))
+        nodes = self._nodes[index]
+        for row, node in enumerate(nodes):
+            try:
+                nodes[row] = opened(node)
+                walk.follow(row, nodes[row], path, stars)
+            except ValueError as error:
+                raise ValueError(f"{self.table.place(row)}: {error}") from None
+        return walk.found()
 
 
 @lru_cache(maxsize=10_000)
@@ -194,40 +203,46 @@ def _either(words: str) -> str:
     return f"(?:{words.replace(',', '|')})"
 
 
-def _walked(nodes: list[Any], path: str, stars: Place, split: str, lists: bool) -> Found:
-    """The values at `path` below each row's node. An empty list gives an empty value."""
-    rows: list[int] = []
-    places: list[Place] = []
-    texts: list[str] = []
+@dataclass
+class _Walk:
+    """Gathers the values at a path, as `Paths.find` describes. An empty list is an empty value."""
 
-    def add(row: int, place: Place, value: Any) -> None:
-        rows.append(row)
-        places.append(place)
-        text = cell_text(value).strip()
-        texts.append("" if text in ("[]", "{}") else text)
+    split: str = ""
+    lists: bool = False
+    rows: list[int] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
 
-    def walk(row: int, node: Any, path: str, place: Place) -> None:
-        node = opened(node)
-        if isinstance(node, list) and node:
-            if lists and not path:
-                add(row, place, node)
+    def follow(self, row: int, node: Any, path: str, place: Place) -> None:
+        if not isinstance(node, dict | list):
+            node = opened(node)
+        if not path or (isinstance(node, list) and not node):
+            self._take(row, node, place)
+        elif isinstance(node, list):
             for position, entry in enumerate(node):
-                if path:
-                    walk(row, entry, path, (*place, position))
-                else:
-                    add(row, (*place, position), entry)
-        elif path and isinstance(node, dict):
+                self.follow(row, entry, path, (*place, position))
+        elif isinstance(node, dict):
             for key, entry in node.items():
                 if step := _step(path, key):
-                    walk(row, entry, step[1], place + step[0])
-        elif split and not path and isinstance(node, str) and split in node:
-            walk(row, node.split(split), path, place)
-        elif not path or isinstance(node, list):
-            add(row, place, node)
+                    self.follow(row, entry, step[1], place + step[0])
 
-    for row, node in enumerate(nodes):
-        walk(row, node, path, stars)
-    return Found(Column.of(texts), np.array(rows, np.int32), *coded(places))
+    def _take(self, row: int, node: Any, place: Place) -> None:
+        if self.split and isinstance(node, str) and self.split in node:
+            node = node.split(self.split)
+        entries = node if isinstance(node, list) else []
+        if self.lists or not entries:
+            self._add(row, node, place)
+        for position, entry in enumerate(entries):
+            self._add(row, entry, (*place, position))
+
+    def _add(self, row: int, value: Any, place: Place) -> None:
+        text = cell_text(value).strip()
+        self.rows.append(row)
+        self.places.append(place)
+        self.texts.append("" if text in ("[]", "{}") else text)
+
+    def found(self) -> Found:
+        return Found(Column.of(self.texts), np.array(self.rows, np.int32), *coded(self.places))
 
 
 def map_entries(table: Table) -> list[Any]:
@@ -240,7 +255,7 @@ def paths_in(table: Table) -> list[str]:
     """The table's titles. In place of a nested column, the paths that its first values have."""
     if entries := map_entries(table):
         return list(_paths_below("*", entries))
-    paths = []
+    paths: list[str] = []
     for index, title in enumerate(table.titles):
         paths += _paths_below(title, table.values(index)) if table.is_nested(index) else [title]
     return paths

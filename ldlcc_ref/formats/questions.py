@@ -6,13 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from ldlcc_ref.formats.classes import BLANK, NO, TICKS, YES, Classes, spelling, usual_spellings
-from ldlcc_ref.formats.layouts import HEADER, KEY, NOBODY, Flags
+from ldlcc_ref.formats.layouts import HEADER, NOBODY
 from ldlcc_ref.formats.limits import MAX_QUESTIONS
 from ldlcc_ref.formats.paths import compact
-from ldlcc_ref.formats.refusals import check_single_labels, in_order, remedy
-from ldlcc_ref.formats.responses import Responses, filled_only, groups, varies
+from ldlcc_ref.formats.refusals import check_single_labels, in_order
+from ldlcc_ref.formats.responses import (
+    Responses,
+    filled_only,
+    groups,
+    plain_name,
+    remedy,
+    tally,
+    varies,
+)
 from ldlcc_ref.formats.second_answers import are_many, question_name
 from ldlcc_ref.formats.table import Column
+from ldlcc_ref.formats.titles import Flags
 from ldlcc_ref.messages import flag, listing, show
 
 Question = tuple[str, Responses, bool]  # its name, its responses, and whether it is a check-box
@@ -23,7 +32,7 @@ def check_one_question(responses: Responses, votes: Responses) -> None:
     if _has_empty_lists(responses):
         raise ValueError(
             f"{votes.name} has answers that choose nothing; read the options as check-boxes with "
-            f"{remedy('--questions all')}, or skip those answers with "
+            "`--questions all`, or skip those answers with "
             f"{remedy(flag('skip', votes.layout.label[0] + '='))}"
         )
     questions = compact(votes.question).names if len(votes.question.names) > 1 else []
@@ -33,14 +42,14 @@ def check_one_question(responses: Responses, votes: Responses) -> None:
     is_column = layout.question in votes.table.titles
     item = [*layout.item, layout.question if is_column else "question"]
     ways = [
-        f"read them all with {remedy('--questions all')}",
+        "read them all with `--questions all`",
         f"or some, as in {remedy(flag('questions', [max(questions)]))}",
         f"or make each an item of its own with {remedy(flag('item', item))}",
     ]
     if is_column and not layout.marks and not varies(votes.question.codes, votes.pairs()).any():
-        ways.append(f"or pass over that column with {remedy('--format long')}")
+        ways.append("or pass over that column with `--format long`")
     if layout.question == HEADER and set(map(spelling, compact(votes.label).names)) <= set(TICKS):
-        ways.append(f"or read them as ticks of one class with {remedy('--format counts')}")
+        ways.append("or read them as ticks of one class with `--format counts`")
     raise ValueError(
         f"{votes.name} answers {len(questions):,} questions: {listing(questions, 13)}; "
         + ", ".join(ways)
@@ -52,32 +61,40 @@ def by_question(
 ) -> Iterator[Question]:
     """Each question that is asked for. `known` ones are a saved model's, and may be absent."""
     asked = flags.questions or ()
-    found: list[str] = []
+    answers_to: dict[str, list[str]] = {}  # each question, and the names that ask for it
     for group, own in _parted(responses):
-        named = [name for name in (*asked, *known) if name.startswith(f"{group}/")]
-        is_ticked = responses.layout.count == HEADER and responses.layout.worker != (NOBODY,)
-        if asked and not (group in asked or named or is_ticked):
-            found.append(group)
+        prefix = _box_prefix(group, own, flags, known)
+        if prefix is None:
+            answers_to[group] = [group]
+            if not asked or group in asked:
+                yield group, own, False
             continue
-        if not (is_ticked or named or (group not in known and _has_several(own, flags))):
-            found.append(group)
-            yield group, own, False
-            continue
-        prefix = "" if is_ticked and not named else f"{group}/"
         boxes = [name.removeprefix(prefix) for name in known if name.startswith(prefix)]
         for box, answers in _boxes(_with_unticked(responses, own, group), flags, classes, boxes):
-            found += [group, f"{group}/*", prefix + box]
-            if not asked or {group, f"{group}/*", prefix + box} & set(asked):
+            names = answers_to[prefix + box] = [prefix + box, group, f"{group}/*"]
+            if not asked or set(names) & set(asked):
                 yield prefix + box, answers, True
-        _check_limit(responses, len(set(found)))
+        _check_limit(responses, len(answers_to))
 
-    for name in asked:
-        if name not in found and name not in known:
-            choices = [name for name in dict.fromkeys(found) if not name.endswith("/*")]
-            raise ValueError(
-                f"{responses.name} has no answers to the question {show(name)}; choose from "
-                f"{listing(choices, 13)}, or pass {remedy('--questions all')}"
-            )
+    unknown = set(asked).difference(known, *answers_to.values())
+    if unknown:
+        raise ValueError(
+            f"{responses.name} has no answers to the question {show(min(unknown))}; choose from "
+            f"{listing(answers_to, 13)}, or pass `--questions all`"
+        )
+
+
+def _box_prefix(group: str, own: Responses, flags: Flags, known: Collection[str]) -> str | None:
+    """What comes before the names of a group's check-boxes; None for an ordinary question."""
+    asked = flags.questions or ()
+    if any(name.startswith(f"{group}/") for name in (*asked, *known)):
+        return f"{group}/"
+    if own.layout.worker == (NOBODY,):
+        return None
+    if own.layout.count == HEADER:
+        return ""
+    is_open = group not in known and (not asked or group in asked)
+    return f"{group}/" if is_open and _has_several(own, flags) else None
 
 
 def _parted(responses: Responses) -> Iterator[tuple[str, Responses]]:
@@ -86,7 +103,7 @@ def _parted(responses: Responses) -> Iterator[tuple[str, Responses]]:
     votes = responses.votes()
     names = compact(votes.question).names
     _check_limit(responses, len(names))
-    if not responses.layout.question or names == [""]:
+    if names == [""]:
         yield question_name(responses), responses
         return
     if "" in names:
@@ -96,8 +113,8 @@ def _parted(responses: Responses) -> Iterator[tuple[str, Responses]]:
     order = np.argsort(question.codes, kind="stable")
     ends = np.cumsum(np.bincount(question.codes, minlength=len(question.names)))
     rows_of = dict(zip(question.names, np.split(order, ends[:-1]), strict=True))
-    are_titles = responses.layout.question in (HEADER, KEY) and not responses.table.mapping
-    for name in names if are_titles else in_order(names):
+    column_of = {plain_name(title): index for index, title in enumerate(responses.table.titles)}
+    for name in sorted(in_order(names), key=lambda name: column_of.get(name, -1)):
         yield name, responses.take(rows_of[name])
 
 
@@ -111,8 +128,6 @@ def _check_limit(responses: Responses, n_questions: int) -> None:
 
 def _has_several(responses: Responses, flags: Flags) -> bool:
     """Whether workers give an item several labels: in one list, or often in rows of their own."""
-    if responses.layout.worker == (NOBODY,):
-        return False
     if _has_empty_lists(responses):
         return True
     votes = responses.votes()
@@ -133,13 +148,12 @@ def _has_empty_lists(responses: Responses) -> bool:
 
 
 def _with_unticked(responses: Responses, own: Responses, group: str) -> Responses:
-    """A group's responses, and empty ones for workers whose tool wrote nothing as none was ticked."""
+    """A group's responses, and an empty one where a tool wrote nothing as none was ticked."""
     if not responses.layout.marks or own is responses:
         return own
     is_own = responses.question.where(group.__eq__)
-    is_silent = ~np.isin(responses.pairs(), responses.pairs()[is_own]) & responses.worker.where(
-        bool
-    )
+    pairs = responses.pairs()
+    is_silent = ~np.isin(pairs, pairs[is_own])
     return replace(responses, label=filled_only(responses.label, is_own)).only(is_own | is_silent)
 
 
@@ -151,8 +165,7 @@ def _boxes(
     label = responses.label
     is_live = ~responses.void.where(bool)
     is_missing = label.where(lambda text: text and classes.code(text) == BLANK)
-    counts = np.bincount(label.codes[is_live & ~is_missing], minlength=len(label.names)).tolist()
-    uses = {text: count for text, count in zip(label.names, counts, strict=True) if text and count}
+    uses = tally(label.take(is_live & ~is_missing & label.where(bool)))
     _check_limit(responses, len(uses))
     check_single_labels(responses, [text for text in uses if text not in known], known)
     as_known = {spelling(box): box for box in known}
@@ -161,18 +174,15 @@ def _boxes(
     }
 
     form = responses.forms()
-    is_in_lists = (
-        flags.split
-        or responses.layout.count
-        or any(source.labels.places != [()] for source in responses.sources)
-    )
-    if not is_in_lists:  # a row for each tick
+    are_plain = all(source.labels.places == [()] for source in responses.sources)
+    if are_plain and not flags.split and not responses.layout.count:  # a row for each tick
         form = groups(responses.pairs(), responses.void.codes)
     _, firsts, form = np.unique(form, return_index=True, return_inverse=True)
     forms = responses.take(firsts)
     is_unanswered = np.bincount(form, is_missing) > 0
+    ticked = label.renamed(lambda text: box_of.get(text, ""))
     for box in in_order({*box_of.values(), *known}):
-        is_tick = label.where(lambda text, box=box: box_of.get(text) == box)  # type: ignore[misc]
+        is_tick = ticked.where(box.__eq__)
         codes = np.where(is_unanswered, 2, np.bincount(form, is_tick) > 0).astype(np.int32)
         yield box, replace(forms, label=Column(codes, [NO, YES, ""]))
 
@@ -184,5 +194,5 @@ def check_not_ticks(responses: Responses, classes: Classes) -> None:
     if "" in keys and keys - {""} <= ticks and responses.layout.question == HEADER:
         raise ValueError(
             f"{responses.name} holds only ticks and gaps; read the gaps as 'no' with "
-            f"{remedy('--format counts')}, naming the check-boxes in --label"
+            "`--format counts`, naming the check-boxes in --label"
         )

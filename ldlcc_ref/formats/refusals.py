@@ -6,54 +6,41 @@ A remedy between backticks works as it is typed. Capitals in it are for the user
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ldlcc_ref.formats.classes import Classes, is_gap, spelling
-from ldlcc_ref.formats.layouts import (
-    FILE,
-    HEADER,
-    NOBODY,
-    ROLES,
-    ROW,
-    UPLOAD,
-    USUAL,
-    WORDS,
-    Flags,
-    Layout,
-)
+from ldlcc_ref.formats.layouts import FILE, HEADER, NOBODY, ROLES, ROW, UPLOAD, USUAL, WORDS, Layout
 from ldlcc_ref.formats.paths import Paths, compact, in_full, map_entries, no_such_path, paths_in
 from ldlcc_ref.formats.responses import (
     UPLOAD_PREFIX,
     Responses,
+    as_unnamed,
+    counted_columns,
     groups,
+    remedy,
     varies,
     without_upload_prefix,
 )
 from ldlcc_ref.formats.table import Column, opened, title_key
+from ldlcc_ref.formats.titles import Flags
 from ldlcc_ref.messages import flag, listing, printable, show
 from ldlcc_ref.names import NUMBER, natural_order
+from ldlcc_ref.paper.checks import Ints
 
 _MOST_LISTED = 60  # columns
 _FEW = 10  # different values, in a column that could hold classes
 _ROUNDED = re.compile(r"\n[0-9][.,][0-9]+[eE]\+[0-9][0-9](?=\n)")
 _NOT_A_WORKER = re.compile("(gold|groundtruth|truth|true|majority|consensus)(label)?|label")
 # The last key of a path, and the values there that may mean "no vote".
-_REJECTIONS = (
-    (
-        re.compile(".*stat(us|e)"),
-        "reject(ed)?|declined|denied|invalid|spam|cancell?ed|discarded|deleted|skipped|ignored"
-        "|draft|expired|returned|timed.?out",
-    ),
-    (re.compile("(is|was)?(approved|accepted)"), "false|0|no"),
-    (re.compile("(is|was)?(rejected|cancell?ed|skipped|tainted)"), "true|1|yes"),
-    (re.compile("|".join(USUAL["worker"])), "curation_user|ground.?truth"),
-)
-
-
-def remedy(*flags: str) -> str:
-    """Flags that go together, set off from the sentence around them."""
-    return f"`{' '.join(filter(None, flags))}`"
+_REJECTIONS = {
+    ".*stat(us|e)": "reject(ed)?|declined|denied|invalid|spam|cancell?ed|discarded|deleted|skipped"
+    "|ignored|draft|expired|returned|timed.?out",
+    "(is|was)?(approved|accepted)": r"false|0(\.0)?|no",
+    "(is|was)?(rejected|cancell?ed|skipped|tainted)": r"true|1(\.0)?|yes",
+    "|".join(USUAL["worker"]): "curation_user|ground.?truth",
+}
 
 
 def in_order(names: Collection[str]) -> list[str]:
@@ -66,21 +53,30 @@ def check_layout(paths: Paths, layout: Layout, flags: Flags) -> None:
     table = paths.table
     if layout.refusal:
         raise ValueError(f"{table.name} is {layout.refusal}")
-    named = [
-        (role, path) for role in ROLES if getattr(flags, role) for path in getattr(layout, role)
-    ]
-    for role, path in named + [("skip", rule.partition("=")[0]) for rule in flags.skip]:
-        if path not in (*WORDS, layout.question) and not paths.columns(path):
-            hint = f"--{role}"
-            if role == "label" and layout.question:
-                hint += " (a question is chosen with --questions)"
-            raise no_such_path(table, path, hint)
+    for role in ROLES:
+        for path in getattr(layout, role) if getattr(flags, role) else ():
+            if not _leads_somewhere(paths, path):
+                has_questions = role == "label" and layout.question
+                hint = "--questions picks a question, and " if has_questions else ""
+                raise no_such_path(table, path, f"{hint}--{role}")
     if not (layout.item and layout.worker and layout.label):
         raise _unknown_titles(paths, layout)
     if flags.has_positions and len(table):
         first = [table.column(index)[0] for index, _, _ in paths.columns(layout.label[0])]
         if set(map(title_key, first)) & set(USUAL["label"]):
             raise ValueError(f"{table.name} has a header; name its columns by title, not by number")
+
+
+def check_skips(tables: Sequence[Paths], flags: Flags) -> None:
+    """Some table has each column that --skip names."""
+    for rule in flags.skip:
+        path = rule.partition("=")[0]
+        if not any(_leads_somewhere(paths, path) for paths in tables):
+            raise no_such_path(tables[0].table, path, "--skip")
+
+
+def _leads_somewhere(paths: Paths, path: str) -> bool:
+    return any(each in WORDS or paths.columns(each) for each in (path, *path.split("|")))
 
 
 def _unknown_titles(paths: Paths, layout: Layout) -> ValueError:
@@ -141,7 +137,7 @@ def check_ids(votes: Responses) -> None:
             first = int(column.where(bool).argmin())
             ways = f"fill it in, or skip such rows with {remedy(flag('skip', paths[0] + '='))}"
             if role == "worker":
-                ways += f", or leave out all names with {remedy(flag(role, NOBODY))}"
+                ways += f", or leave out all names with {as_unnamed(votes)}"
             raise ValueError(f"{votes.place(first)}: a vote has no {role}; {ways}")
         if rounded := _ROUNDED.search(names):
             raise ValueError(
@@ -171,28 +167,37 @@ def _check_written_alike(name: str, role: str, ids: Sequence[str]) -> None:
 
 def check_rejections(votes: Responses, flags: Flags) -> list[str]:
     """No column seems to reject some votes. Under `--format long`, that is a note instead."""
-    layout, table = votes.layout, votes.table
+    layout = votes.layout
     if layout.marks or layout.is_grid:
         return []
+    tables = {tuple(each.paths.table.titles): each.paths.table for each in votes.sources}
+    paths: list[str] = []
+    for titles, table in tables.items():
+        paths += titles if layout.label[0] in titles else paths_in(table)
     decided = [*layout.label, *(rule.partition("=")[0] for rule in flags.skip)]
     notes = []
-    for path in table.titles if layout.label[0] in table.titles else paths_in(table):
-        key = title_key(path.rpartition(".")[2])
-        for title, words in _REJECTIONS:
-            if not title.fullmatch(key) or path in decided:
-                continue
-            values = compact(votes.at(path)).names
-            rules = [f"{path}={text}" for text in values if re.fullmatch(words, spelling(text))]
-            if not rules:
-                continue
-            skip = remedy(*(flag("skip", rule) for rule in in_order(rules)))
-            if flags.format != "long":
-                raise ValueError(
-                    f"{votes.name}: rows with {listing(rules)} may be no votes; leave them out "
-                    f"with {skip}, or count them with {remedy('--format long')}"
-                )
-            notes.append(f"rows with {listing(rules)} count as votes; {skip} leaves them out")
+    for path in dict.fromkeys(paths):
+        words = _rejecting_words(path)
+        if not words or path in decided:
+            continue
+        texts = [text for text in votes.at(path).names if re.fullmatch(words, text, re.IGNORECASE)]
+        if not texts or not votes.at(path).where(texts.__contains__).any():
+            continue
+        rules = [f"{path}={text}" for text in sorted(texts)]
+        skip = remedy(*(flag("skip", rule) for rule in rules))
+        if flags.format != "long":
+            raise ValueError(
+                f"{votes.name}: rows with {listing(rules)} may be no votes; leave them out with "
+                f"{skip}, or count them with `--format long`"
+            )
+        notes.append(f"rows with {listing(rules)} count as votes; {skip} leaves them out")
     return notes
+
+
+@lru_cache(maxsize=1_000)
+def _rejecting_words(path: str) -> str:
+    key = title_key(path.rpartition(".")[2])
+    return "|".join(words for title, words in _REJECTIONS.items() if re.fullmatch(title, key))
 
 
 def check_contents(votes: Responses, flags: Flags) -> None:
@@ -225,7 +230,7 @@ def check_contents(votes: Responses, flags: Flags) -> None:
         )
 
 
-def _telling(votes: Responses, content: np.ndarray, with_id: bool) -> Sequence[str]:
+def _telling(votes: Responses, content: Ints, with_id: bool) -> Sequence[str]:
     """One path that tells the contents apart, alone or with the id; or else all of theirs."""
     starts = tuple(f"{path}." for path in votes.layout.content)
     paths = [path for path in paths_in(votes.table) if f"{path}.".startswith(starts)]
@@ -271,7 +276,7 @@ def _check_not_counts(votes: Responses, flags: Flags) -> None:
     if is_full and all(spelling(text).isdecimal() for text in compact(votes.label).names):
         as_counts = remedy("--format counts", flag("item", votes.layout.item))
         raise ValueError(
-            f"{votes.name} holds whole numbers without a gap; pass {remedy('--format cleanlab')} "
+            f"{votes.name} holds whole numbers without a gap; pass `--format cleanlab` "
             f"if each column is an annotator, or {as_counts} if each is a class"
         )
 
@@ -296,7 +301,8 @@ def check_one_row_each(votes: Responses) -> None:
         first = int(is_repeated.argmax())
         raise ValueError(
             f"{votes.place(first)}: the item {show(votes.item[first])} has another row of counts; "
-            f"add them up, or make each row an item with {remedy(flag('item', ROW))}"
+            f"add them up, or make each row an item with "
+            f"{remedy(flag('item', ROW), counted_columns(votes))}"
         )
 
 
@@ -394,7 +400,7 @@ def _twins(votes: Responses, class_of: Mapping[str, str]) -> list[tuple[str, str
             and name.lower() not in ("true", "false")
         ):
             users = [votes.worker.codes[votes.label.where(text.__eq__)] for text in (name, label)]
-            if len(np.intersect1d(*users)) > 1:
+            if len(np.intersect1d(users[0], users[1])) > 1:
                 twins.append((name, label))
     return [(one, other) for one, other in twins if one != other]
 
@@ -410,5 +416,5 @@ def unknown_label(votes: Responses, label: str, classes: Classes) -> ValueError:
     as_missing = remedy(flag("missing", [*classes.missing, label]))
     return ValueError(
         f"{_first(votes, label)} is not among the classes {listing(classes.names, 10)}; skip it "
-        f"with {as_missing}, or all such labels with {remedy('--skip-others')}"
+        f"with {as_missing}, or all such labels with `--skip-others`"
     )

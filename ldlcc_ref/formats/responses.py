@@ -18,14 +18,14 @@ from ldlcc_ref.formats.layouts import (
     ROW,
     UPLOAD,
     WORDS,
-    Flags,
     Layout,
     Skip,
 )
 from ldlcc_ref.formats.limits import MAX_COUNTED
 from ldlcc_ref.formats.paths import Found, Paths, compact
 from ldlcc_ref.formats.table import Column, Table, concatenate, opened
-from ldlcc_ref.messages import show
+from ldlcc_ref.formats.titles import Flags
+from ldlcc_ref.messages import flag, show
 from ldlcc_ref.paper.checks import Ints, Mask
 
 UPLOAD_PREFIX = re.compile(r"/data/upload/([0-9]+/)?[0-9a-f]{8}-")  # Label Studio adds it
@@ -158,6 +158,12 @@ def constant(text: str, length: int) -> Column:
     return Column(np.zeros(length, np.int32), [text])
 
 
+def tally(column: Column) -> dict[str, int]:
+    """How many rows hold each name that is in use."""
+    counts = np.bincount(column.codes, minlength=len(column.names)).tolist()
+    return {name: count for name, count in zip(column.names, counts, strict=True) if count}
+
+
 def groups(*codes: Ints) -> Ints:
     """A number from 0 for each different combination of the codes (V,)."""
     group = codes[0]
@@ -208,24 +214,29 @@ def _sources(tables: Sequence[Paths], layouts: Sequence[Layout], flags: Flags) -
             file = path.parent.name if len(stems) == 1 < len(tables) else path.stem
         has_gaps = layout.is_grid or (layout.count == HEADER and flags.questions is None)
         is_filled = partial(_is_filled, layout) if has_gaps else None
-        for position, label in enumerate(layout.label):
-            is_paired = len(layout.worker) == len(layout.label)
-            worker = (layout.worker[position],) if is_paired else layout.worker
-            own = (
-                layout if len(layout.label) == 1 else replace(layout, worker=worker, label=(label,))
-            )
-            besides: set[int] = set()
-            if "*" in label:
-                taken = used_columns(paths, layout, flags)
-                besides = {index for index in taken if not _is_shared(paths, label, index)}
-            labels = paths.find(label, flags.split, is_filled, besides)
+        for own in _one_label_each(layout):
+            labels = paths.find(own.label[0], flags.split, is_filled, _besides(paths, own, flags))
             yield Source(paths, own, labels, file, first_row)
         first_row += len(paths.table)
 
 
-def _is_shared(paths: Paths, label: str, index: int) -> bool:
-    """Whether labels may lie in a column that also holds their item or worker, as in JSON."""
-    return "." in label and paths.table.is_nested(index)
+def _one_label_each(layout: Layout) -> Iterator[Layout]:
+    """A layout for each path of labels. As many paths of workers go with them in order."""
+    if len(layout.label) == 1:
+        yield layout
+        return
+    are_paired = len(layout.worker) == len(layout.label)
+    for position, label in enumerate(layout.label):
+        worker = (layout.worker[position],) if are_paired else layout.worker
+        yield replace(layout, worker=worker, label=(label,))
+
+
+def _besides(paths: Paths, layout: Layout, flags: Flags) -> set[int]:
+    """The columns that the label's star leaves to other roles. JSON can hold several roles."""
+    taken = used_columns(paths, layout, flags) if "*" in layout.label[0] else set()
+    return {
+        index for index in taken if not ("." in layout.label[0] and paths.table.is_nested(index))
+    }
 
 
 def _is_filled(layout: Layout, text: str) -> bool:
@@ -300,13 +311,13 @@ def _counted(responses: Responses) -> Responses:
     is_wrong &= ~responses.void.where(bool)
     if is_wrong.any():
         first = int(is_wrong.argmax())
-        cause, remedy = "is no count", "shares go in --probabilities"
+        cause, way = "is no count", "shares go in --probabilities"
         if not np.isnan(numbers[first]):
-            cause, remedy = "is no tick of one worker", "`--worker :none` reads them as counts"
+            cause, way = "is no tick of one worker", f"{as_unnamed(responses)} reads them as counts"
         column = responses.at(HEADER)[first] if is_by_title else responses.layout.count
         raise ValueError(
             f"{responses.place(first)}: {show(cells[first])} under {show(column)} {cause}; name "
-            f"only the columns of classes, as in --label A,B; {remedy}"
+            f"only the columns of classes, as in --label A,B; {way}"
         )
     if np.nansum(numbers) > MAX_COUNTED:
         raise ValueError(
@@ -318,6 +329,23 @@ def _counted(responses: Responses) -> Responses:
     label = filled_only(label, numbers > 0)
     times = np.fmax(numbers, 1).astype(np.int64)
     return replace(responses, label=label).take(np.arange(len(label), dtype=np.int32).repeat(times))
+
+
+def counted_columns(responses: Responses) -> str:
+    """The flag that keeps a table's classes what they are, when another column loses its role."""
+    layout = responses.layout
+    is_open = layout.count == HEADER and layout.label == ("*",)
+    return flag("label", responses.at(HEADER).names) if is_open else ""
+
+
+def as_unnamed(responses: Responses) -> str:
+    """The remedy that reads the same answers without their workers."""
+    return remedy("--worker :none", counted_columns(responses))
+
+
+def remedy(*flags: str) -> str:
+    """Flags that go together, set off from the sentence around them."""
+    return f"`{' '.join(filter(None, flags))}`"
 
 
 def _count_cells(source: Source) -> Column:

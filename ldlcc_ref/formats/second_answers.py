@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ldlcc_ref.formats.layouts import FILE, NOBODY, Flags
-from ldlcc_ref.formats.refusals import remedy
-from ldlcc_ref.formats.responses import Responses, groups, plain_name, varies
+from ldlcc_ref.formats.classes import NO, YES
+from ldlcc_ref.formats.layouts import FILE
+from ldlcc_ref.formats.responses import Responses, as_unnamed, groups, plain_name, remedy, varies
+from ldlcc_ref.formats.titles import Flags
 from ldlcc_ref.messages import flag, listing, show
 from ldlcc_ref.paper.checks import Floats, Ints
 
@@ -18,21 +19,19 @@ def are_many(pairs: Ints) -> bool:
 def question_name(responses: Responses) -> str:
     """The name of a question that has none but its column's."""
     layout = responses.layout
-    is_one_column = "*" not in layout.label[0] and not layout.is_grid
+    is_one_column = not set("*{") & set(layout.label[0]) and not layout.is_grid
     return plain_name(layout.label[0]) if is_one_column else "label"
 
 
 def later_last(votes: Responses, flags: Flags, question: str) -> Ints:
     """An order (V,) of the votes in which the answer that counts is each worker's last."""
-    group = question or votes.question[0] or question_name(votes)
-    as_boxes = remedy(flag("questions", [f"{group}/*"]))
     is_list = varies(votes.label.codes, votes.forms())
     if is_list.any():
         first = int(is_list.argmax())
         raise ValueError(
             f"{votes.place(first)}: {show(votes.worker[first])} gives {show(votes.item[first])} "
-            f"several labels at once; read them as check-boxes with {remedy('--questions all')}, "
-            f"or as separate votes with {remedy(flag('worker', NOBODY))}"
+            f"several labels at once; read them as check-boxes with `--questions all`, "
+            f"or as separate votes with {as_unnamed(votes)}"
         )
 
     pairs = votes.pairs()
@@ -52,10 +51,12 @@ def later_last(votes: Responses, flags: Flags, question: str) -> Ints:
     differing, wider = _differences(votes, one, other)
     ways = [
         *wider,
-        f"{remedy('--keep-last')} if the later answer counts",
-        f"{remedy(flag('worker', NOBODY))} if each is a vote",
-        f"{as_boxes} if they are check-boxes",
+        "`--keep-last` if the later answer counts",
+        f"{as_unnamed(votes)} if each is a vote",
     ]
+    if votes.label.names != [NO, YES]:
+        group = question or votes.question[0] or question_name(votes)
+        ways.append(f"{remedy(flag('questions', [group + '/*']))} if they are check-boxes")
     raise ValueError(
         f"{votes.place(one)}: {show(votes.worker[one])} gives {show(votes.item[one])} the label "
         f"{show(votes.label[one])}, and {show(votes.label[other])} at {votes.place(other)}. "
@@ -88,7 +89,7 @@ def _differences(votes: Responses, one: int, other: int) -> tuple[list[str], lis
             continue
         n_items = groups(votes.item.codes, column.codes).max() + 1
         if path == FILE:
-            ways.append(f"{remedy(flag('worker', FILE))} if each file is an annotator")
+            ways.append("`--worker :file` if each file is an annotator")
         elif n_items < 0.9 * len(votes):  # or it would make an item of nearly every vote
             ways.append(f"{remedy(flag('item', [*layout.item, path]))} if that is the whole id")
     return differing, ways[:3]

@@ -1,10 +1,6 @@
 import json
-import re
-import shlex
 
 import pytest
-
-from ldlcc_ref.formats import read_votes
 
 
 @pytest.fixture
@@ -20,18 +16,3 @@ def save(tmp_path):
         return path
 
     return write
-
-
-@pytest.fixture(scope="session")
-def advised():
-    """The flags that a file's refusal advises, from the words `start` on, as keywords."""
-
-    def keywords(path, start):
-        with pytest.raises(ValueError) as error:
-            read_votes(path)
-        advice = re.search(rf"(?={start})(--\w+ ('[^']+'|[^\s;]*[^\s;,]) ?)+", str(error.value))
-        assert advice, error.value
-        words = shlex.split(advice[0])
-        return {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
-
-    return keywords
