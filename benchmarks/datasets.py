@@ -78,7 +78,8 @@ def load(
     folder = data / name
     order = folder / "classes.txt"
     classes = read_classes(str(order)) if declared_classes and order.exists() else None
-    votes = read_votes(folder / "votes.csv", classes=classes).votes
+    # In three sets, some workers answered an item twice.
+    votes = read_votes(folder / "votes.csv", classes=classes, keep_last=True).votes
     known = read_gold(folder / "gold.csv", votes.items, votes.classes).labels
     gold = np.array([votes.classes.index(known[i]) if i in known else -1 for i in votes.items])
     if not (folder / features_file).exists():

@@ -6,9 +6,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ldlcc_ref.errors import InputError
-from ldlcc_ref.names import NUMBER, as_text
-from ldlcc_ref.paper import checks
+from ldlcc_ref.messages import listing, show
+from ldlcc_ref.names import as_text
 from ldlcc_ref.paper.checks import Floats, Mask
 
 Nominal = Literal["one-hot", "codes"]
@@ -20,7 +19,7 @@ MAX_CATEGORIES = 1000
 class FeatureTable:
     """Features before encoding. NaN is a missing value; a nominal cell is its category's index."""
 
-    values: Floats  # (N, columns)
+    values: Floats  # (N, columns) none is infinite
     names: tuple[str, ...]
     categories: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # by column index
 
@@ -37,61 +36,57 @@ class Encoder:
 
     def describes(self, table: FeatureTable) -> Mask:
         """The rows (N,) that are not mostly gaps. Filling those would invent an item."""
-        known = set(self.names)
-        filled = ~np.isnan(table.values) & np.array([name in known for name in table.names])
-        return filled.sum(axis=1) >= self.fewest_cells
+        gaps = np.isnan(self._aligned(table).values).sum(axis=1)
+        return len(self.names) - gaps >= self.fewest_cells
 
     def encode(self, table: FeatureTable) -> Floats:
-        """(N, M). Columns are found by name, and an absent one counts as missing."""
-        if table.names == self.names and not self.categories and not table.categories:
-            return checks.feature_matrix(_filled(table.values, self.medians))
-        encoded = []
-        for index, source in enumerate(self._sources(table)):
-            if source is None:
-                column, kinds = np.full(len(table.values), np.nan), None
-            else:
-                column, kinds = table.values[:, source], table.categories.get(source)
-            encoded.append(self._encode_column(index, column, kinds))
-        return checks.feature_matrix(np.column_stack(encoded))
+        """X (N, M). Columns are found by name, and an absent one counts as missing."""
+        table = self._aligned(table)
+        if not self.categories and not table.categories:
+            return _filled(table.values, self.medians)
+        columns = [self._encoded_column(table, index) for index in range(len(self.names))]
+        return np.column_stack(columns).astype(np.result_type(table.values, self.medians))
 
-    def _sources(self, table: FeatureTable) -> list[int | None]:
-        """Where each of our columns is in `table`."""
-        if table.names == self.names:  # then names may repeat
-            return list(range(len(self.names)))
+    def _aligned(self, table: FeatureTable) -> FeatureTable:
+        """`table` with the fitted columns, in their order."""
+        if table.names == self.names:
+            return table
         position = {name: index for index, name in enumerate(table.names)}
         if position.keys().isdisjoint(self.names):
-            raise InputError(
-                f"the features have none of the fitted columns, such as {self.names[0]!r}"
-            )
+            raise ValueError(f"the features have none of the fitted columns, {listing(self.names)}")
         if len(position) < len(table.names) or len(set(self.names)) < len(self.names):
-            raise InputError(
-                "two feature columns share a name, so they cannot be matched to the fitted "
-                "ones; give each its own name"
-            )
-        return [position.get(name) for name in self.names]
+            raise ValueError("two feature columns share a name; give each its own")
+        sources = [position.get(name, -1) for name in self.names]
+        values = table.values[:, sources]
+        values[:, np.array(sources) < 0] = np.nan
+        categories = {
+            index: table.categories[source]
+            for index, source in enumerate(sources)
+            if source in table.categories
+        }
+        return FeatureTable(values, self.names, categories)
 
-    def _encode_column(
-        self, index: int, column: Floats, kinds: tuple[str, ...] | None
-    ) -> Floats | Mask:
-        if index not in self.categories:
-            if kinds:
-                name = self.names[index]
-                raise InputError(f"feature {name!r} held numbers, but now holds {kinds[-1]!r}")
-            return _filled(column, self.medians[index])
-        codes = _recoded(column, kinds, self.categories[index])
-        if self.nominal == "codes":
-            return _filled(codes, self.medians[index])
-        return codes[:, None] == np.arange(len(self.categories[index]))
+    def _encoded_column(self, table: FeatureTable, index: int) -> Floats | Mask:
+        column, kinds = table.values[:, index], table.categories.get(index)
+        if index in self.categories:
+            column = _recoded(column, kinds, self.categories[index])
+            if self.nominal == "one-hot":
+                return column[:, None] == np.arange(len(self.categories[index]))
+        elif kinds:
+            name = show(self.names[index])
+            raise ValueError(f"feature {name} held numbers, but now holds {show(kinds[-1])}")
+        return _filled(column, self.medians[index])
 
 
 def encode(table: FeatureTable, nominal: Nominal) -> Floats:
-    """(N, M), without a copy if the table has only numbers and no gaps."""
+    """X (N, M), without a copy if the table has only numbers and no gaps."""
     if not table.categories and not np.isnan(table.values.min()):
-        return checks.feature_matrix(table.values)
+        return table.values
     return fit_encoder(table, nominal).encode(table)
 
 
 def fit_encoder(table: FeatureTable, nominal: Nominal) -> Encoder:
+    """The encoder that keeps the medians and the categories of `table`."""
     medians = np.zeros(len(table.names), table.values.dtype)
     categories = {}
     for index, column in enumerate(table.values.T):
@@ -112,9 +107,9 @@ def fit_encoder(table: FeatureTable, nominal: Nominal) -> Encoder:
 def _used_categories(name: str, column: Floats, kinds: tuple[str, ...]) -> tuple[str, ...]:
     used = np.unique(column).astype(int)
     if len(used) > MAX_CATEGORIES:
-        raise InputError(
-            f"feature {name!r} has {len(used)} categories, above the limit "
-            f"of {MAX_CATEGORIES}; if it is an id or free text, leave it out"
+        raise ValueError(
+            f"feature {show(name)} has {len(used):,} categories, above the limit "
+            f"of {MAX_CATEGORIES:,}; if it is an id or free text, leave it out"
         )
     return tuple(kinds[code] for code in used)
 
@@ -122,10 +117,6 @@ def _used_categories(name: str, column: Floats, kinds: tuple[str, ...]) -> tuple
 def _recoded(column: Floats, kinds: tuple[str, ...] | None, known: tuple[str, ...]) -> Floats:
     """Each cell's position in `known`, or NaN. Without `kinds`, the cells are numbers."""
     position = {kind: index for index, kind in enumerate(known)}
-    if kinds is None:  # a file of a few rows gives 7 for the category 007
-        for index, kind in enumerate(known):
-            if NUMBER.fullmatch(kind):
-                position.setdefault(as_text(float(kind)), index)
     values, inverse = np.unique(column, return_inverse=True)
     codes = []
     for value in values:

@@ -32,21 +32,10 @@ def test_each_set_has_its_published_size(paper_server, name, votes, workers, sha
     assert (job.votes.counts().argmax(axis=1) == job.truth).mean() > 0.7
 
 
-def test_the_demo_fetches_music_once_and_gives_the_papers_cell(paper_server, capsys):
-    assert main(["demo", "music"]) == 0
-    printed = capsys.readouterr().out
-    assert re.search(r"ECE in the paper +0.1263 +0.1113", printed)
-    before, after = re.search(r"ECE here +(\S+) +(\S+)", printed).groups()
-    assert before == "0.1263" and float(after) == pytest.approx(0.1113, abs=0.006)
+def test_an_archive_is_fetched_once(paper_server):
+    load_paper_set("music")
     load_paper_set("music")
     assert paper_server.requested == ["/WSLC.zip"]
-
-
-def test_the_plain_demo_fetches_nothing_and_explains_ldlcc(paper_server, capsys):
-    assert main(["demo"]) == 0
-    assert paper_server.requested == []
-    printed = " ".join(capsys.readouterr().out.split())
-    assert re.search("they are too modest.* lowers .* further from the accuracy", printed)
 
 
 @pytest.mark.parametrize("fault", ["offline", "absent", "altered"])

@@ -27,12 +27,12 @@ def test_a_pandas_category_of_numbers_is_nominal():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ({"age": [30, "old", 50]}, "'old' in column 'age' is not a plain number"),
-        ({"a": [1], "b": [1, 2]}, "differ in length"),
-        ({"a": [1, np.inf]}, "infinity in 'a'"),
-        ({"id": [f"n{i}" for i in range(1001)]}, "'id' has 1001 categories"),
-        ({}, "table has nothing"),
-        (3, "table must be a data frame"),
+        ({"age": [30, "old", 50]}, "'old' in column 'age' is not a number"),
+        ({"a": [1], "b": [1, 2]}, "different lengths"),
+        ({"a": [1, np.inf]}, "'a' is infinite"),
+        ({"id": [f"n{i}" for i in range(1001)]}, "'id' has 1,001 categories"),
+        ({}, "table has no rows"),
+        (3, "table must be a path, a data frame"),
     ],
 )
 def test_bad_tables(table, message):
@@ -78,7 +78,8 @@ def test_new_rows_keep_each_columns_meaning():
 
 
 @pytest.mark.parametrize(
-    ("new", "message"), [({"age": ["old"]}, "now holds 'old'"), ({"x": [1]}, "none of the fitted")]
+    ("new", "message"),
+    [({"age": ["old"]}, "'old' in column 'age'"), ({"x": [1]}, "none of the fitted")],
 )
 def test_new_rows_that_do_not_fit(new, message):
     with pytest.raises(ValueError, match=message):

@@ -1,13 +1,14 @@
 """Features: which columns of a table describe the items, and their values."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.errors import InputError
 from ldlcc_ref.features import (
     MAX_CATEGORIES,
     NOMINAL_ENCODINGS,
@@ -17,94 +18,87 @@ from ldlcc_ref.features import (
     encode,
     fit_encoder,
 )
-from ldlcc_ref.formats.classes import Classes, check_names, usual_spellings
-from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.joins import INDEX_NAMES, Items, keyed, one_row_per_item, row_ids, typed_ids
-from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.spellings import STRUCTURE, spelling_note
-from ldlcc_ref.formats.tables import as_table
-from ldlcc_ref.formats.tables.headers import GOLD_NAMES, ITEM_NAMES, REMARKS, TOTALS, header_key
-from ldlcc_ref.formats.tables.numbers import number_columns
-from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.formats.tables.typed_cells import as_floats
+from ldlcc_ref.formats.classes import TICKS, Classes, check_names, spelling, usual_spellings
+from ldlcc_ref.formats.joins import Items, join, open_by_item, refuse_row, required_numbers
+from ldlcc_ref.formats.table import Column, Table, is_error, numbers_in, open_table
+from ldlcc_ref.messages import counted, listing, show
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats
 from ldlcc_ref.paper.scaling import constant_columns
 
-MAX_SPARSE_CELLS = 250_000_000  # of a sparse matrix, which is made dense
-_GOLD_LIKE = GOLD_NAMES | {"label", "labels", "class", "labelid", "classid", "classlabel", "ytrue"}
-_ID_LIKE = INDEX_NAMES | {"item"} | {key for key in ITEM_NAMES if key.endswith("id")}
-_OR_CATEGORIES = "; to have the column read as categories, start each value with a letter"
+# These match a title's words in lower case, with one space between them.
+_GOLD = re.compile(
+    r".*\b(gold|golden|truth|groundtruth|gt|labels?)\b.*"
+    r"|(true |correct |expected )?(class|target|answer)( id| name)?|y true|true|correct|expected"
+)
+_ID = re.compile(r".*\b(id|uid|uuid|idx)|(item|row|index|unnamed|level)( [0-9]+| level 0)?|")
+_REMARK = re.compile("(comment|note|remark)s?")
+_QUANTITY = re.compile(r"[-+($€£¥ ]*[0-9][0-9., ]*(?!st|nd|rd|th)[-)%$€£¥a-zμ°/ ]*")  # 3 kg, $5
+_FEW_ROWS = 10  # of which all may differ by chance
+
 Values = Floats | Column  # numbers (N,), vectors (N, d), or text
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureFile:
-    items: tuple[str, ...]  # the file's, in natural order; they name the rows of `table`
+    """The features of the items that a table names, before they are encoded."""
+
+    items: tuple[str, ...]  # in natural order; they name the rows of `table`
     table: FeatureTable
     notes: tuple[str, ...]
     typed_items: Mapping[str, Any] = field(default_factory=dict)  # the caller's own values
 
 
-@dataclass(frozen=True, eq=False)
-class Wanted:
-    """The features to read whatever they look like, as a few rows can look like anything."""
-
-    names: tuple[str, ...]
-    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of nominal ones
-
-    @staticmethod
-    def by(encoder: Encoder) -> "Wanted":
-        categories = {encoder.names[index]: kinds for index, kinds in encoder.categories.items()}
-        return Wanted(encoder.names, categories)
-
-
 def read_features(
     path: Any,
-    items: Sequence[Any],
+    items: Items | Sequence[Any],
     *,
     encoding: str | None = None,
     columns: Sequence[str] | None = None,
+    like: Encoder | None = None,
+    classes: Sequence[str] = (),
+    gold_column: str | None = None,
 ) -> FeatureFile:
-    """Read the features of a job's items. Columns that look like gold or ids are left out.
+    """The features of a job's items, without the columns of gold labels, ids and free text.
 
-    path: a file, a data frame, a mapping of columns or from ids to vectors, or a matrix. With
-        ids it may lack some items or add others. Without them it needs one row for each.
+    path: a file, a data frame, a mapping of columns or from ids to vectors, or a matrix. A table
+        may lack some items or add others. A matrix has a row for each.
     items: the job's ids, in natural order.
-    encoding: of a text file that is neither Unicode nor Windows-1252.
-    columns: the features by name, whatever they look like; any of them may be absent.
+    encoding: that of a text file, where it is not to be recognised.
+    columns: the features by name, whatever they hold; any of them may be absent.
+    like: a fitted model's encoder, which fixes the columns and says which hold categories.
+    classes: the job's classes. A column that holds just these is refused, as it may be the gold.
+    gold_column: the title of the gold labels, which is no feature either.
 
     >>> read_features({"item": ["b", "a"], "kg": [4, 30]}, ["a", "b"]).table.values.tolist()
     [[30.0], [4.0]]
     """
-    wanted = None if columns is None else Wanted(tuple(check_names("columns", columns)))
-    return features_of(path, Items(check_names("items", items)), encoding, wanted)
-
-
-def features_of(
-    source: Any, items: Items, encoding: str | None, wanted: Wanted | None
-) -> FeatureFile:
-    table = as_table(_dense(source), name="features", encoding=encoding, items=items.names)
-    if table.by_position and not table.is_arff and table.path and table.matrix is None:
-        raise InputError(f"{table.name} holds no numbers; save a matrix with a row for each item")
-    table, key = keyed(table, items, wanted.names if wanted else ())
-    indices = [index for index in range(len(table.header)) if index != key]
-    if table.matrix is not None:
-        features = _from_matrix(table, table.matrix, wanted)
-    elif wanted is None:
-        features = _assembled(table, _likely_features(table, indices), None)
+    job = Items.of(items)
+    table = open_by_item(path, "features", encoding, job)
+    if like is not None and not len(table):
+        return FeatureFile((), FeatureTable(np.empty((0, len(like.names))), like.names), ())
+    joined = join(table, job)
+    indices, remarks = joined.other_columns, []
+    if like is not None or _is_unnamed(table):
+        features = _features(table, indices, like)
+    elif columns is not None:
+        names = check_names("columns", columns)
+        features = _features(table, [i for i in indices if table.titles[i] in names], None)
     else:
-        features = _assembled(table, _wanted_features(table, indices, wanted), wanted)
+        chosen = _likely_features(table, indices, classes, gold_column)
+        left_out = [table.titles[index] for index in indices if index not in chosen]
+        if any(left_out):
+            remarks.append(f"left out as labels, ids, free text or empty: {listing(left_out)}")
+        features = _side_by_side(table, chosen, None)
 
-    ids = row_ids(table, key, items)
-    if header_key(ids[-1]) in TOTALS and ids[-1] not in items.position:
-        raise InputError(f"{table.at(-1)} looks like a row of totals; delete it")
-    rows = one_row_per_item(table, ids, features.values)
-    if not np.array_equal(rows, np.arange(len(features.values))):
+    gaps = np.isnan(features.values)
+    rows = joined.one_row_each(features.values, joined.ids.where(bool) | ~gaps.all(axis=1))
+    ids, rows = joined.in_order(rows, job)
+    if rows.tolist() != list(range(len(table))):
         features = FeatureTable(features.values[rows], features.names, features.categories)
-    _describe(table, features)
-    found = tuple(ids.take(rows).cells())
-    return FeatureFile(found, features, tuple(table.notes), typed_ids(table, key, items))
+    remarks += _remarks(features, int(np.count_nonzero(gaps)), like)
+    notes = [f"{table.name}: {'; '.join(remarks)}"] if remarks else []
+    return FeatureFile(ids, features, (*table.notes, *notes), joined.originals or {})
 
 
 def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = None) -> Floats:
@@ -124,246 +118,217 @@ def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = Non
     """
     checks.one_of("nominal", nominal, NOMINAL_ENCODINGS)
     if like is None:
-        return encode(_whole_table("table", table, None), nominal)
-    encoder = fit_encoder(_whole_table("like", like, None), nominal)
-    return encoder.encode(_whole_table("table", table, Wanted.by(encoder)))
+        return encode(_all_columns("table", table, None), nominal)
+    encoder = fit_encoder(_all_columns("like", like, None), nominal)
+    return encoder.encode(_all_columns("table", table, encoder))
 
 
-def _whole_table(name: str, source: Any, wanted: Wanted | None) -> FeatureTable:
+def _all_columns(name: str, source: Any, like: Encoder | None) -> FeatureTable:
     if isinstance(source, FeatureTable):
         return source
-    table = as_table(_dense(source), name=name).with_empty_rows()
-    if table.matrix is not None:
-        return _from_matrix(table, table.matrix, wanted)
-    indices = [index for index in range(len(table.header)) if index != table.index]
-    if wanted is None:
-        return _assembled(table, number_columns(table, indices, _OR_CATEGORIES), None)
-    return _assembled(table, _wanted_features(table, indices, wanted), wanted)
-
-
-def _dense(source: Any) -> Any:
-    """`source`, with an array for a SciPy sparse matrix, alone or as a column."""
-    if isinstance(source, dict) and any(hasattr(part, "toarray") for part in source.values()):
-        return {name: _dense(part) for name, part in source.items()}
-    if not hasattr(source, "toarray"):
-        return source
-    if np.prod(source.shape, dtype=float) > MAX_SPARSE_CELLS:
-        raise InputError(
-            f"the features are a sparse matrix of shape {source.shape}, above the limit of "
-            f"{MAX_SPARSE_CELLS:,} cells; reduce them first, as with scikit-learn's "
-            "TruncatedSVD(100).fit_transform(matrix)"
-        )
-    return source.toarray()
-
-
-def _from_matrix(table: Table, matrix: np.ndarray, wanted: Wanted | None) -> FeatureTable:
-    if not matrix.size:
-        raise InputError(f"{table.name} is empty: its shape is {matrix.shape}")
-    values = as_floats(matrix)
-    if values is matrix and table.path is None:  # the caller may change it later
-        values = values.copy()
-    extremes = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if np.isinf(extremes).any():
-        row, column = np.argwhere(np.isinf(values))[0]
-        raise InputError(
-            f"{table.name}: [{row}, {column}] is infinite; "
-            "store a number there, or NaN to have it filled"
-        )
-    if np.isnan(extremes).any():
-        raise InputError(f"{table.name} holds only NaN; compute the features again")
-    return FeatureTable(values, _unnamed_columns(table, values.shape[1], wanted))
-
-
-def _unnamed_columns(table: Table, n_columns: int, wanted: Wanted | None) -> tuple[str, ...]:
-    """Names for columns that have none. They can only meet fitted columns that had none."""
-    numbers = tuple(map(str, range(n_columns)))
-    names = tuple(f"x{number}" for number in numbers)
-    if wanted is None:
-        return names if table.path is None else numbers
-    if wanted.names in (names, numbers) or (len(wanted.names) == 1 and n_columns == 1):
-        return wanted.names
-    raise InputError(
-        f"{table.name} has {counted(n_columns, 'column')} without names, but the fitted columns "
-        f"are {listing(wanted.names)}; give a table with those"
-    )
+    table = open_table(source, name=name)
+    if not len(table):
+        raise ValueError(f"{name} has no rows")
+    indices = list(range(len(table.titles)))
+    if hasattr(source, "index") and hasattr(source, "shape"):  # pandas' index is no feature
+        indices = indices[-(*source.shape, 1)[1] :]
+    return _features(table, indices, like)
 
 
 def _is_unnamed(table: Table) -> bool:
-    """Whether a table is a mapping from ids to vectors or numbers."""
-    return table.index == 0 and table.header == ["item", "value"]
+    """Whether the features have no titles, as in a matrix or a mapping from ids to vectors."""
+    if table.unit == "key":
+        return table.titles == ["item", "value"]
+    return table.is_array and table.titles[:1] in ([], ["0"])
 
 
-def _wanted_features(table: Table, indices: list[int], wanted: Wanted) -> dict[int, Values]:
-    names = set(wanted.names)
-    if not _is_unnamed(table):  # a column of vectors `v` was fitted as v0, v1 and so on
-        indices = [i for i in indices if table.header[i] in names or f"{table.header[i]}0" in names]
-    if not indices:
-        raise InputError(f"{table.name} has none of the fitted columns, {listing(wanted.names)}")
-    numeric = [index for index in indices if table.header[index] not in wanted.categories]
-    numbers = number_columns(table, numeric)
-    return {index: numbers[index] if index in numbers else table[index] for index in indices}
-
-
-def _likely_features(table: Table, indices: list[int]) -> dict[int, Values]:
-    """The columns that describe the items. The others are named in a note."""
-    unread = {index: _why_unread(table, index) for index in indices}
-    columns = number_columns(table, [i for i in indices if not unread[i]], _OR_CATEGORIES)
-    left_out = defaultdict(list)
+def _features(table: Table, indices: list[int], like: Encoder | None) -> FeatureTable:
+    """The columns at `indices`; with `like`, those that it knows, and read as it read them."""
+    if table.matrix is not None:
+        return _from_matrix(table, table.matrix, like)
+    if like is None:
+        return _side_by_side(table, {index: _values(table, index) for index in indices}, None)
+    fitted = {name: like.categories.get(index) for index, name in enumerate(like.names)}
+    chosen: dict[int, Values] = {}
     for index in indices:
-        reason = unread[index] or _why_no_feature(table, index, columns[index])
-        if reason:
-            columns.pop(index, None)
-            is_spare = not table.header[index] and not any(row[index] for row in table.head)
-            if not is_spare:
-                left_out[reason].append(index)
-    for reason, found in left_out.items():
-        table.note(f"left out columns that {reason}: {table.named(found, 5)}")
-    if not columns:
-        raise InputError(
-            f"{table.name} has no features among {listing(table.header)}, only ids, labels, lists, "
+        title = table.titles[index]
+        if kinds := fitted.get(title):
+            chosen[index] = _spelled_like(table.column(index), kinds)
+        elif _is_unnamed(table):
+            chosen[index] = _values(table, index)
+        elif title in fitted or f"{title}0" in fitted:  # vectors `v` were fitted as v0, v1, ...
+            chosen[index] = required_numbers(table, index)
+    if not chosen:
+        raise ValueError(f"{table.name} has none of the fitted columns, {listing(like.names)}")
+    return _side_by_side(table, chosen, like)
+
+
+def _from_matrix(table: Table, matrix: np.ndarray, like: Encoder | None) -> FeatureTable:
+    dtype = np.float32 if matrix.dtype.kind == "f" and matrix.itemsize <= 4 else np.float64
+    values = matrix.astype(dtype, copy=table.path is None)  # the caller may change it later
+    if not values.size or not np.isfinite(values).all():
+        refuse_row(table, np.isinf(values).any(axis=1), "is infinite; store NaN to have it filled")
+        if like is None and np.isnan(values).all():
+            raise ValueError(f"{table.name} holds no numbers; compute the features again")
+    return FeatureTable(values, _column_numbers(table, values.shape[1], like))
+
+
+def _values(table: Table, index: int) -> Values:
+    """A column as numbers, or else as categories, with stray spellings merged."""
+    numbers = None if index in table.categories else numbers_in(table, index)
+    if numbers is not None:
+        return numbers
+    cells = table.column(index).renamed(lambda text: "" if is_error(text) else text)
+    if index in table.categories:
+        return cells
+    if cells.where(_QUANTITY.fullmatch).mean() > 0.5:
+        return required_numbers(table, index)  # which refuses the first unit
+    uses = Counter(cells.cells())
+    usual = usual_spellings(uses)
+    # Spellings in steady use stay apart, as the genotypes AA and Aa must.
+    steady = {text for text in uses if uses[text] >= max(10, uses[usual[text]] / 10)}
+    return cells.renamed(lambda text: text if text in steady else usual[text])
+
+
+def _spelled_like(cells: Column, kinds: tuple[str, ...]) -> Column:
+    """The cells, with the fitted spelling for each known category."""
+    known = Classes(kinds)
+
+    def respell(text: str) -> str:
+        code = known.code(text)
+        return kinds[code] if code >= 0 else "" if is_error(text) else text
+
+    return cells.renamed(respell)
+
+
+def _likely_features(
+    table: Table, indices: list[int], classes: Collection[str], gold_column: str | None
+) -> dict[int, Values]:
+    """The columns that are not titled as gold or ids, and that can describe an item."""
+    gold = table.find_all(gold_column) if gold_column else []
+    if not table.find_all("x"):
+        gold += table.find_all("y")  # as scikit-learn calls the labels
+    # A feature may well be yes or no, though the classes are too.
+    class_keys = set(map(spelling, classes)).difference(TICKS)
+    chosen = {}
+    for index in indices:
+        words = _words(table.titles[index])
+        if index in gold or any(title.fullmatch(words) for title in (_GOLD, _ID, _REMARK)):
+            continue
+        values = _values(table, index)
+        if isinstance(values, Column):
+            kinds = set(map(spelling, filter(None, values.names)))
+            if len(kinds) > 1 and kinds <= class_keys:
+                raise ValueError(
+                    f"{table.name}: {show(table.titles[index])} holds the job's classes, so it may "
+                    "be the gold; title it 'gold' to leave it out, or respell its values to keep it"
+                )
+        if _describes_items(values):
+            chosen[index] = values
+    if not chosen:
+        raise ValueError(
+            f"{table.name} has no features among {listing(table.titles, 12)}, only ids, labels, "
             "free text or empty cells; give a number, a vector or a category in each column"
         )
-    has_no_gold = table.is_arff and not any(header_key(n) in _GOLD_LIKE for n in table.header)
-    if has_no_gold and indices[-1] in table.nominal:
-        last = show(table.header[indices[-1]])
-        table.note(f"{last} is a feature; call it class if it is the gold label")
-    return columns
+    return chosen
 
 
-def _why_unread(table: Table, index: int) -> str | None:
-    key = header_key(table.header[index]) or table.header[index]
-    if key in _GOLD_LIKE:
-        return "look like the gold label (rename a column that is a feature)"
-    if index in table.prose:
-        return "are strings or dates"
-    if key in _ID_LIKE or index == table.index:
-        return "have no name, or look like ids"
-    return None
+def _words(title: str) -> str:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", title)
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
-def _why_no_feature(table: Table, index: int, values: Values) -> str | None:
-    if not isinstance(values, Column):
-        return "are empty" if np.isnan(values[0]).all() and np.isnan(values).all() else None
-    if table.is_arff:
-        return None
-    if any(map(STRUCTURE.match, values.names)):
-        return "hold objects, or lists that are not vectors of one length"
-    key, n_kinds = header_key(table.header[index]), len(values.names)
-    hardly_repeats = n_kinds > 0.9 * len(values.codes) and (n_kinds > 10 or key in ITEM_NAMES)
-    if hardly_repeats or n_kinds >= MAX_CATEGORIES or key in REMARKS:
-        return "look like ids or free text"
-    return None
+def _describes_items(values: Values) -> bool:
+    """Whether a column is neither empty, nor lists or objects, nor different in every row."""
+    N = len(values)
+    if isinstance(values, Column):
+        is_nested = any(name.startswith(('{"', "{'", '["', "['", "[{")) for name in values.names)
+        n_kinds = len(values.names)
+        hardly_repeats = n_kinds > max(0.9 * N, _FEW_ROWS) or n_kinds >= MAX_CATEGORIES
+        return not is_nested and not hardly_repeats
+    if values.ndim == 1 and N > _FEW_ROWS and np.ptp(values) == N - 1:  # it may number the rows
+        return bool((np.diff(np.sort(values)) != 1).any())
+    return not np.isnan(values).all()
 
 
-def _assembled(table: Table, columns: dict[int, Values], wanted: Wanted | None) -> FeatureTable:
+def _side_by_side(table: Table, chosen: dict[int, Values], like: Encoder | None) -> FeatureTable:
     """One matrix, in which a column of vectors has a column for each entry."""
-    if not columns:
-        raise InputError(f"{table.name} is empty")
-    matrix = _files_own_matrix(table, columns)
-    if matrix is not None:
-        return FeatureTable(matrix, tuple(table.header[index] for index in sorted(columns)))
+    if not chosen:
+        raise ValueError(f"{table.name} has none of the columns that were asked for")
     names: list[str] = []
     categories = {}
     blocks = []
-    for index in sorted(columns):
-        values = columns.pop(index)
+    for index, values in chosen.items():
         if isinstance(values, Column):
-            values, categories[len(names)] = _category_codes(table, index, values, wanted)
-        names += _feature_names(table, index, values, wanted)
+            values, categories[len(names)] = _category_codes(table, index, values)
+        if not _is_unnamed(table) and values.ndim > 1:
+            names += _entry_names(table, index, values.shape[1], like)
+        else:
+            names.append(table.titles[index])
         blocks.append(values.reshape(len(values), -1))
-    return FeatureTable(_side_by_side(blocks), tuple(names), categories)
-
-
-def _files_own_matrix(table: Table, columns: dict[int, Values]) -> Floats | None:
-    """A plain CSV is parsed into one matrix. Features that are side by side in it need no copy."""
-    first, last = min(columns), max(columns)
-    whole = getattr(columns[first], "base", None)
-    if not table.separator or whole is None or whole.shape != (table.n_rows, len(table.header)):
-        return None
-    are_cut_from_it = all(getattr(values, "base", None) is whole for values in columns.values())
-    if not are_cut_from_it or len(columns) != last - first + 1:
-        return None
-    return whole[:, first : last + 1]
-
-
-def _feature_names(table: Table, index: int, values: Floats, wanted: Wanted | None) -> list[str]:
-    name = table.header[index]
+    if len({block.dtype for block in blocks}) > 1:
+        blocks = list(map(_without_noise, blocks))
+    matrix = np.concatenate(blocks, axis=1)
     if _is_unnamed(table):
-        return list(_unnamed_columns(table, values[0].size, wanted))
-    if values.ndim == 1:
-        return [name]
-    names = [f"{name}{entry}" for entry in range(values.shape[1])]
-    if wanted and name not in wanted.names:
-        is_shorter = (
-            f"{name}{len(names)}" in wanted.names and f"{name}{len(names)}" not in table.header
+        return FeatureTable(matrix, _column_numbers(table, matrix.shape[1], like), categories)
+    return FeatureTable(matrix, tuple(names), categories)
+
+
+def _category_codes(table: Table, index: int, cells: Column) -> tuple[Floats, tuple[str, ...]]:
+    """Each cell's position among the categories (N,), NaN if it is empty, and the categories."""
+    declared = table.categories.get(index, ())
+    kinds = (*declared, *sorted(set(cells.names).difference(declared, [""])))
+    position = {kind: code for code, kind in enumerate(kinds)}
+    return np.array([position.get(name, np.nan) for name in cells.names], float)[cells.codes], kinds
+
+
+def _entry_names(table: Table, index: int, length: int, like: Encoder | None) -> list[str]:
+    title = table.titles[index]
+    names = [f"{title}{entry}" for entry in range(length)]
+    following = f"{title}{length}"
+    if like and (names[-1] not in like.names or following in {*like.names} - {*table.titles}):
+        raise ValueError(
+            f"{table.name}: the vectors in {show(title)} have {length:,} entries, unlike those "
+            "that were fitted; compute them in the same way"
         )
-        if is_shorter or names[-1] not in wanted.names:
-            raise InputError(
-                f"{table.name}: the vectors in {show(name)} have {len(names):,} entries, unlike "
-                "those that were fitted; compute them in the same way"
-            )
     return names
 
 
-def _side_by_side(blocks: list[Floats]) -> Floats:
-    """(N, M) in float64, unless all are float32."""
-    if any(block.dtype == np.float64 for block in blocks):
-        blocks = list(map(_without_noise, blocks))
-    return np.concatenate(blocks, axis=1)
+def _column_numbers(table: Table, n_columns: int, like: Encoder | None) -> tuple[str, ...]:
+    """Names for columns that have none. They can only meet fitted columns that had none."""
+    names, numbers = _numbered("x", n_columns), _numbered("", n_columns)
+    if like is None:
+        return names if table.path is None else numbers
+    if like.names in (names, numbers) or len(like.names) == n_columns == 1:
+        return like.names
+    raise ValueError(
+        f"{table.name} has {counted(n_columns, 'column')} without names, but the fitted columns "
+        f"are {listing(like.names)}; give a table with those"
+    )
+
+
+@lru_cache(16)
+def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{prefix}{number}" for number in range(count))
 
 
 def _without_noise(block: Floats) -> Floats:
-    """In float64, the rounding of a constant float32 column would pass for a signal."""
+    """The block, with one value in each constant float32 column, lest rounding be a signal."""
     if block.dtype == np.float64 or np.isnan(block).any():
         return block
     return np.where(constant_columns(block), block[0], block)
 
 
-def _category_codes(
-    table: Table, index: int, cells: Column, wanted: Wanted | None
-) -> tuple[Floats, tuple[str, ...]]:
-    """Each cell's position among the categories (N,), NaN if it is empty, and the categories."""
-    name = table.header[index]
-    if table.is_arff and index in table.nominal:
-        kinds = tuple(table.nominal[index])
-        undeclared = sorted(set(cells.names).difference(kinds, [""]))
-        if undeclared:
-            cause = f"is not declared for {show(name)}; correct it, or declare it"
-            raise table.bad_cell(cells, undeclared[0], cause)
-    else:
-        if wanted and name in wanted.categories:
-            spelling = Classes(wanted.categories[name]).spellings(filter(None, cells.names))
-        else:
-            spelling = _merged_categories(cells)
-        note = spelling_note(spelling)
-        if note:
-            table.note(f"in column {show(name)}, {note}")
-        cells = cells.replaced(spelling).compact()
-        kinds = tuple(sorted(filter(None, cells.names)))
-    position = {kind: code for code, kind in enumerate(kinds)}
-    codes = np.array([position.get(cell, np.nan) for cell in cells.names], np.float64)
-    return codes[cells.codes], kinds
-
-
-def _merged_categories(cells: Column) -> dict[str, str]:
-    """A stray `Long` is `long`. Spellings in steady use stay apart, as `AA` and `Aa` must."""
-    uses = dict(zip(cells.names, cells.counts().tolist(), strict=True))
-    merged = {}
-    for cell, usual in usual_spellings(cells).items():
-        is_steady = uses[cell] >= max(10, uses.get(usual, 0) / 10)
-        if not (is_steady and cell.casefold() == usual.casefold()):
-            merged[cell] = usual
-    return merged
-
-
-def _describe(table: Table, features: FeatureTable) -> None:
-    nominal = [features.names[index] for index in features.categories]
-    if nominal:
-        table.note(f"{counted(len(nominal), 'nominal column')}: {listing(nominal, 8)}")
-    gaps = np.flatnonzero(np.isnan(features.values.min(axis=0))).tolist()
-    for fill, is_nominal in (("the column's median", False), ("a category of their own", True)):
-        chosen = [index for index in gaps if (index in features.categories) == is_nominal]
-        if chosen:
-            n_cells = sum(int(np.isnan(features.values[:, index]).sum()) for index in chosen)
-            names = listing([features.names[index] for index in chosen])
-            table.note(f"{counted(n_cells, 'missing value')} in {names}, to be filled with {fill}")
+def _remarks(features: FeatureTable, n_gaps: int, like: Encoder | None) -> list[str]:
+    """What the user should know of how the cells were taken."""
+    remarks = []
+    if like is None and features.categories:
+        nominal = [features.names[index] for index in features.categories]
+        remarks.append(f"read as categories: {listing(nominal)}")
+    if like is not None and features.names != like.names:
+        absent = sorted(set(like.names).difference(features.names))
+        if absent:
+            remarks.append(f"absent columns count as missing: {listing(absent)}")
+    if n_gaps:
+        remarks.append(f"{counted(n_gaps, 'missing value')} filled in")
+    return remarks

@@ -1,381 +1,278 @@
-"""The keyed join: which column of a table holds the item ids, and which item each row is about."""
+"""The one join of a table to a job's items: on a column that its title names, by exact text."""
 
-import os
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from string import digits
 from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.errors import InputError, Message, Option
-from ldlcc_ref.formats.columns import Column
-from ldlcc_ref.formats.messages import counted, listing, show
-from ldlcc_ref.formats.spellings import STRUCTURE, id_key, spelling_note
-from ldlcc_ref.formats.tables.headers import (
-    GOLD_NAMES,
-    ITEM_NAMES,
-    ROLES,
-    candidates,
-    header_key,
-    role_of,
-)
-from ldlcc_ref.formats.tables.table import Table
-from ldlcc_ref.names import as_text, natural_order
-from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.formats.classes import check_names, split_list
+from ldlcc_ref.formats.layouts import USUAL
+from ldlcc_ref.formats.paths import column_at, paths_in
+from ldlcc_ref.formats.table import Column, Table, cell_text, numbers_in, open_table, title_key
+from ldlcc_ref.messages import counted, listing, show
+from ldlcc_ref.names import NUMBER, natural_order
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
-INDEX_NAMES = frozenset({"", "index", "unnamed0", "indexlevel0"})  # what pandas calls its index
+_ID_KEYS = frozenset(USUAL["item"])
+_RENAME = "title the column of ids 'item'"
+_NAME_IT = "name the column of ids with --item"
+_MANY_IDS = 10  # fewer small numbers may be the job's ids by chance
 
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """A job's items, to be found by ids that a spreadsheet may have respelled.
-
-    >>> Items(["007", "008"]).matches(["7", "008", "9"])
-    {'008': '008', '7': '007'}
-    """
+    """A job's ids, and what its votes say about where to find them in another table."""
 
     names: Sequence[str] = ()
-    column: str | None = None  # what the votes call their ids
-    rows: Sequence[str] | None = None  # the item of each row, if the votes had one row for each
+    column: str | None = None  # the votes' title for the ids; several are joined by commas
+    row_items: Sequence[str] | None = None  # by row, if the votes had a row for each item
+
+    @staticmethod
+    def of(items: "Items | Iterable[Any]") -> "Items":
+        return items if isinstance(items, Items) else Items(tuple(check_names("items", items)))
 
     @cached_property
-    def position(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
-
-    def matches(self, ids: Sequence[str]) -> dict[str, str]:
-        """The item that each id names, if any. An id that could be several items is an error."""
-        item_of = {name: name for name in ids if name in self.position}
-        exact = set(item_of)
-        if len(exact) == len(self.position):
-            return item_of
-        for name in ids:
-            if name in exact:
-                continue
-            alike = [item for item in self._alike.get(id_key(name), ()) if item not in exact]
-            if len(alike) > 1:
-                raise InputError(f"the id {show(name)} could be {listing(alike)}; write it in full")
-            if alike:
-                item_of[name] = alike[0]
-        return item_of
-
-    def count(self, cells: Iterable[str]) -> int:
-        """How many of the distinct `cells` could name an item."""
-        return sum(cell in self.position or id_key(cell) in self._alike for cell in set(cells))
-
-    @cached_property
-    def _alike(self) -> dict[str, list[str]]:
-        items = defaultdict(list)
-        for name in self.names:
-            items[id_key(name)].append(name)
-        return items
+    def known(self) -> frozenset[str]:
+        return frozenset(self.names)
 
 
 @dataclass(frozen=True, eq=False)
 class Join:
-    column: int  # of the ids
-    ids: Column  # as the job spells them
-    item: Ints  # (rows,) each row's position among the job's items; -1 if it is not one of them
+    """A table, and the item that each of its rows is about."""
+
+    table: Table
+    ids: Column
+    id_columns: Sequence[int] = ()
+    originals: Mapping[str, Any] | None = None  # the caller's own value for each id
+
+    @property
+    def other_columns(self) -> list[int]:
+        return [index for index in range(len(self.table.titles)) if index not in self.id_columns]
+
+    def one_row_each(self, values: Floats | Ints, filled: Mask) -> Ints:
+        """One of the `filled` rows for each id. Rows of one id must agree in `values` (N, k)."""
+        rows = np.flatnonzero(filled)
+        if len(self.ids.names) == len(self.ids) and "" not in self.ids.names:
+            return rows
+        refuse_row(self.table, filled & ~self.ids.where(bool), "has no item id; add it")
+        _, first, inverse = np.unique(self.ids.codes[rows], return_index=True, return_inverse=True)
+        twins = rows[first[inverse]]
+        own, theirs = values[rows], values[twins]
+        differs = ((own != theirs) & ~(np.isnan(own) & np.isnan(theirs))).any(axis=1)
+        if differs.any():
+            row, twin = rows[differs][0], twins[differs][0]
+            raise ValueError(
+                f"{self.table.place(row)}: item {show(self.ids[row])} has other values than on "
+                f"{self.table.unit} {self.table.lines[twin]}; keep one of the two"
+            )
+        return rows[np.sort(first)]
+
+    def in_order(self, rows: Ints, items: Items) -> tuple[tuple[str, ...], Ints]:
+        """The ids of `rows` in natural order, and the rows in that order."""
+        ids = tuple(self.ids.take(rows).cells())
+        if ids == items.names:
+            return ids, rows
+        order = natural_order(ids)
+        return tuple(map(ids.__getitem__, order)), rows[order]
 
 
-def join(
-    table: Table,
-    items: Sequence[str],
-    *,
-    column: str | None = None,
-    option: str | None = None,
-    repeats: bool = False,
-) -> Join:
-    """Match the rows of `table` to `items`. The keywords are those of `id_column`."""
-    known = Items(items)
-    index = id_column(table, items, column=column, option=option, repeats=repeats)
-    ids = row_ids(table, index, known)
-    item_of_id = np.array([known.position.get(name, -1) for name in ids.names], np.int64)
-    return Join(index, ids, item_of_id[ids.codes])
+def refuse_row(table: Table, is_wrong: Mask, cause: str) -> None:
+    """Raise a ValueError about the first row that is wrong, if any is."""
+    if is_wrong.any():
+        raise ValueError(f"{table.place(int(is_wrong.argmax()))} {cause}")
 
 
-def id_column(
-    table: Table,
-    items: Sequence[str] = (),
-    *,
-    column: str | None = None,
-    option: str | None = None,
-    repeats: bool = False,
-) -> int:
-    """The one column that holds the ids. If two could, both are named in an error.
-
-    `column` names it outright, and `option` is the argument by which a user can do so. `repeats`
-    says that an item may have many rows.
-    """
-    if column is not None:
-        return called(table, column, "item ids")
-    return _only(table, _id_columns(table, Items(items), (), repeats), Items(items), option)
+def required_numbers(table: Table, index: int) -> Floats:
+    """A column's numbers (N,) or vectors (N, d); any other cell is refused."""
+    numbers = numbers_in(table, index, required=True)
+    assert numbers is not None
+    return numbers
 
 
-def keyed(table: Table, items: Items, others: Collection[str] = ()) -> tuple[Table, int | None]:
-    """A table with a row for each item, and its column of ids: None if its rows go by position.
-
-    The columns called `others` are known to hold something else.
-    """
-    if table.by_position:
-        return table, None
-    found = _id_columns(table, items, others, repeats=False)
-    if table.path is None and table.index is None:
-        found = [index for index in found if _outranks_position(table, index, items)]
-    if not found and table.path is None:
-        return table.with_empty_rows(), None
-    return table, _only(table, found, items, None)
+def open_by_item(source: Any, name: str, encoding: str | None, items: Items) -> Table:
+    """The table in `source`, with a row for each key if it is a mapping from ids."""
+    if isinstance(source, Mapping) and items.names and not _has_id_key(source, items):
+        return Table(name, [], [], [], mapping=source).by_key()
+    table = open_table(source, name=name, encoding=encoding)
+    if table.unit == "object" and not _has_id_key(table.titles, items):
+        return table.by_key()
+    index = getattr(getattr(source, "index", None), "name", None)
+    if index is not None and table.titles[0] == str(index) and not _has_id_key(table.titles, items):
+        table.titles[0] = "item"  # a frame's named index
+    return table
 
 
-def row_ids(table: Table, column: int | None, items: Items) -> Column:
-    """Each row's id as the job spells it, since a spreadsheet may have made `7` of `007`."""
-    if column is None:
-        return Column(np.arange(table.n_rows), _by_position(table, items))
-    ids = table[column]
-    if not items.names:
-        return ids.respelled()
-    if list(ids.names) == list(items.names):
-        return ids
-    try:
-        item_of = items.matches(ids.names)
-    except InputError as error:
-        raise InputError(f"{table.name}: ", error.message) from None
-    if not item_of:
-        raise InputError(
-            f"{table.name}: none of its items ({listing(ids.names, 3)}) is in the job "
-            f"({listing(items.names, 3)}); spell the ids the same way in both"
-        )
-    # A slice of a frame keeps a range of row numbers. After a sort or a filter, they show only by
-    # a 0 that is no item.
-    is_index = header_key(table.header[column]) in INDEX_NAMES
-    has_stray_zero = "0" in ids.names and "0" not in item_of
-    is_slice = table.index_is_range and "0" not in items.position
-    if is_index and (has_stray_zero or is_slice) and len(item_of) < len(items.names):
-        raise InputError(f"{table.name} has row numbers but no item ids; {_add_ids(table)}")
-    note = spelling_note(item_of)
-    if note:
-        table.note(f"among the ids, {note}")
-    return ids.replaced(item_of).respelled(items.names)
+def _has_id_key(keys: Iterable[Any], items: Items) -> bool:
+    titles = _ID_KEYS.union(map(title_key, _parts(items.column)))
+    return any(isinstance(key, str) and title_key(key) in titles for key in keys)
 
 
-def typed_ids(table: Table, column: int | None, items: Items) -> Mapping[str, Any]:
-    """The caller's own value for each id that is not text."""
-    if column is not None:
-        return table.typed(column)
-    if items.names or table.path is not None:
-        return {}
-    return {str(row): row for row in range(table.n_rows)}
+def _parts(titles: str | None) -> list[str]:
+    return [titles, *split_list(titles)] if titles else []
 
 
-def _outranks_position(table: Table, index: int, items: Items) -> bool:
-    """Whether a column that fits the ids holds them, though a frame's rows could go by position."""
-    name = table.header[index]
-    in_rows = items.rows or list(map(str, range(table.n_rows)))
-    could_go_by_position = len(in_rows) == table.n_rows and set(in_rows) == set(items.names)
-    if not could_go_by_position or header_key(name) in ITEM_NAMES or name == items.column:
-        return True
-    cells = table[index].cells()
-    if not table.has_header or set(cells) != set(in_rows):
-        return False
-    if cells != list(in_rows):
-        raise InputError(
-            f"{table.name}: {show(name)} and the order of the rows could each give the item ids; "
-            "put the right ids in a column called 'item'"
-        )
-    return True
+def join(table: Table, items: Items, item: str | None = None, remedy: str = _RENAME) -> Join:
+    """`table` with each row's id. `item` is what --item says, and `remedy` ends a refusal."""
+    if not len(table):
+        raise ValueError(f"{table.name} has no rows; export it again")
+    if item is not None:
+        joined = _named(table, item)
+    elif table.is_array:
+        return _by_position(table, items)
+    else:
+        joined = _titled(table, items, remedy)
+    if items.names and not items.known.issuperset(joined.ids.names):
+        _check_strangers(joined, items, remedy)
+    return joined
 
 
-def _by_position(table: Table, items: Items) -> Sequence[str]:
-    """The item of each row of a table without ids, where its rows can mean only one thing."""
-    row_numbers = list(map(str, range(table.n_rows)))
-    if not items.names:
-        return row_numbers
-    in_memory = table.path is None
-    if in_memory and items.rows is not None and len(items.rows) == table.n_rows:
-        return items.rows
-    if list(items.names) == row_numbers:
-        return row_numbers
-    has_more_rows = "0" in items.position and set(items.names) <= set(row_numbers)
-    if has_more_rows and not table.by_position:  # a frame, whose index is its row numbers
-        return row_numbers
-
-    cause = f"{table.name} has {counted(table.n_rows, 'row')} and no ids, but the job"
-    if table.n_rows != len(items.names):
-        raise InputError(f"{cause} has {counted(len(items.names), 'item')}; {_add_ids(table)}")
-    if table.n_rows == 1:
-        return items.names
-    examples = listing(items.names, 3)
-    if in_memory:
-        raise InputError(f"{cause}'s ids ({examples}) are not row numbers; {_add_ids(table)}")
-    if not _are_numbered(items.names):
-        raise InputError(f"{cause}'s ids ({examples}) have no natural order; {_add_ids(table)}")
-    table.note(
-        f"there are no ids, so the rows were matched to the items in natural order ({examples}); "
-        "if their order is another, use a table with an item column"
-    )
-    return items.names
+def _named(table: Table, item: str) -> Join:
+    """The join on one title or path, or on several, whose values a slash joins as in votes."""
+    paths = [item] if item in table.titles else split_list(item)
+    columns = [Column(*column_at(table, path, "--item")) for path in paths]
+    indices = table.find_all(*paths)
+    if len(columns) == 1:
+        return Join(table, columns[0], indices, table.originals(indices[0]) if indices else None)
+    rows = zip(*(column.cells() for column in columns), strict=True)
+    return Join(table, Column.of(map("/".join, rows)), indices)
 
 
-def _are_numbered(ids: Sequence[str]) -> bool:
-    """Whether ids differ only in one number, as `leaf7.png` and `leaf12.png` do."""
-    if all(len(name) == 1 for name in ids):  # a, b, c
-        return True
-    start = os.path.commonprefix(list(ids))
-    end = os.path.commonprefix([name[len(start) :][::-1] for name in ids])[::-1]
-    start, end = start.rstrip(digits), end.lstrip(digits)
-    numbers = [name.removeprefix(start).removesuffix(end) for name in ids]
-    # Longer numbers are keys or hashes, which nobody counts through.
-    return all(number.isdigit() and len(number.lstrip("0")) < 9 for number in numbers)
+def _titled(table: Table, items: Items, remedy: str) -> Join:
+    """The join on `item`, or on the votes' title, or on the one usual title or untitled index."""
+    index = table.find("item")
+    if index is not None:
+        return Join(table, table.column(index), [index], table.originals(index))
+    if items.column:
+        titles = [items.column] if items.column in table.titles else split_list(items.column)
+        if all(map(table.find_all, titles)):
+            return _named(table, items.column)
+
+    found = table.find_all(*USUAL["item"])
+    if not found and not table.titles[0]:
+        found = [0]
+    if len(found) != 1:
+        titles = [table.titles[index] for index in found] or paths_in(table)
+        cause = "several columns of ids" if found else "no usual title for the ids among"
+        raise ValueError(f"{table.name} has {cause}: {listing(titles, 12)}; {remedy}")
+    joined = Join(table, table.column(found[0]), found, table.originals(found[0]))
+    _check_rivals(joined, items, remedy)
+    return joined
 
 
-def _add_ids(table: Table) -> str:
-    if table.path is None:
-        return "give a table with an item column, such as {'item': ids, 'x': values}"
-    return "save it as a table with a column called 'item'"
-
-
-def _id_columns(table: Table, items: Items, others: Collection[str], repeats: bool) -> list[int]:
-    """The columns that could hold the ids: by a name that says so, or else by their cells."""
-    possible = [index for index, name in enumerate(table.header) if name not in others]
-    found = _surely_named(table, possible, items)
-    if found:
-        return found
-    if table.index is not None and _is_marked(table, table.index, items):
-        return [table.index]
-
-    found = _fitting(table, possible, items, repeats) if items.names else []
-    if not found:
-        names = [table.header[index] for index in possible]
-        found = [possible[position] for position in candidates(names, ROLES["item"])]
-    if not found and table.index is not None:
-        return [table.index]
-    if not found and len(table.header) > 1 and not table.header[0]:
-        return [0]  # pandas leaves its index unnamed
-    return found
-
-
-def _is_marked(table: Table, index: int, items: Items) -> bool:
-    """Whether a frame's index holds the ids, and is not left over from earlier work."""
-    if len(table.header) == 2:
-        return True
-    is_named = header_key(table.header[index]) not in INDEX_NAMES
-    return is_named and (not items.names or items.count(table[index].names) > 0)
-
-
-def _surely_named(table: Table, possible: list[int], items: Items) -> list[int]:
-    """The columns called as the ids are in the votes, or called `item`."""
-    for key in (header_key(items.column or ""), "item", "itemid"):
-        found = [index for index in possible if header_key(table.header[index]) == key]
-        if not key or not found:
+def _check_rivals(joined: Join, items: Items, remedy: str) -> None:
+    """Refuse ids that may only number the rows, as `id` does beside `leaf_no`."""
+    table, ids = joined.table, joined.ids
+    title = table.titles[joined.id_columns[0]]
+    if not title and items.names and "0" in ids.names and "0" not in items.known:
+        raise ValueError(f"{table.name} has row numbers, but no item ids; {remedy}")
+    if not ids[0].isdigit():
+        return
+    n_matched = len(items.known.intersection(ids.names))
+    for index in joined.other_columns:
+        if not cell_text(next(iter(table.cells[index]))).strip().isdigit():
             continue
-        if key == "item" or not items.names or items.count(row[found[0]] for row in table.head):
-            return found
-    return []
+        rival = table.column(index)
+        fits_as_well = len(items.known.intersection(rival.names)) >= max(n_matched, _MANY_IDS)
+        if fits_as_well and rival.cells() != ids.cells():
+            both = listing([title, table.titles[index]])
+            raise ValueError(f"{table.name}: {both} could each hold the job's ids; {remedy}")
 
 
-def called(table: Table, name: str, role: str) -> int:
-    """The column that a user names, in whatever case and spacing."""
-    found = [index for index, title in enumerate(table.header) if title == name]
-    if not found:
-        found = candidates(table.header, [{header_key(name)} - {""}])
-    if not found:
-        raise InputError(
-            f"{table.name} has no column {show(name)} for the {role}; "
-            f"choose from {listing(table.header, 12)}"
+def _check_strangers(joined: Join, items: Items, remedy: str) -> None:
+    """Refuse ids outside the job, if all are, or if one is an item's in another spelling."""
+    table, ids = joined.table, joined.ids
+    absent = {as_saved(name): name for name in items.known.difference(ids.names)}
+    for name in ids.names if absent else ():
+        if name not in items.known and as_saved(name) in absent:
+            raise ValueError(
+                f"{table.name} has the id {name!a} where the job has "
+                f"{absent[as_saved(name)]!a}; save the ids as text, the same in both"
+            )
+    if items.known.isdisjoint(ids.names):
+        raise ValueError(
+            f"{table.name}: none of its ids ({listing(ids.names, 3)}) is in the job "
+            f"({listing(items.names, 3)}); write them the same in both, or {remedy}"
         )
-    return table.only(role, found, "give them different names")
+    last = ids[len(ids) - 1]
+    if title_key(last) in ("total", "totals", "sum") and last not in items.known:
+        raise ValueError(f"{table.place(len(ids) - 1)} looks like a row of totals; delete it")
 
 
-def _fitting(table: Table, possible: list[int], items: Items, repeats: bool) -> list[int]:
-    """The columns whose cells could be the ids of `items`, less any that copy another."""
-    possible = [index for index in possible if _is_worth_reading(table, index, items, repeats)]
-    if len(table.header) == 1 and table.path is None:
-        return []  # a Series or a single vector holds values
-    if len(possible) == 1 and header_key(table.header[possible[0]]) in ITEM_NAMES:
-        return possible  # nothing is left to settle, so a pass over the file is saved
-    n_named: dict[int, int] = {}
-    for index, cells in zip(possible, table.columns(possible), strict=True):
-        count = items.count(cells.names)
-        is_copy = any(table[other].cells() == cells.cells() for other in n_named)
-        if count and not is_copy and _fits(table.header[index], cells, count, items):
-            n_named[index] = count
-
-    # A frame's index was saved by the way, so it yields to a column of ids that does as well.
-    keys = {index: header_key(table.header[index]) for index in n_named}
-    by_name = max((n_named[index] for index in keys if keys[index] in ITEM_NAMES), default=0)
-    return [index for index in keys if keys[index] not in INDEX_NAMES or n_named[index] > by_name]
+def as_saved(name: str) -> str:
+    """A key that is equal for names that a spreadsheet confuses: `007` and `7`, or `TRUE`."""
+    if NUMBER.fullmatch(name) and len(name) < 16:
+        return repr(float(name))
+    if name.lower() in ("true", "false"):
+        return name.lower()
+    return unicodedata.normalize("NFC", name.strip())
 
 
-def _is_worth_reading(table: Table, index: int, items: Items, repeats: bool) -> bool:
-    """By the first rows, so that a large table of numbers is not read as text."""
-    name = table.header[index]
-    if header_key(name) in ITEM_NAMES:
-        return True
-    if header_key(name) in GOLD_NAMES or role_of(name) in ("label", "worker"):
-        return False
-    if index > 0 and _starts_with_a_measure(table, index, items):
-        return False
-    cells = [row[index] for row in table.head]
-    if index == 0 or repeats:
-        return not any(map(STRUCTURE.match, cells))
-    if 2 * len(set(cells)) <= len(cells):
-        return False
-    whole_numbers = [cell for cell in cells if cell.removesuffix(".0").isdigit()]
-    return not items.position.keys().isdisjoint(cells) or items.count(whole_numbers) > 0
+def _by_position(table: Table, items: Items) -> Join:
+    """The join of an array, where its rows can mean only one thing."""
+    N = len(table)
+    is_in_memory = table.path is None
+    if is_in_memory and items.row_items is not None and len(items.row_items) == N:
+        return Join(table, Column.of(items.row_items))
+    numbers = {str(row): row for row in range(N)}
+    if not items.names or ("0" in items.known and items.known <= numbers.keys()):
+        return Join(table, Column.of(numbers), (), numbers if is_in_memory else None)
+
+    if len(items.names) == N:
+        patterns = {re.sub("[0-9]{1,8}", "#", name, count=1) for name in items.names}
+        if N == 1:
+            return Join(table, Column.of(items.names))
+        if len(patterns) == 1 and not is_in_memory:
+            ids = [items.names[position] for position in natural_order(items.names)]
+            table.notes.append(f"{table.name} has no ids, so its rows are {listing(ids, 3)}")
+            return Join(table, Column.of(ids))
+    raise ValueError(
+        f"{table.name} has {counted(N, 'row')} without ids, which cannot be matched to the job's "
+        f"{counted(len(items.names), 'item')} ({listing(items.names, 3)}); give a table with a "
+        "column 'item'" + (", such as {'item': ids, 'x': values}" if is_in_memory else "")
+    )
 
 
-def _starts_with_a_measure(table: Table, index: int, items: Items) -> bool:
-    """Asked first of a frame, as it is slow to spell the head of thousands of columns."""
-    if table.path is not None or not table.n_rows:
-        return False
-    numbers = table.cells.numbers([index], decimal_comma=False).get(index)
-    if numbers is None or not np.isfinite(numbers.flat[0]):
-        return False
-    return bool(numbers.flat[0] % 1) and as_text(numbers.flat[0]) not in items.position
+def read_item_columns(
+    source: Any,
+    items: Items | Sequence[Any],
+    show: str | Iterable[str] | None,
+    *,
+    item: str | None = None,
+    encoding: str | None = None,
+) -> dict[str, list[str | None]]:
+    """The columns or paths `show` of a table, each with a cell for each of `items`.
+
+    An item may have several rows, as in an export, if they agree. The cell of one that the table
+    lacks is None, and the table's notes say so.
+    """
+    job = Items.of(items)
+    table = open_by_item(source, "items", encoding, Items(job.names, item or job.column))
+    if show is None:
+        paths = listing(paths_in(table), 30)
+        raise ValueError(f"--items needs --show, with the columns to take out of {paths}")
+    joined = join(table, job, item, _NAME_IT)
+    is_wanted = joined.ids.where(job.known.__contains__)
+    columns = {}
+    for entry in [show] if isinstance(show, str) else map(str, show):
+        for path in [entry] if entry in table.titles else split_list(entry):
+            cells = Column(*column_at(table, path, "--show"))
+            rows = _rows_to_show(joined, path, cells, is_wanted)
+            cell_of = dict(
+                zip(joined.ids.take(rows).cells(), cells.take(rows).cells(), strict=True)
+            )
+            columns[path] = list(map(cell_of.get, job.names))
+    absent = sorted(job.known.difference(joined.ids.names))
+    if absent:
+        table.notes.append(f"{table.name} lacks {counted(len(absent), 'item')}: {listing(absent)}")
+    return columns
 
 
-def _fits(name: str, cells: Column, count: int, items: Items) -> bool:
-    """Whether a column that names `count` of the items does so by more than accident."""
-    if header_key(name) in ITEM_NAMES:
-        return True
-    names_nearly_all = count >= 0.9 * len(items.names)
-    hardly_repeats = len(cells.names) >= 0.9 * len(cells.codes)
-    names_many = 2 * count >= min(len(cells.names), len(items.names))
-    return names_nearly_all or (hardly_repeats and names_many)
-
-
-def _only(table: Table, found: list[int], items: Items, option: str | None) -> int:
-    remedy = "call the right one 'item'" if found else "put the ids in a column called 'item'"
-    if option is not None:
-        remedy = Message("name the right one with ", Option(option))
-    index = table.only("item", found, remedy)
-    name = table.header[index]
-    is_plain = header_key(name) in ITEM_NAMES or name == items.column
-    if not is_plain and index != table.index:
-        if name in items.position:
-            raise InputError(f"{table.name} has no header; add one, and call the id column 'item'")
-        table.note(f"the item ids are from column {index + 1}, {show(name)}")
-    return index
-
-
-def one_row_per_item(table: Table, ids: Column, values: Floats | Ints) -> Ints:
-    """A row for each id, in natural order. Rows with one id must agree in `values` (rows, k)."""
-    table.refuse(~ids.where(bool), "has no item id; add it or delete the row")
-    first = ids.first_rows()
-    is_repeat = first != np.arange(len(first))
-    repeats = np.flatnonzero(is_repeat)
-    later, earlier = values[repeats], values[first[repeats]]
-    both_missing = np.isnan(later) & np.isnan(earlier)
-    differs = ((later != earlier) & ~both_missing).any(axis=1)
-    if differs.any():
-        row = repeats[differs][0]
-        raise InputError(
-            f"{table.name}: item {show(ids[row])} has different values on {table.unit}s "
-            f"{table.lines[first[row]]} and {table.lines[row]}; keep one of them"
-        )
-    if len(repeats):
-        table.note(f"{counted(len(repeats), 'exact repeat')} of an earlier row passed over")
-    rows = np.flatnonzero(~is_repeat)
-    return rows[natural_order(ids.take(rows).cells())]
+def _rows_to_show(joined: Join, path: str, cells: Column, is_wanted: Mask) -> Ints:
+    try:
+        return joined.one_row_each(cells.codes[:, None], is_wanted & cells.where(bool))
+    except ValueError as error:
+        raise ValueError(f"{error}, or leave {show(path)} out of --show") from None

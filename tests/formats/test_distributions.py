@@ -6,26 +6,26 @@ from ldlcc_ref.formats import read_distributions, read_gold
 
 
 def test_distributions_are_ordered_and_renormalised(save):
-    path = save("oak;id;elm;ash;source\n0,33;i10;0,33;0,33;oak\n0,5;i2;0,25;0,25;oak\n")
+    path = save("oak;id;elm;ash;prediction\n0,33;i10;0,33;0,33;oak\n0,5;i2;0,25;0,25;oak\n")
     file = read_distributions(path)
     assert (file.items, file.classes) == (("i2", "i10"), ("ash", "elm", "oak"))
     np.testing.assert_allclose(file.P, [[0.25, 0.25, 0.5], [1 / 3] * 3], rtol=1e-15)
     file = read_distributions(path, classes=["Oak", "yew", "elm", "ash"])
     assert file.P[0].tolist() == [0.5, 0, 0.25, 0.25]
-    with pytest.raises(ValueError, match="such as 'ash'"):
+    with pytest.raises(ValueError, match="not each another of the classes"):
         read_distributions(path, classes=["oak", "elm"])
 
 
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("b,0.5,0.4", "line 3 sums to 0.9"),
-        ("b,0.5012,0.4912", "line 3 sums to 0.9924"),
+        ("b,0.5,0.4", "line 3 does not sum"),
+        ("b,0.5012,0.4912", "line 3 does not sum"),
         ("b,60,40", "line 3 has a value outside"),
         ("b,1.1,-0.1", "line 3 has a value outside"),
         ("b,1,", "line 3 lacks a probability"),
         ("b,half,0.5", "line 3: 'half'"),
-        ("a,0.5,0.5", "lines 2 and 3"),
+        ("a,0.5,0.5", "line 3: item 'a' .* line 2"),
     ],
 )
 def test_rows_that_are_not_distributions(save, row, message):
@@ -51,8 +51,8 @@ def test_one_column_is_two_classes(save, header, classes, expected):
 @pytest.mark.parametrize(
     ("header", "classes", "message"),
     [
-        ("p_spam", None, "name both classes with classes="),
-        ("probability", ["spam", "ham"], "call it 'p_ham' if"),
+        ("p_spam", None, "name both classes with --classes"),
+        ("probability", ["spam", "ham"], "such as 'p_ham'"),
         ("p_oak", ["oak", "elm", "ash"], "a column for each"),
     ],
 )
@@ -83,9 +83,19 @@ def test_two_printed_digits_show_in_float32():
     np.testing.assert_allclose(P, [[1 / 3, 2 / 3]], rtol=1e-6)
 
 
-def test_classes_that_are_named_like_ids():
-    file = read_distributions({"video": [1.0, 0.25], "text": [0.0, 0.75]})
-    assert (file.items, file.classes) == (("0", "1"), ("text", "video"))
+def test_an_arrays_columns_follow_the_classes():
+    file = read_distributions([[0.1, 0.2, 0.7]], classes=[2, 0, 1])
+    np.testing.assert_allclose(file.in_classes(("0", "1", "2")), [[0.2, 0.7, 0.1]])
+    with pytest.raises(ValueError, match="list the class of each with --classes"):
+        read_distributions([[0.3, 0.7]], items=[0], voted=["elm", "oak"])
+    with pytest.raises(ValueError, match="not the job's"):
+        file.in_classes(("elm", "oak", "yew"))
+
+
+def test_beside_votes_the_classes_are_spelled_as_in_the_votes():
+    table = {"leaf": [7, 8], "p_Oak": [0.25, None], "p_elm": [0.75, None], "note": ["", ""]}
+    file = read_distributions(table, items=[7, 8], voted=["elm", "oak"], item="leaf")
+    assert (file.items, file.classes, file.P.tolist()) == (("7",), ("elm", "oak"), [[0.75, 0.25]])
 
 
 def test_a_score_beside_a_label_may_be_that_labels(save):

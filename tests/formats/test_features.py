@@ -1,28 +1,21 @@
-import gzip
 import io
-import tracemalloc
 
 import numpy as np
 import pytest
 
-from ldlcc_ref.formats import read_features
+from ldlcc_ref.features import fit_encoder
+from ldlcc_ref.formats import read_features, read_votes
 
 ITEMS = ("a", "b", "c")
-ARFF = """% leaves
-@RELATION 'tree leaves'
-@attribute 'blade length' REAL
-@attribute edge {smooth, 'saw, fine'}
-@attribute remark string
+ARFF = """@relation leaves
+@attribute length real
+@attribute edge {smooth, saw}
 @attribute class {oak,elm}
 @data
-1.5,'saw, fine','it\\'s torn',oak % checked
-?,smooth,x,elm
-{0 3, 2 y, 3 elm}
+1.5,saw,oak
+?,smooth,elm
+3,smooth,elm
 """
-
-
-def column(*cells):
-    return "item;x\n" + "".join(f"{item};{cell}\n" for item, cell in zip(ITEMS, cells, strict=True))
 
 
 def npy(array):
@@ -31,168 +24,133 @@ def npy(array):
     return buffer.getvalue()
 
 
-def test_rows_join_on_the_id_and_come_in_natural_order(save):
-    path = save("edge,ID,x\nsmooth,i10,1\nLobed,i2,\n,i9,3\nsmooth,i10,1.0\n")
+def test_rows_come_in_natural_order_with_their_gaps_and_categories(save):
+    path = save("edge,ID,x\nsmooth,i10,1\nLobed,i2,\n,i9,3\nsmooth,i1,2\nSmooth,i3,2\n")
     file = read_features(path, ["i1", "i2", "i10"])
-    assert (file.items, file.table.names) == (("i2", "i9", "i10"), ("edge", "x"))
+    assert (file.items, file.table.names) == (("i1", "i2", "i3", "i9", "i10"), ("edge", "x"))
     assert file.table.categories == {0: ("Lobed", "smooth")}
-    np.testing.assert_array_equal(file.table.values, [[0, np.nan], [np.nan, 3], [1, 1]])
-    notes = " ".join(file.notes)
-    assert "nominal column: 'edge'" in notes and "1 missing value in 'x'" in notes
-
-
-def test_spellings_of_one_category(save):
-    file = read_features(save(column("lobed", "Lobed", "lobed")), ITEMS)
-    assert file.table.categories == {0: ("lobed",)} and "'Lobed' as 'lobed'" in file.notes[0]
-
-
-def test_ids_match_however_their_accents_are_stored(save):
-    assert read_features(save("item,x\né,1\n"), ["e\u0301"]).items == ("e\u0301",)
-
-
-def test_labels_ids_and_free_text_never_become_features(save):
-    items = [f"i{n}" for n in range(12)]
-    rows = "".join(f"{n},{item},{n % 2},oak,about {item},{n},\n" for n, item in enumerate(items))
-    file = read_features(save(",item,Label,true_label,caption,y,spare\n" + rows), items)
-    assert file.table.names == ("y",)
-    assert all(name in " ".join(file.notes) for name in ("Label", "true_label", "caption", "spare"))
-
-
-@pytest.mark.parametrize(
-    ("cells", "values"),
-    [
-        (("1,5", "-2", "1,234"), [1.5, -2, 1.234]),
-        (("1.5", "1.234", "2e3"), [1.5, 1.234, 2000]),
-        (("1 234,5", "−2,5", "12\u00a0000"), [1234.5, -2.5, 12000]),
-        (("1,234.5", "2,000,000.25", "3"), [1234.5, 2000000.25, 3]),
-        (("1.234,5", "2.000.000,25", "3"), [1234.5, 2000000.25, 3]),
-        (("１２", " 3 ", "n/a"), [12, 3, np.nan]),
-        (("?", "NaN", "1"), [np.nan, np.nan, 1]),
-        (("5", "5", "#DIV/0!"), [5, 5, np.nan]),
-    ],
-)
-def test_numbers_as_people_write_them(save, cells, values):
-    table = read_features(save(column(*cells)), ITEMS).table
-    assert not table.categories
-    np.testing.assert_array_equal(table.values[:, 0], values)
-
-
-@pytest.mark.parametrize(
-    "cells", [("1st", "2nd", "3rd"), ("18-25", "26-35", "60+"), ("S", "M", "2")]
-)
-def test_categories_that_hold_digits(save, cells):
-    assert read_features(save(column(*cells)), ITEMS).table.categories == {0: tuple(sorted(cells))}
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (column("1", "about 2", "3"), "line 3: 'about 2' in column 'x' is not a plain number"),
-        (column("1,234", "12", "5,678"), "line 2: '1,234'.*thousands"),
-        (column("1,5", "1.234", "2"), "line 3: '1.234'.*thousands"),
-        (column("1,234.5", "2,000", "3"), "line 3: '2,000'.*thousands"),
-        (column("1.234", "12", "5.678"), "'1.234' may mark thousands"),
-        ("a,1\nb,2\nc,3\n", "no header"),
-        (column("$1", "$2", "$3"), "not a plain number"),
-        (column("1 kg", "2 kg", "3 kg"), "not a plain number"),
-        (column("(1.5)", "2.5-", "3%"), "not a plain number"),
-        (column("1_2", "3", "4"), "line 2: '1_2'"),
-        (column("1", "inf", "3"), "line 3 has infinity in 'x'"),
-        (column("1", "2", "3") + "a;4\n", "item 'a' has different values on lines 2 and 5"),
-        (column("1", "2", "3") + ";4\n", "line 5 has no item id"),
-        (column("1", "2", "3") + "Total;6\n", "line 5 looks like a row of totals"),
-        ("item,x\np,1\nq,2\n", "none of its items"),
-        ("x,y\n1,2\n3,4\n5,6\n", "no item column"),
-        ("item,label\na,oak\n", "no features"),
-        ('{"item": "a", "tags": ["x", "y"]}', "no features.*lists"),
-        ('item,x,y\na,"1,2","1,234"\n', "'1,234' in column 'y' may have a thousands"),
-        ("item,x\n", "nothing under its header"),
-        (npy(np.ones((2, 2))), "2 rows and no ids, but the job has 3 items"),
-        (npy(np.ones((3, 2, 2))), "give a matrix"),
-        (npy(np.array([None] * 3)), "Object arrays"),
-        (npy(np.array(["oak"] * 3)), "no numbers; save a matrix"),
-        (npy(np.array([1, np.nan, -np.inf])), r"\[2, 0\] is infinite"),
-        (npy(np.ones((3, 2)))[:-8], "cut short"),
-        (ARFF.replace("?,smooth", "?,wavy"), "line 9: 'wavy' is not declared"),
-        (ARFF.replace("?,smooth", "smooth"), "line 9 does not have one value for each"),
-        (ARFF.replace("1.5", "long"), "line 8: 'long'"),
-        (ARFF.replace("string", "relational"), "line 5"),
-        (ARFF + "1,smooth,x,oak\n", "4 rows and no ids"),
-        (ARFF + "@ID-MAP\na\nb\n", "3 rows but 2 ids"),
-    ],
-)
-def test_refusals(save, content, message):
-    path = save(content)
-    with pytest.raises(ValueError, match=message) as error:
-        read_features(path, ITEMS)
-    assert str(error.value).startswith(str(path))
-
-
-def test_arff_leaves_out_the_class_and_keeps_the_declared_order(save):
-    file = read_features(save(ARFF), ITEMS)
-    assert file.table.names == ("blade length", "edge")
-    assert file.table.categories == {1: ("smooth", "saw, fine")}
-    np.testing.assert_array_equal(file.table.values, [[1.5, 1], [np.nan, 0], [3, 0]])
-    notes = " ".join(file.notes)
-    assert "natural order" in notes and "feature): 'class'" in notes
-
-
-def test_arffx_joins_on_its_id_map(save):
-    file = read_features(save(ARFF + "\n@ID-MAP\nz\nb\na\n"), ITEMS)
-    assert file.items == ("a", "b", "z")
-    np.testing.assert_array_equal(file.table.values[:, 0], [3, np.nan, 1.5])
-
-
-@pytest.mark.parametrize(
-    ("stored", "read"), [("<f4", "f4"), (">f4", "f4"), ("f8", "f8"), ("i2", "f8")]
-)
-@pytest.mark.parametrize("order", "CF")
-def test_npy(save, stored, read, order):
-    X = np.arange(6).reshape(3, 2).astype(stored, order=order)
-    file = read_features(save(gzip.compress(npy(X))), ["0", "1", "2"])
-    assert file.table.values.dtype == read and not file.notes
-    np.testing.assert_array_equal(file.table.values, X)
-
-
-def test_npy_is_not_copied(save):
-    X = np.ones((1000, 4000), np.float32)
-    path = save(npy(X))
-    tracemalloc.start()
-    read_features(path, list(map(str, range(1000))))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 1.3 * X.nbytes
-
-
-def test_arff_rows_with_weights_or_tabs(save):
-    head = ARFF[: ARFF.index("1.5")]
-    rows = "1.5\t'saw, fine'\tx\toak\n?,smooth,x,elm,{5}\n{0 3, 2 y, 3 elm}, {0.5}\n"
-    values = read_features(save(head + rows), ITEMS).table.values
-    np.testing.assert_array_equal(values, [[1.5, 1], [np.nan, 0], [3, 0]])
-
-
-def test_named_columns_are_kept_whatever_they_look_like(save):
-    path = save("item,text,spare,x,label\na,tall,,1,u\nb,wide,,2,v\n")
-    table = read_features(path, ITEMS, columns=["text", "spare", "absent"]).table
-    assert table.names == ("text", "spare") and table.categories == {0: ("tall", "wide")}
-
-
-def test_ids_that_lost_their_zeros(save):
-    file = read_features(save("item,x\n7,1\n10,2\n"), ["007", "010"])
-    assert file.items == ("007", "010") and "'7' as '007'" in file.notes[0]
-    with pytest.raises(ValueError, match="'7' could be '007', '07'"):
-        read_features(save("item,x\n7,1\n"), ["007", "07"])
-
-
-@pytest.mark.parametrize(
-    ("header", "row"), [("item,x,y,label", "a,1,2,0"), ("x,item,label,y", "1,a,0,2")]
-)
-def test_a_plain_file_gives_only_its_features(save, header, row):
-    table = read_features(save(f"{header}\n{row}\n"), ITEMS).table
-    assert (table.names, table.values.tolist()) == (("x", "y"), [[1, 2]])
+    np.testing.assert_array_equal(file.table.values.T, [[1, 0, 1, np.nan, 1], [2, np.nan, 2, 3, 1]])
+    assert "categories: 'edge'; 2 missing values" in file.notes[0]
 
 
 def test_spellings_of_a_category_in_steady_use_stay_apart():
     genes = ["AA"] * 20 + ["Aa"] * 10 + ["aa"]
     table = read_features({"item": range(31), "gene": genes}, range(31)).table
     assert table.categories == {0: ("AA", "Aa")}
+
+
+@pytest.mark.parametrize(
+    "title",
+    "Label true_label isGold ground-truth class target y y_true class_id userID index notes".split(),
+)
+def test_a_title_of_gold_or_ids_is_no_feature(title):
+    file = read_features({"item": ITEMS, title: [0, 1, 1], "humid": [1, 2, 4]}, ITEMS)
+    assert file.table.names == ("humid",) and repr(title) in file.notes[0]
+
+
+def test_row_numbers_free_text_objects_and_empty_columns_are_left_out():
+    n = np.arange(12)
+    table = {"item": n, "serial": n[::-1] + 100, "caption": [f"leaf {i}" for i in n]}
+    table |= {"tags": [["a"]] * 12, "spare": [None] * 12, "x": n * 2, "y": n % 2}
+    assert read_features(table, n).table.names == ("x", "y")
+
+
+def test_gold_under_any_title_is_no_feature():
+    table = {"item": ITEMS, "species": ["oak", "Elm", "oak"], "wet": ["no", "yes", "no"]}
+    with pytest.raises(ValueError, match="'species' holds the job's classes.*title it 'gold'"):
+        read_features(table, ITEMS, classes=["elm", "oak"])
+    named = read_features(table, ITEMS, classes=["no", "yes"], gold_column="Species")
+    assert named.table.names == ("wet",)
+
+
+def test_named_columns_are_kept_whatever_they_look_like(save):
+    path = save("item,label,spare,x\na,tall,,1\nb,wide,,2\n")
+    table = read_features(path, ITEMS, columns=["label", "spare", "absent"]).table
+    assert table.names == ("label", "spare") and table.categories == {0: ("tall", "wide")}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("item,x\na,1\nb,about 2\nc,3\n", "line 3: 'about 2' in column 'x'"),
+        ("item,x\na,1 kg\nb,2 kg\nc,3 kg\n", "line 2: '1 kg' in column 'x'"),
+        ("item,x\na,$1\nb,$2\nc,$3\n", r"line 2: '\$1' in column 'x'"),
+        ("item,label\na,oak\n", "no features"),
+        (npy(np.array([1, np.nan, -np.inf])), "row 2 is infinite"),
+        (npy(np.full(3, np.nan)), "no numbers"),
+    ],
+)
+def test_refusals(save, content, message):
+    with pytest.raises(ValueError, match=message):
+        read_features(save(content), ITEMS if isinstance(content, str) else range(3))
+
+
+@pytest.mark.parametrize("cells", [("1st", "2nd", "3rd"), ("18-25", "26-35", "60+")])
+def test_categories_that_hold_digits(cells):
+    assert read_features({"item": ITEMS, "x": cells}, ITEMS).table.categories == {0: cells}
+
+
+def test_arff_leaves_out_the_class_and_keeps_the_declared_order(save):
+    table = read_features(save(ARFF), range(3)).table
+    assert (table.names, table.categories) == (("length", "edge"), {1: ("smooth", "saw")})
+    np.testing.assert_array_equal(table.values, [[1.5, 1], [np.nan, 0], [3, 0]])
+    file = read_features(save(ARFF + "@ID-MAP\nc\nb\na\n"), ITEMS)
+    np.testing.assert_array_equal(file.table.values[:, 0], [3, np.nan, 1.5])
+
+
+@pytest.mark.parametrize(("stored", "read"), [(">f4", "f4"), ("f8", "f8"), ("i2", "f8")])
+def test_a_matrix_keeps_its_precision_and_is_the_callers_no_longer(save, stored, read):
+    X = np.arange(6).reshape(3, 2).astype(stored)
+    for source in (X, save(npy(X))):
+        values = read_features(source, range(3)).table.values
+        assert values.dtype == read and values.tolist() == X.tolist()
+        assert not np.shares_memory(values, X)
+
+
+FIT = {
+    "item": ITEMS,
+    "zip": ["007", "x1", "x2"],
+    "v": [[1, 2], [3, 4], [5, 9]],
+    "coat": ["long", None, "short"],
+}
+
+
+@pytest.mark.parametrize("nominal", ["one-hot", "codes"])
+@pytest.mark.parametrize("row", range(3))
+def test_a_batch_of_one_row_is_read_as_the_fit_was(nominal, row):
+    table = read_features(FIT, ITEMS).table
+    encoder = fit_encoder(table, nominal)
+    batch = {title: FIT[title][row : row + 1] for title in reversed(FIT)} | {"label": ["oak"]}
+    one = read_features(batch, batch["item"], like=encoder).table
+    assert encoder.encode(one).tolist() == [encoder.encode(table)[row].tolist()]
+
+
+def test_a_batch_that_is_unlike_the_fit():
+    encoder = fit_encoder(read_features(FIT, ITEMS).table, "one-hot")
+    file = read_features({"item": ["z"], "zip": [7]}, ["z"], like=encoder)
+    assert encoder.encode(file.table).tolist() == [[1, 0, 0, 3, 4, 0, 0, 1]]
+    assert not encoder.describes(file.table)[0] and "absent columns" in file.notes[0]
+    assert read_features({}, ["z"], like=encoder).items == ()
+    for batch, message in [
+        ({"item": ["z"], "v": [[1]]}, "have 1 entries"),
+        ({"item": ["z"], "v": [[1, 2, 3]]}, "have 3 entries"),
+        ({"item": ["z"], "v0": ["tall"]}, "'tall' in column 'v0'"),
+        ({"item": ["z"], "kg": [1]}, "none of the fitted columns"),
+        ({"z": [1, 2, 3, 4]}, "4 columns without names"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            read_features(batch, ["z"], like=encoder)
+
+
+def test_the_samples(samples_folder):
+    folder = samples_folder / "hard_inputs"
+    items = read_votes(folder / "10_features.votes.csv").votes.items
+    same, shuffled, extra, lacking, conflicting = sorted(folder.glob("1?_features.[sic]*"))
+    values = read_features(same, items).table.values
+    np.testing.assert_array_equal(read_features(shuffled, items).table.values, values)
+    assert read_features(extra, items).items == (*items, "i13")
+    np.testing.assert_array_equal(
+        read_features(lacking, items).table.values, np.delete(values, 2, 0)
+    )
+    with pytest.raises(ValueError, match="line 14: item 'i3' .* line 4"):
+        read_features(conflicting, items)

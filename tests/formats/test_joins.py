@@ -1,113 +1,147 @@
-"""Which column holds the ids, and when rows may go by position."""
+"""Which column holds the ids, when rows may go by position, and the columns of --items."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
 
-from ldlcc_ref.errors import InputError
 from ldlcc_ref.formats import read_features, read_gold
-from ldlcc_ref.formats.joins import join
-from ldlcc_ref.formats.tables import as_table
+from ldlcc_ref.formats.joins import Items, read_item_columns
+from ldlcc_ref.formats.table import open_table
 
-ITEMS = ["1", "2", "3", "4"]
-LEAVES = [3, 1, 4, 2]
-
-
-@pytest.mark.parametrize(("numbers", "ids"), [("id", "leaf_no"), ("row", "task_id")])
-def test_row_numbers_beside_the_ids_are_refused_until_one_is_named(numbers, ids):
-    table = as_table({numbers: [1, 2, 3, 4], ids: LEAVES, "text": [*"wxyz"]})
-    with pytest.raises(InputError, match=f"'{numbers}', '{ids}' could each be.*item="):
-        join(table, ITEMS, option="item")
-    assert join(table, ITEMS, column=ids).item.tolist() == [2, 0, 3, 1]
+X = np.array([[3.0, 4.0], [1.0, 2.0]])
 
 
-def test_features_and_gold_refuse_the_same():
-    table = {"id": [1, 2, 3, 4], "leaf_no": LEAVES}
-    with pytest.raises(InputError, match="call the right one 'item'"):
-        read_features(table | {"x": [0.5, 1.5, 2.5, 3.5]}, ITEMS)
-    with pytest.raises(InputError, match="call the right one 'item'"):
-        read_gold(table | {"label": [*"abab"]}, ITEMS, ["a", "b"])
+def by_item(source, items):
+    file = read_features(source, items)
+    return dict(zip(file.items, file.table.values.tolist(), strict=True))
 
 
 @pytest.mark.parametrize(
-    "columns",
+    ("content", "votes_title"),
     [
-        {"id": [1, 2, 3, 4], "item": LEAVES},
-        {"": [0, 1, 2, 3], "task": LEAVES},
-        {"id": [71, 72, 73, 74], "leaf_no": LEAVES},
-        {"id": LEAVES, "copy": LEAVES},
-        {"legs": [2, 2, 4, 4], "id": LEAVES},
-        {"label": [1, 2, 3, 4], "id": LEAVES},
-        {"id": ["03", "01", "04", "02"], "x": [0.5] * 4},
+        ("id,item,x\n1,b,2\n2,a,1\n", "id"),
+        ("id,Leaf,x\n1,b,2\n2,a,1\n", "leaf"),
+        ("x,Task ID\n2,b\n1,a\n", "HITId"),
+        (",x\nb,2\na,1\n", None),
+        ("item,x\nb,2\na,1\nb,2.0\n", None),
+        ({"b": 2, "a": 1}, None),
+        ({"b": {"x": 2}, "a": {"x": 1}}, None),
     ],
 )
-def test_one_column_fits(columns):
-    assert join(as_table(columns), ITEMS).item.tolist() == [2, 0, 3, 1]
+def test_the_title_names_the_ids(save, content, votes_title):
+    assert by_item(save(content), Items(("a", "b"), votes_title)) == {"a": [1], "b": [2]}
 
 
-def test_an_export_repeats_its_items_and_may_add_others():
-    table = as_table({"text": [*"aabbccdde"], "leaf": [1, 1, 2, 2, 3, 3, 4, 4, 9]})
-    assert join(table, ITEMS, repeats=True).item.tolist() == [0, 0, 1, 1, 2, 2, 3, 3, -1]
-
-
-def test_a_shuffled_index_is_not_taken_for_ids_beside_a_column_that_fits():
-    frame = pd.DataFrame({"leaf_no": [1, 2, 0], "x": [0.1, 0.2, 0.3]}, index=[2, 0, 1])
-    with pytest.raises(InputError, match="could each be the item"):
-        read_features(frame, ["0", "1", "2"])
+def test_an_id_of_several_columns_is_joined_as_in_the_votes(save):
+    path = save("video,frame,x\nv,2,5\nv,1,4\n")
+    assert by_item(path, Items(("v/1", "v/2"), "video,frame")) == {"v/1": [4], "v/2": [5]}
 
 
 @pytest.mark.parametrize(
-    "items", [["i2", "i10"], ["leaf_01.png", "leaf_02.png"], ["100", "110"], ["a1x0", "a11x0"]]
+    "source",
+    [
+        {8: X[0], 7: X[1]},
+        {"item": [8, 7], "x": X},
+        {"item": [8, 7], "x": sparse.csr_array(X)},
+        pd.DataFrame(X, index=[8, 7]),
+        pd.DataFrame(X, index=pd.Index([8, 7], name="leaf")),
+        pd.Series(list(X), index=[8, 7]),
+        [{"id": 8, "x": [3, 4]}, {"id": 7, "x": [1, 2]}],
+    ],
 )
-def test_a_file_without_ids_follows_numbered_items(tmp_path, items):
-    np.save(tmp_path / "x.npy", np.eye(2))
-    file = read_features(tmp_path / "x.npy", items)
-    assert list(file.items) == items and "natural order" in file.notes[0]
-    with pytest.raises(InputError, match="are not row numbers"):
-        read_features(np.eye(2), items)
+def test_forms_in_memory(source):
+    assert by_item(source, [7, 8]) == {"7": [1, 2], "8": [3, 4]}
+    assert read_features(source, [7]).typed_items["8"] == 8
+
+
+def test_a_mapping_may_have_more_ids_than_a_table_may_have_columns():
+    assert len(read_gold(dict.fromkeys(range(100_001), "a"), range(9), ["a"]).labels) == 9
 
 
 @pytest.mark.parametrize(
-    "items", [["elm", "oak"], ["3f9a", "b07c"], ["cat1", "dog2"], ["1428571428", "9182736450"]]
+    ("content", "message"),
+    [
+        ("leaf,x\n007,1\n", "no usual title.*'leaf', 'x'; title the column of ids 'item'"),
+        ("id,task,x\n007,a,1\n", "several columns of ids: 'id', 'task'"),
+        ("item,x\np,1\n", r"none of its ids \('p'\) is in the job \('007'"),
+        ("item,x\n7,1\n100,2\n", "the id '7' where the job has '007'"),
+        ("item,x\n100,1\n100,2\n", "line 3: item '100' has other values than on line 2"),
+        ("item,x\n100,1\n,2\n", "line 3 has no item id"),
+        ("item,x\n100,1\nTotal,1\n", "line 3 looks like a row of totals"),
+        (",x\n0,1\n100,2\n", "row numbers"),
+        ("item,x\n", "no rows"),
+    ],
 )
-def test_a_file_without_ids_is_refused_where_the_items_have_no_order(tmp_path, items):
-    np.save(tmp_path / "x.npy", np.eye(2))
-    with pytest.raises(InputError, match="no natural order; save it as a table"):
-        read_features(tmp_path / "x.npy", items)
+def test_refusals(save, content, message):
+    with pytest.raises(ValueError, match=message):
+        read_features(save(content), ["007", "100"])
+
+
+def test_only_an_array_goes_by_position(tmp_path):
+    in_order = {"0": [3, 4], "1": [1, 2]}
+    assert by_item(X, range(2)) == by_item(sparse.csr_array(X), range(2)) == in_order
+    assert by_item(X, Items(("a", "b"), row_items=("b", "a"))) == {"a": [1, 2], "b": [3, 4]}
+    with pytest.raises(ValueError, match="no usual title"):
+        read_features(pd.DataFrame(X, columns=["p", "q"]), range(2))
+    for items in ([1, 2], [1], ["a", "b"], range(3)):
+        with pytest.raises(ValueError, match="2 rows without ids"):
+            read_features(X, items)
+
+    np.save(tmp_path / "x.npy", X)
+    assert by_item(tmp_path / "x.npy", ["i10.png", "i2.png"])["i2.png"] == [3, 4]
+    for items in (["cat1", "dog2"], ["1428571428", "9182736450"]):
+        with pytest.raises(ValueError, match="2 rows without ids"):
+            read_features(tmp_path / "x.npy", items)
+
+
+cells = st.lists(st.sampled_from(["1", "2", "3", "oak", "elm", ""]), min_size=3, max_size=3)
+
+
+@given(ids=cells, others=cells, labels=cells, flags=cells)
+def test_cells_never_choose_the_columns_of_gold(ids, others, labels, flags):
+    table = {"leaf": others, "id": ids, "is_gold": flags, "label": labels}
+    try:
+        found = read_gold(table, ["1", "2", "3"], ["1", "2", "3", "oak", "elm"]).labels
+    except ValueError:
+        return
+    assert found == {
+        i: label for i, label in zip(ids, labels, strict=True) if label and i.isdigit()
+    }
+
+
+def test_an_export_gives_each_item_its_cells(save):
+    rows = [("b", "one", "x"), ("a", "", "y"), ("a", "two", "z"), ("d", "other", "x")]
+    table = open_table(save([{"id": i, "data": {"text": t}, "vote": v} for i, t, v in rows]))
+    shown = read_item_columns(table, ["a", "b", "c", "a"], "data.text,id")
+    assert shown == {"data.text": ["two", "one", None, "two"], "id": ["a", "b", None, "a"]}
+    assert "lacks 1 item: 'c'" in table.notes[0]
+    assert read_item_columns(table, [], ["id"]) == {"id": []}
+    with pytest.raises(ValueError, match="leave 'vote' out of --show"):
+        read_item_columns(table, ["a"], "vote")
+    with pytest.raises(ValueError, match=r"needs --show.*'data\.text'"):
+        read_item_columns(table, ["a"], None)
+
+
+def test_row_numbers_beside_the_ids_are_refused_until_one_is_named():
+    leaves = list(range(12, 0, -1))
+    table = {"id": range(1, 13), "leaf_no": leaves, "text": [f"leaf {n}" for n in leaves]}
+    with pytest.raises(ValueError, match="'id', 'leaf_no' could each.*--item"):
+        read_item_columns(table, range(1, 13), "text")
+    assert read_item_columns(table, [2], "text", item="leaf_no") == {"text": ["leaf 2"]}
 
 
 @pytest.mark.parametrize(
-    ("name", "right"),
-    [("items_row_number", "leaf_no"), ("items_row_number_lacks_three", "task_id")],
+    ("name", "item"), [("items_row_number", "leaf_no"), ("items_row_number_lacks_three", "task_id")]
 )
-def test_the_sample_tables_with_row_numbers(samples_folder, name, right):
-    table = as_table(samples_folder / "faults" / "defaults" / f"{name}.csv")
-    items = list(map(str, range(1, 61)))
-    with pytest.raises(InputError, match=f"'{right}' could each be"):
-        join(table, items, repeats=True)
-    rows = join(table, items, column=right).item
-    pairs = [(row, text) for row, text in zip(rows, table[2].cells(), strict=True) if row >= 0]
-    assert len(pairs) >= 57 and all(text.split()[1] == items[row] for row, text in pairs)
-
-
-def test_a_frame_without_ids_keeps_its_whole_numbers_as_features():
-    def values(frame):
-        return read_features(frame, range(3)).table.values.tolist()
-
-    assert values({"legs": [1, 2, 4], "kg": [5, 6, 9]}) == [[1, 5], [2, 6], [4, 9]]
-    assert values(pd.DataFrame([[2, 5], [0, 6], [1, 9]])) == [[2, 5], [0, 6], [1, 9]]
-    with pytest.raises(InputError, match="'leaf_no' and the order of the rows could each"):
-        values({"leaf_no": [2, 0, 1], "kg": [5, 6, 9]})
-
-
-def test_an_index_that_holds_no_ids_yields_to_a_column_that_does():
-    frame = pd.DataFrame({"tree": [*"pqrs"], "task": LEAVES, "x": [0.3, 0.1, 0.4, 0.2]})
-    table = read_features(frame.set_index("tree"), ITEMS).table
-    assert table.values[:, table.names.index("x")].tolist() == [0.1, 0.2, 0.3, 0.4]
-
-
-def test_a_slice_of_a_frame_keeps_row_numbers_that_are_not_ids_from_one():
-    gold = pd.Series([*"abab"])[2:]
-    assert read_gold(gold, range(4), ["a", "b"]).labels == {"2": "a", "3": "b"}
-    with pytest.raises(InputError, match="row numbers but no item ids"):
-        read_gold(gold, ITEMS, ["a", "b"])
+def test_the_sample_tables_with_row_numbers(samples_folder, name, item):
+    path, items = samples_folder / f"faults/defaults/{name}.csv", list(map(str, range(1, 61)))
+    with pytest.raises(ValueError, match="could each"):
+        read_item_columns(path, items, "text")
+    texts = read_item_columns(path, items, "text", item=item)["text"]
+    assert (
+        sum(text is not None and text.split()[1] == i for i, text in zip(items, texts, strict=True))
+        >= 57
+    )

@@ -1,5 +1,6 @@
 """One `Labels` for a fresh result, a stored one, and anyone's table."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,9 @@ from hypothesis import strategies as st
 
 from ldlcc_ref import label_items
 from ldlcc_ref.formats import read_distributions, read_result
-from ldlcc_ref.formats.labels import RESULT_COLUMNS, STATUS_WORDS
+from ldlcc_ref.formats.labels import RESULT_COLUMNS
+from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.writing import write_files
-from ldlcc_ref.job.labels import labels_by_question
 
 HEADER = ",".join(RESULT_COLUMNS)
 # As the first release wrote them. These must open in every later one.
@@ -28,7 +29,7 @@ letters = st.sampled_from("=+-@'\" ,;\t\r\n1.é") | st.characters(codec="utf-8",
 
 
 def as_labels(source, **options):
-    return labels_by_question(source, **options)[""]
+    return read_labels(source, **options)[""]
 
 
 @pytest.fixture(autouse=True)
@@ -42,9 +43,9 @@ def saved(text, name="result.csv"):
 
 
 def majority_of(labels):
-    majority = labels.majority
-    names = [labels.classes[code] for code in majority.codes]
-    return names, majority.share.tolist(), [majority.ties[kind] for kind in majority.tie]
+    columns = labels.columns
+    ties = [tuple(json.loads(cell)) for cell in columns["majority_tie"]]
+    return columns["majority"], columns["majority_share"].tolist(), ties
 
 
 @settings(max_examples=15)
@@ -65,8 +66,6 @@ def test_a_stored_result_is_the_fresh_one(tmp_path_factory, answers, aggregator,
     assert (stored.items, stored.labels, stored.status) == (fresh.items, fresh.labels, fresh.status)
     assert sorted(stored.classes) == sorted(AWKWARD_CLASSES)
     np.testing.assert_array_equal(stored.confidence, fresh.confidence)
-    for word in STATUS_WORDS:
-        np.testing.assert_array_equal(stored.marked(word), fresh.marked(word))
     if aggregator == "crossvote":
         assert majority_of(stored) == majority_of(fresh)
 
@@ -118,19 +117,19 @@ def test_version_1_gets_its_majority_and_classes_from_the_tally():
 
 def test_a_tally_that_a_spreadsheet_made_a_time_of_is_not_believed():
     labels = as_labels(saved(f"{HEADER},tally\na,1,0.9,1,3,ok,01:03:00\n"))
-    assert (labels.classes, labels.majority) == (("1",), None)
+    assert labels.classes == ("1",) and "majority" not in labels.columns
 
 
 def test_any_table_of_ids_and_labels():
     table = {"id": [7, 8, 9], "question": ["Why?", "How?", "Why?"], "prediction": [1, None, 0]}
     labels = as_labels(pd.DataFrame(table), classes=[2])
     assert (labels.items, labels.labels) == (("7", "8", "9"), ("1", "", "0"))
-    assert (labels.columns["item"], labels.class_values) == ([7, 8, 9], (2, 0, 1))
+    assert (labels.columns["item"], labels.classes) == ([7, 8, 9], (2, 0, 1))
     assert not labels.has_confidence
 
 
 def test_anyone_elses_labels_are_respelled_as_votes_are():
-    labels = as_labels(saved("item,label\na,cat\nb,Cat.\nc,cat\nd,dog\n"))
+    labels = as_labels(saved("item,label\na,cat\nb,Cat\nc,cat\nd,dog\n"))
     assert labels.labels == ("cat", "cat", "cat", "dog")
     assert as_labels(saved("item,label\na,1\nb,NA\nc,2.0\n")).labels == ("1", "", "2")
 
@@ -156,7 +155,7 @@ def test_one_column_of_probabilities_is_two_classes():
 
 def test_each_question_has_its_own_classes():
     path = saved("question,item,label\ntopic,a,food\ntone,a,glad\ntopic,b,rent\n")
-    found = {name: labels.classes for name, labels in labels_by_question(path).items()}
+    found = {name: labels.classes for name, labels in read_labels(path).items()}
     assert found == {"topic": ("food", "rent"), "tone": ("glad",)}
     rows = [f"{question},a,food,1,1,3,ok" for question in found]
     with pytest.raises(ValueError, match="several questions"):
@@ -167,16 +166,38 @@ def test_each_question_has_its_own_classes():
     ("content", "message"),
     [
         ("item,label\na,oak\n", "no column 'confidence'"),
-        (f"{HEADER}\n", "nothing under its header"),
+        (f"{HEADER}\n", "no rows"),
         (f"{HEADER}\na,oak,1.5,1,3,ok\n", "line 2 has a confidence outside"),
         (f"{HEADER}\na,oak,high,1,3,ok\n", "line 2.*'high'"),
         (f"{HEADER}\na,oak,1,1,,ok\n", "line 2 has no whole number"),
         (f"{HEADER}\na,oak,1,1,3,\n", "line 2 has no status"),
         (f"{HEADER}\n,oak,1,1,3,ok\n", "line 2 has no item id"),
         (f"{HEADER}\na,oak,1,1,3,ok\na,elm,1,1,3,ok\n", "line 3 repeats"),
-        (f"{HEADER},other_classes\na,oak,1,1,3,ok,elm\n", "'elm' is not a list"),
+        (f"{HEADER},other_classes\na,oak,1,1,3,ok,elm\n", "'elm' is not a JSON list"),
     ],
 )
 def test_damaged_results(content, message):
     with pytest.raises(ValueError, match=message):
         read_result(saved(content))
+
+
+def test_a_result_that_a_spreadsheet_saved_keeps_its_classes():
+    labels = as_labels(saved(f"{HEADER},p_false,p_true\na,TRUE,0.9,1,3,OK,0.1,0.9\n"))
+    assert (labels.class_names, labels.status) == (("false", "TRUE"), ("ok",))
+
+
+def test_a_final_file_keeps_the_crowds_labels_and_the_experts_word():
+    labels = as_labels(saved("item,label,source,crowd_label\na,oak,expert,elm\nb,elm,crowd,elm\n"))
+    assert labels.columns["crowd_label"] == ["elm", "elm"]
+    assert labels.marked("expert").tolist() == [True, False]
+
+
+def test_declared_classes_come_first_in_a_fresh_result_too():
+    result = label_items(([1, 1, 2], ["a", "b", "a"], ["oak", "oak", "elm"]), aggregator="mv")
+    labels = as_labels(result, classes=["yew", "Oak"])
+    assert (labels.class_names, labels.labels) == (("yew", "oak", "elm"), ("oak", "elm"))
+
+
+def test_a_table_with_neither_labels_nor_probabilities():
+    with pytest.raises(ValueError, match="no column 'label' or 'prediction'"):
+        as_labels({"item": [1], "species": ["oak"]})
