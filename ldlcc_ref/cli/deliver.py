@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ldlcc_ref import delivery
-from ldlcc_ref.cli.flags import add_vote_flags, names_in, reading_of
+from ldlcc_ref.cli.flags import add_vote_flags, reading_of
 from ldlcc_ref.cli.sheet import add_answer_flags, command, flags_given, unused_name
 from ldlcc_ref.cli.terminal import say
 from ldlcc_ref.delivery import figures
@@ -94,9 +94,7 @@ def _say_tables(final: delivery.Delivery, options: Namespace) -> None:
         _say_table(figures.CLASS_HEADER, figures.class_rows(found))
         judges = found["judges"]
         names = {worker: show(worker) for worker in judges["workers"]}
-        say(
-            f"The votes{under} against the expert's random answers, as intervals that hold together:"
-        )
+        say(f"The votes{under} against the expert's random answers, as confidence intervals:")
         _say_table(figures.JUDGE_HEADER, figures.judge_rows(judges, names))
         say(figures.judges_verdict(judges, names))
         if any(score["beats_panel"] for score in judges["workers"].values()):

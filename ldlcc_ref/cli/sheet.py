@@ -37,12 +37,12 @@ def sheet(options: Namespace) -> None:
 
 
 def _teaching_advice(options: Namespace) -> str:
-    opening = "On a job this large, teaching the labels first usually saves answers."
+    advice = "With this much work left, it usually pays to teach first. In place of this sheet"
     if options.answers:
-        return f"{opening} To do so, leave this sheet unsent, and {_relabel(options.answers)}."
+        return f"{advice}, {_relabel(options.answers)}."
     first = unused_name(Path(options.output).with_stem("first"))
     drawing = command("sheet", options, [], *_SHOWING)
-    return f"{opening} To do so, leave this sheet unsent: {drawing} --budget {TEACHING_SHEET} -o {first}"
+    return f"{advice}, send a small one: {drawing} --budget {TEACHING_SHEET} -o {first}"
 
 
 def _next_steps(written: Sheet, options: Namespace) -> list[str]:

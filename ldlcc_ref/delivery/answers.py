@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,7 @@ _UNSURE_WORDS = re.compile(
     r"|(i )?(don.?t|do not) know|(can.?t|cannot) (tell|say)|no (answer|idea))?[?!.]*"
 )
 _OFTEN_LOST = re.compile("[\x00-\x1f\ufffd]")  # control characters, and what stands in for them
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")  # in a workbook, a character by its number
 _MOST_FAULTS = 10
 _LONGEST_EXACT_NUMBER = 11  # digits; a spreadsheet may round a longer one
 
@@ -64,6 +65,17 @@ class ReturnedSheet:
                 raise ValueError(f"{table.place(row)}: {error}") from None
             self.tickets[row] = ticket
             self.places.setdefault(ticket, table.place(row))
+
+    def with_true_ids(self, items: Sequence[str]) -> Table:
+        """The table, with each id as its ticket has it, whatever a spreadsheet made of that."""
+        finder = ItemFinder(items)
+        ids = list(self.ids)
+        for row, ticket in enumerate(self.tickets):
+            if ticket is not None:
+                ids[row] = items[finder.find(self, row)]
+        cells = list(self.table.cells)
+        cells[self.table.require("item")] = ids
+        return replace(self.table, cells=cells)
 
     def column_for(self, question: str, questions: Sequence[str]) -> int | None:
         """The column of answers; None if the sheet was split and has only other `questions`."""
@@ -240,20 +252,22 @@ class ItemFinder:
         item = self._owners[ticket].get(code)
         if item is None:
             raise ValueError(TICKET_CHANGED)
-        if cell and _value(cell) != _value(item) and not self._is_rounded(cell, item):
+        if cell and not self._could_be(cell, item):
             raise ValueError(
                 f"the item is {show(cell)}, but the ticket is for {show(item)}; "
                 "undo a sort of only some columns, or clear the item if a spreadsheet rewrote it"
             )
         return item
 
-    def _is_rounded(self, cell: str, item: str) -> bool:
-        """Whether `cell` could be a long number `item`, of which a spreadsheet kept six digits."""
-        number = cell.replace(",", ".")
-        are_numbers = NUMBER.fullmatch(number) and NUMBER.fullmatch(item)
-        if cell in self._position or not are_numbers or len(item) <= _LONGEST_EXACT_NUMBER:
-            return False
-        return math.isclose(float(number), float(item), rel_tol=1e-5)
+    def _could_be(self, cell: str, item: str) -> bool:
+        """Whether a spreadsheet could have made `cell` of `item`: it keeps six digits at worst."""
+        if cell in self._position:  # another item's id
+            return _may_be_respelled(cell) and _value(cell) == _value(item)
+        saved, sent = _value(cell), _value(item)
+        is_long = len(item) > _LONGEST_EXACT_NUMBER
+        if is_long and isinstance(saved, Decimal) and isinstance(sent, Decimal):
+            return math.isclose(saved, sent, rel_tol=1e-5)
+        return saved == sent
 
     def _by_id(self, cell: str) -> str:
         if not cell:
@@ -284,12 +298,12 @@ class ItemFinder:
 
 def _value(text: str) -> object:
     """What is left of a cell once a spreadsheet has saved it: `007`, `7,0` and `7` are one."""
+    text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
+    text = _OFTEN_LOST.sub("", unicodedata.normalize("NFC", text)).strip("' ")
     number = text.replace(",", ".")
     if NUMBER.fullmatch(number) and len(number.lower().partition("e")[2]) < 5:
         return Decimal(number)
-    if text.lower() in ("true", "false"):
-        return text.lower()
-    return _OFTEN_LOST.sub("", unicodedata.normalize("NFC", text)).strip("' ")
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def _may_be_respelled(cell: str) -> bool:

@@ -15,6 +15,7 @@ from ldlcc_ref.downstream.audit import AnyPlan, judge
 from ldlcc_ref.downstream.draw import Lineup, Verdict
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.messages import flag, show
+from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Ints, Mask
 
 
@@ -30,6 +31,7 @@ class Audit:
     plan: AnyPlan
     shuffle: Ints  # (N,) the items in the order of the draw
     answers: Answers
+    limit: int | None  # on the answers in all, if a budget came after the target
 
     @cached_property
     def given(self) -> Ints:
@@ -48,13 +50,18 @@ class Audit:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return judge(self.plan, self.lineup, self.shuffle, self.given, self.unsure)
+        return judge(self.plan, self.lineup, self.shuffle, self.given, self.unsure, self.room)
 
     @property
     def n_seen(self) -> int:
         """The number of items that the expert has looked at in this audit."""
         seen = (self.given >= 0) | self.unsure
         return int(np.sum(seen & ~self.lineup.settled))
+
+    @property
+    def room(self) -> int:
+        """The most answers that the next sheet may ask for."""
+        return len(self.given) if self.limit is None else max(self.limit - self.n_seen, 0)
 
 
 def open_audits(
@@ -66,13 +73,13 @@ def open_audits(
     """
     drawn = _drawn_audit(by_question, sheets)
     ticket, lineups = drawn or new_ticket(by_question, goal)
-    own = []
-    for sheet in sheets:
-        others = [other for other in sheet.places if not drawn or other != ticket]
-        if others:
-            _check_taught(by_question, sheet, others[0])
-        else:
-            own.append(sheet)
+    own = _own_sheets(by_question, sheets, ticket if drawn else None)
+
+    limit = None
+    if goal.budget is not None and ticket.term("budget") is None:
+        limit = checks.whole_number("--budget", goal.budget, 1)
+        if len(by_question) > 1:
+            raise ValueError("--budget cannot cut a review of several questions; drop it")
 
     audits = []
     for question, labels in by_question.items():
@@ -81,18 +88,41 @@ def open_audits(
             answers = replace(answers, given=_answers(by_question, question, sheets).given)
         plan = plan_in(ticket, list(lineups).index(question), labels)
         shuffle = ticket.shuffled(labels.items)
-        lineup = lineups[question]
-        audits.append(Audit(question, labels, ticket, not drawn, lineup, plan, shuffle, answers))
-
-    picked = [sheet.table.name for sheet in own if len(sheet.table)]
+        audits.append(
+            Audit(
+                question,
+                labels,
+                ticket,
+                not drawn,
+                lineups[question],
+                plan,
+                shuffle,
+                answers,
+                limit,
+            )
+        )
     if drawn:
         keep_to(ticket, goal)
-    elif picked:
-        raise ValueError(
-            f"{picked[0]} has no tickets, so nothing shows that its items were drawn at random; "
-            "give a sheet from ldlcc sheet, with its column 'ticket'"
-        )
     return audits
+
+
+def _own_sheets(
+    by_question: Mapping[str, Labels], sheets: Sequence[ReturnedSheet], drawn: Ticket | None
+) -> list[ReturnedSheet]:
+    """The sheets of the `drawn` audit. Answers without a ticket may add to one, but are none."""
+    own = []
+    for sheet in sheets:
+        others = [ticket for ticket in sheet.places if ticket != drawn]
+        if others:
+            _check_taught(by_question, sheet, others[0])
+        elif drawn is None and len(sheet.table):
+            raise ValueError(
+                f"{sheet.table.name} has no tickets, so nothing shows that its items were drawn "
+                "at random; give a sheet from ldlcc sheet, with its column 'ticket'"
+            )
+        else:
+            own.append(sheet)
+    return own
 
 
 def _answers(

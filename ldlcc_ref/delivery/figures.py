@@ -37,7 +37,7 @@ def class_rows(figures: Mapping[str, Any]) -> list[tuple[str, ...]]:
 
 
 def judge_rows(judges: Mapping[str, Any], names: Mapping[str, str]) -> list[tuple[str, ...]]:
-    """A row for our labels, the majority, and each worker in `names`, under the name given there."""
+    """Rows for our labels, the majority, and the workers in `names`, under the names given."""
     rows: list[tuple[str, ...]] = [("our labels, uncorrected", "", _percentages(judges["labels"]))]
     if not _is_alone(judges):
         rows.append(("the majority", "", _percentages(judges["majority"])))

@@ -85,13 +85,14 @@ def deliver(
     "At least 95% of these 500 labels match the expert's, with 95% confidence"
     """
     labels = read_labels(result, classes=classes, encoding=encoding)
-    audits = open_audits(labels, open_sheets(answers, encoding), Goal())
+    sheets = open_sheets(answers, encoding)
+    audits = open_audits(labels, sheets, Goal())
     if audits[0].is_new and not any(audit.lineup.settled.any() for audit in audits):
         raise ValueError("--answers is empty; give the sheets that the expert returned")
 
     columns = _final_columns(audits)
     names = [name for audit in audits for name in audit.labels.items]
-    shown, notes = shown_columns(items, names, show, item, encoding)
+    shown, notes = shown_columns(items, names, show, item, encoding, sheets)
     columns |= beside([*columns, *_RESERVED], shown)
     notes += [note for audit in audits for note in audit.answers.notes]
     unlabelled = sum(int(np.sum(audit.final < 0)) for audit in audits)

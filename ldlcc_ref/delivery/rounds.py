@@ -8,25 +8,18 @@ from ldlcc_ref.delivery import wording
 from ldlcc_ref.delivery.audits import Audit
 from ldlcc_ref.downstream.accuracy import AccuracyPlan
 from ldlcc_ref.downstream.audit import teaching_pays
-from ldlcc_ref.downstream.budget import BudgetPlan
 from ldlcc_ref.downstream.draw import Forecast
 from ldlcc_ref.downstream.one_class import ClassPlan
 from ldlcc_ref.messages import counted
-from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Ints
 
 
-def to_ask(audits: Sequence[Audit], budget: int | None) -> list[set[str]]:
-    """The items to ask about under each question. A late `budget` limits the answers in all."""
+def to_ask(audits: Sequence[Audit]) -> list[set[str]]:
+    """The items to ask about under each question."""
     first = audits[0]
-    positions = [audit.verdict.to_answer for audit in audits]
+    positions = [audit.verdict.to_answer[: audit.room] for audit in audits]
     if first.is_new and not any(map(len, positions)):
         positions[0] = first.lineup.order[-1:]  # a sheet needs a row to record its goal
-    if budget is not None and not isinstance(first.plan, BudgetPlan):
-        if len(audits) > 1:
-            raise ValueError("--budget cannot cut a review of several questions; drop it")
-        room = checks.whole_number("--budget", budget, 1) - first.n_seen
-        positions[0] = positions[0][: max(room, 0)]
 
     asked = [_named(audit, chosen) for audit, chosen in zip(audits, positions, strict=True)]
     if len(audits) > 1 and isinstance(first.plan, ClassPlan):
@@ -38,7 +31,7 @@ def to_ask(audits: Sequence[Audit], budget: int | None) -> list[set[str]]:
 
 
 def random_items(audits: Sequence[Audit], rows: set[str]) -> set[str]:
-    """The `rows` that a draw from all items alike would have given, under each of their questions."""
+    """The `rows` that a draw from all items alike would have given, under every question."""
     random = set(rows)
     for audit in audits:
         verdict = audit.verdict

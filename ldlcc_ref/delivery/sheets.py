@@ -118,7 +118,7 @@ def next_sheet(
     by_question = read_labels(result, classes=classes, encoding=encoding)
     goal = Goal(target_accuracy, budget, positive, target_recall, target_precision, risk, seed)
     audits = open_audits(by_question, open_sheets(answers, encoding), goal)
-    asked = rounds.to_ask(audits, budget)
+    asked = rounds.to_ask(audits)
     rows = sorted(set().union(*asked), key=audits[0].ticket.row_code)  # a row's place says nothing
     shown, notes = shown_columns(items, rows, show, item, encoding)
     forecast = rounds.forecast_of(audits, asked)
@@ -168,7 +168,7 @@ def _notes(audits: Sequence[Audit]) -> list[str]:
     for audit in audits:
         notes += audit.answers.notes
         classes = audit.labels.class_names
-        bracketed = sorted(set(choices(classes)) - set(classes))
+        bracketed = [choice for choice in choices(classes) if choice not in classes]
         if bracketed:
             notes.append(
                 "a spreadsheet would take some classes for one number, so the expert should "
@@ -188,7 +188,7 @@ def _stacked(by_question: Mapping[str, Labels]) -> Mapping[str, Any]:
     if "" in by_question:
         return by_question[""].columns
     titles = {title: None for labels in by_question.values() for title in labels.columns}
-    columns: dict[str, list[Any]] = {title: [] for title in ("item", "question", *titles)}
+    columns: dict[str, list[Any]] = {title: [] for title in ("question", *titles)}
     for question, labels in by_question.items():
         N = len(labels.items)
         own = {**labels.columns, "question": [question] * N}

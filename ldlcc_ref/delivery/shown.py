@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from ldlcc_ref.delivery.answers import is_answer_column
+from ldlcc_ref.delivery.answers import ReturnedSheet, is_answer_column
 from ldlcc_ref.formats.joins import read_item_columns
 from ldlcc_ref.formats.table import cell_text, open_table, title_key
-from ldlcc_ref.messages import counted, listing
 
 LONGEST_CELL = 32_767  # a spreadsheet's limit, in UTF-16 code units
 
@@ -17,13 +16,20 @@ def shown_columns(
     show: str | Iterable[str] | None,
     item: str | None,
     encoding: str | None,
+    sheets: Sequence[ReturnedSheet] = (),
 ) -> tuple[dict[str, list[Any]], list[str]]:
-    """The columns `show` of the table `source`, with a cell for each of `items`, and notes."""
+    """The columns `show` of the table `source`, with a cell for each of `items`, and notes.
+
+    The table may be one of the returned `sheets`, for a column that the expert added.
+    """
     if source is None:
         if show is not None or item is not None:
             raise ValueError("--show and --item name columns of a table; give it with --items")
         return {}, []
     table = open_table(source, name="items", encoding=encoding)
+    for sheet in sheets:
+        if table.path and table.path == sheet.table.path:
+            return read_item_columns(sheet.with_true_ids(items), items, show), []
     columns = read_item_columns(table, items, show, item=item)
     return columns, list(table.notes)
 

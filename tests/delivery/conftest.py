@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -43,6 +44,11 @@ class Desk:
         assert actual == status, printed.err
         return printed.out + printed.err
 
+    def follow(self, printed, command, status=0):
+        """Run the last `ldlcc COMMAND ...` that was printed, as it stands."""
+        name, on, *flags = shlex.split(re.findall(f": ldlcc ({command} .*)", printed)[-1])
+        return self.run(shlex.join([name, *flags]), status, on)
+
     def figures(self, flags, status=0, on="result.csv"):
         printed = self.run(f"deliver {flags} -o final.csv --json", status, on)
         return json.JSONDecoder().raw_decode(printed)[0]
@@ -83,6 +89,7 @@ class Desk:
         return f"--answers {' '.join(sheets)}"
 
     def both_sheets(self):
+        """On this result, the first look is followed by the review."""
         self.run("sheet -o audit.csv")
         audit = self.answer("audit.csv")
         self.run("sheet --answers audit.csv -o review.csv")

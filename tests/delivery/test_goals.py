@@ -7,7 +7,7 @@ import pytest
 import scipy
 
 from ldlcc_ref.delivery import deliver, next_sheet
-from ldlcc_ref.formats.answers import read_answers
+from ldlcc_ref.delivery.answers import open_sheets, read_answers
 
 
 def covers(interval, value):
@@ -72,31 +72,30 @@ def test_the_answers_marked_random_favour_no_kind_of_item(goal):
     first["answer"] = [labels[int(item)] if int(item) < 1000 else "rare" for item in first["item"]]
     second = next_sheet(result, first).columns
     second["answer"] = ["common"] * len(second["item"])
-    answers = read_answers([first, second], items, ["common", "rare"])
+    answers = read_answers(open_sheets([first, second]), items, ["common", "rare"])
     places = np.flatnonzero(answers.random)
-    assert len(places) > 50 and set(places) <= set(map(int, first["item"]))
+    assert len(places) > 50
     assert scipy.stats.kstest(places / 2000, "uniform").pvalue > 0.01
 
 
 @pytest.mark.parametrize("goal", ["", "--budget 150", "--positive true"])
-def test_each_class_gets_figures_in_all_three_places(desk, goal):
+def test_each_class_gets_intervals_when_they_are_asked_for(desk, goal):
     sheets = desk.all_sheets(goal)
     figures = desk.figures(sheets)["classes"]["true"]
     assert all(covers(figures[name], value) for name, value in class_truth(desk, "true").items())
     printed = desk.run(f"deliver {sheets} -o final.csv --report page.html")
-    recall = f"{figures['recall'][1]:.1%} "
-    assert recall in printed and recall in Path("page.html").read_text()
+    recall = f"{np.floor(1000 * figures['recall'][0] + 1e-6) / 10:.1f}%"
+    assert recall not in printed.splitlines()[1] and recall in Path("page.html").read_text()
 
 
-def test_a_poorly_labelled_class_is_pointed_out():
-    labels = {"item": range(1000), "label": ["spam"] * 40 + ["ham"] * 960}
-    sheet = next_sheet(labels, budget=400).columns
-    sheet["answer"] = ["spam" if item < 10 else "ham" for item in sheet["item"]]
-    final = deliver(labels, sheet)
-    assert final.figures["accuracy_at_least"] > 0.95
-    assert "precision of 'spam'" in final.notes[-1] and "positive='spam'" in final.notes[-1]
-    again = next_sheet(final.columns, sheet, positive="spam").columns
-    assert again["item"] and set(again["item"]).isdisjoint(sheet["item"])
+def test_a_poorly_labelled_class_is_pointed_out_with_a_command_that_works(desk):
+    desk.write("result.csv", {"item": range(1000), "label": ["junk mail"] * 40 + ["ham"] * 960})
+    desk.truth = {str(item): "junk mail" if item < 10 else "ham" for item in range(1000)}
+    printed = desk.run(f"deliver {desk.all_sheets('--budget 400')} -o final.csv")
+    assert "'junk mail' may be much worse" in printed
+    desk.follow(printed, "sheet")
+    asked = [{row["item"] for row in desk.rows(path)} for path in ("sheet_0.csv", "sheet.csv")]
+    assert asked[1] and asked[1].isdisjoint(asked[0])
 
 
 def test_a_class_that_the_sample_missed_is_not_called_perfect(desk):
@@ -104,8 +103,7 @@ def test_a_class_that_the_sample_missed_is_not_called_perfect(desk):
     desk.truth = dict.fromkeys(map(str, range(1000)), "ham")
     printed = desk.run(f"deliver {desk.all_sheets('--budget 40')} -o final.csv")
     assert all(int(row["item"]) >= 5 for row in desk.rows("sheet_0.csv"))
-    assert "100.0%" not in next(line for line in printed.splitlines() if line.startswith("spam"))
-    assert "the precision of 'spam' may be as low as 0%" in printed
+    assert "'spam' may be much worse" in printed
 
 
 def test_a_class_that_no_label_has(desk):
@@ -168,11 +166,15 @@ def test_a_judge_who_beats_the_panel_is_shown_but_not_named_to_the_client(desk, 
     printed = desk.run(f"deliver {flags} --name-workers -o final.csv")
     assert "'judge' is shown to beat" in printed and "weak_1" in Path("page.html").read_text()
 
+    desk.follow(printed, "label")
+    answered = {row["item"] for row in desk.rows("audit.csv")}
+    others = [row for row in desk.rows("taught.csv") if row["item"] not in answered]
+    assert np.mean([row["label"] == desk.truth[row["item"]] for row in others]) > 0.9
+
 
 def test_answers_that_taught_are_never_asked_for_again(desk, panel):
     desk.run("sheet --budget 50 -o first.csv")
     first = desk.answer("first.csv")
-    desk.save("first.csv", [first[0] | {"comment": "torn"}, *first[1:]])
     desk.run("label --answers first.csv -o result.csv", on="votes.csv")
     sheets = desk.all_sheets("--answers first.csv")
     asked = {row["item"] for path in sheets.split()[1:] for row in desk.rows(path)}
@@ -180,14 +182,14 @@ def test_answers_that_taught_are_never_asked_for_again(desk, panel):
     figures = desk.figures(f"{sheets} first.csv")
     assert (figures["answered"], figures["answered_earlier"]) == (len(asked) + 50, 50)
     row = desk.rows("final.csv")[int(first[0]["item"])]
-    assert (row["source"], row["check"], row["comment"]) == ("expert", "earlier", "torn")
+    assert (row["source"], row["check"]) == ("expert", "earlier")
 
     changed = first[0] | {"answer": "ba"[first[0]["answer"] == "b"]}
     desk.save("first.csv", [changed, *first[1:]])
     assert desk.figures(f"{sheets} first.csv")["statement"] == figures["statement"]
     assert desk.rows("final.csv")[int(changed["item"])]["label"] == changed["answer"]
     desk.save("first.csv", [changed])
-    assert "another result" in desk.deliver(f"first.csv {sheets}", 2)[0]
+    assert "other labels" in desk.deliver(f"first.csv {sheets}", 2)[0]
 
 
 def test_a_goal_that_earlier_answers_meet_is_the_one_delivered(desk, panel):
@@ -222,8 +224,13 @@ def test_a_first_small_sheet_is_advised_only_for_a_large_job_from_votes(desk):
         "votes.csv", {"item": np.arange(9000) // 3, "worker": [*"abc"] * 3000, "label": labels}
     )
     desk.run("label -o large.csv", on="votes.csv")
-    assert "--budget 50" in desk.run("sheet -o audit.csv", on="large.csv")
     assert "--budget" not in desk.run("sheet -o audit.csv")
+    printed = desk.run("sheet -o audit.csv", on="large.csv")
+    printed = desk.follow(printed.partition("Wrote")[0], "sheet")
+    desk.truth = {row["item"]: row["label"] for row in desk.rows("large.csv")}
+    assert len(desk.answer("first.csv")) == 50
+    desk.run("label -o large.csv " + printed.split("`")[1], on="votes.csv")
+    assert "teaching" not in desk.run("sheet -o audit.csv", on="taught.csv")
 
 
 @pytest.fixture

@@ -59,7 +59,6 @@ def test_no_command_writes_over_answers(desk):
     for command in (
         "review -o audit.csv",
         "more-votes --budget 5 -o audit.csv",
-        "label -o audit.csv",
         "deliver --answers review.csv -o audit.csv",
         "deliver --answers review.csv -o final.csv --report audit.csv",
     ):
@@ -70,7 +69,7 @@ def test_no_command_writes_over_answers(desk):
 @pytest.mark.parametrize("name", ["audit.csv", "audit.xlsx"])
 def test_a_blank_sheet_may_be_written_again(desk, name):
     desk.write("texts.csv", {"item": desk.result["item"], "text": ["a leaf"] * 300})
-    for flags in "", "--budget 20 --items texts.csv", "--items texts.csv":
+    for flags in "", "--budget 20 --items texts.csv --show text", "--items texts.csv --show text":
         desk.run(f"sheet {flags} -o {name}")
     read = pd.read_csv if name.endswith("csv") else pd.read_excel
     assert set(read(name)["text"]) == {"a leaf"}
@@ -78,10 +77,10 @@ def test_a_blank_sheet_may_be_written_again(desk, name):
 
 def test_a_remark_inside_a_shown_text_is_kept(desk):
     desk.write("texts.csv", {"item": desk.result["item"], "text": ["=a, leaf"] * 300})
-    desk.run("sheet --items texts.csv -o audit.csv")
-    desk.run("sheet --items texts.csv -o audit.csv")
+    desk.run("sheet --items texts.csv --show text -o audit.csv")
+    desk.run("sheet --items texts.csv --show text -o audit.csv")
     Path("audit.csv").write_text(Path("audit.csv").read_text().replace("leaf", "leaf: true", 1))
-    assert "may hold answers" in desk.run("sheet --items texts.csv -o audit.csv", 2)
+    assert "may hold answers" in desk.run("sheet --items texts.csv --show text -o audit.csv", 2)
 
 
 def test_a_workbook_that_was_filled_in_from_python_is_kept(desk):
@@ -93,7 +92,7 @@ def test_a_workbook_that_was_filled_in_from_python_is_kept(desk):
 
 def test_save_spares_the_inputs_even_from_another_folder(desk):
     desk.write("texts.csv", {"item": desk.result["item"], "text": ["a leaf"] * 300})
-    sheet = next_sheet("result.csv", items="texts.csv")
+    sheet = next_sheet("result.csv", items="texts.csv", show="text")
     final = deliver("result.csv", sheet.columns)
     os.mkdir("elsewhere")
     os.chdir("elsewhere")
@@ -107,8 +106,21 @@ def test_a_workbook_that_cannot_be_written_gives_one_line(desk):
     done = subprocess.run(
         [sys.executable, "-B", "-m", "ldlcc_ref", "sheet", "result.csv", "-o", "audit.xlsx"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
         capture_output=True,
         text=True,
     )
-    assert done.stderr.startswith("ldlcc: error: audit.xlsx cannot be written")
-    assert done.stderr.count("\n") == 1 and os.listdir() == ["result.csv"]
+    _, error = done.stderr.splitlines()
+    assert error.startswith("ldlcc: error: audit.xlsx cannot be written")
+    assert done.returncode == 2 and os.listdir() == ["result.csv"]
+
+
+def test_kept_labels_are_never_replaced(desk):
+    desk.run("sheet -o audit.csv")
+    (kept,) = Path().glob("*not-for-expert*")
+    assert desk.rows(kept) == desk.rows("result.csv")
+    desk.result["confidence"] -= 0.001
+    desk.write("result.csv", desk.result)
+    before = kept.read_bytes()
+    assert kept.name in desk.run("sheet -o audit.csv")
+    assert kept.read_bytes() == before

@@ -28,17 +28,16 @@ GOALS = [{"target_accuracy": 0.7}, {"budget": 5}, {"positive": "oak"}]
 )
 def test_a_blind_sheet_holds_only_the_cells_that_were_asked_for(titles, rows, goal, data):
     table = {"item": rows} | {title: [f"{title} of {item}" for item in rows] for title in titles}
-    show = data.draw(st.none() | st.lists(st.sampled_from(titles), unique=True))
+    show = data.draw(st.none() | st.lists(st.sampled_from(titles), min_size=1, unique=True))
     try:
         sheet = next_sheet(RESULT, items=table, show=show, **goal)
     except ValueError as error:
-        assert show is None and len(titles) > 1 and "show=" in str(error)
+        assert show is None and "--show" in str(error)
         return
-    assert show is not None or len(titles) == 1
     for item, *cells, ticket in zip(*sheet.columns.values(), strict=True):
-        asked_for = [f"{title} of {item}" for title in (titles if show is None else show)]
+        asked_for = [f"{title} of {item}" for title in show]
         assert cells == [*asked_for, None]
-        assert re.fullmatch(r"v\d(/[a-z]+=([0-9a-f.+]+|oak))+", ticket)
+        assert re.fullmatch(r"v\d(/[a-z]+=([-0-9a-f.+]+|oak))+", ticket)
 
 
 CELLS = st.sampled_from(["", "", "oak", "ELM ", "ash", "unsure", "birch"])
@@ -61,11 +60,9 @@ def test_every_answer_is_used_or_refused_by_its_row(changes, title, goal):
         returned[title].append(remark)
 
     said, faulty = {}, set()
-    rows = list(zip(returned["item"], returned["answer"], returned[title], strict=True))
-    for row, (item, answer, remark) in enumerate(rows):
+    for row, (item, answer) in enumerate(zip(returned["item"], returned["answer"], strict=True)):
         answer = answer.strip().lower()
-        is_unclear = answer == "birch" or (remark in CLASSES and remark != answer)
-        if is_unclear or (answer in CLASSES and said.setdefault(item, answer) != answer):
+        if answer == "birch" or (answer in CLASSES and said.setdefault(item, answer) != answer):
             faulty.add(row)
 
     try:
@@ -76,5 +73,4 @@ def test_every_answer_is_used_or_refused_by_its_row(changes, title, goal):
     assert not faulty
     used = zip(final["item"], final["label"], final["source"], strict=True)
     assert {item: label for item, label, source in used if source == "expert"} == said
-    for item, _, remark in rows:
-        assert not remark or remark in list(final.values())[-1][ITEMS.index(item)]
+    assert list(final)[-1] == "confidence"

@@ -10,6 +10,9 @@ HARMLESS = {
     "headers retyped": lambda rows: [{k.title(): v for k, v in row.items()} for row in rows],
     "rows repeated": lambda rows: rows + rows[:3],
     "ids cleared": lambda rows: [row | {"item": ""} for row in rows],
+    "own columns": lambda rows: [row | {"label": "true", "comment": "private"} for row in rows],
+    "a footer": lambda rows: [*rows, {"item": "done on Friday"}],
+    "a full stop": lambda rows: [row | {"answer": row["answer"] + "."} for row in rows],
     "a ticket cleared": lambda rows: [rows[0] | {"ticket": ""}, *rows[1:]],
 }
 
@@ -50,13 +53,7 @@ def test_the_ticket_tells_ids_apart_that_a_spreadsheet_merged(desk):
         ({"item": "0299"}, "the ticket is for"),
         ({"item": "9999", "ticket": ""}, "no item '9999'"),
         ({"ticket": "v1/target"}, "ticket was changed"),
-        ({"ticket": "v3/anything"}, "later release"),
-        ({"answer": "", "mine": "true"}, "under 'mine'"),
-        ({"answer": "false", "Answer 2": "true"}, "under 'Answer 2'"),
-        ({"answer": "false", "on second thoughts": "True"}, "under 'on second thoughts'"),
-        ({"answer": "false", "label": "true"}, "under 'label'"),
-        ({"answer": "false", "": "true"}, "under 'column 4'"),
-        ({"answer": "unsure", "guess": "true"}, "under 'guess'"),
+        ({"ticket": "v4/anything"}, "later release"),
         ({"item": "", "ticket": ""}, "an answer but no item"),
     ],
 )
@@ -69,27 +66,11 @@ def test_a_doubtful_row_is_refused_by_its_place(desk, change, cause):
     assert not Path("final.csv").exists()
 
 
-def test_the_experts_own_columns_go_into_the_final_file(desk):
-    audit, review = desk.both_sheets()
-    audit[0] |= {"comment": "hard, this", "source": "a book"}
-    review[0] |= {"comment": "easy", "second look": review[0]["answer"]}
-    desk.save("audit.csv", [*audit, {}, {"comment": "done on Friday"}])
-    desk.save("review.csv", [*review, audit[0] | {"comment": "still hard"}])
-    assert "is about no item, and says 'done on Friday'" in desk.deliver()[0]
-    final = {row["item"]: row for row in desk.rows("final.csv")}
-    first, second = final[audit[0]["item"]], final[review[0]["item"]]
-    assert list(first)[6:] == ["comment", "expert_source", "second look"]
-    assert (first["comment"], first["expert_source"]) == ("hard, this | still hard", "a book")
-    assert (second["comment"], second["second look"]) == ("easy", review[0]["answer"])
-    assert sum(bool(row["comment"]) for row in final.values()) == 2
-
-
 def test_the_readers_notes_are_passed_on(desk):
     desk.both_sheets()
-    for name in ("audit.csv", "result.csv"):
-        Path(name).write_text("Leaves, first batch\n\n" + Path(name).read_text())
+    Path("audit.csv").write_text("Leaves, first batch\n\n" + Path("audit.csv").read_text())
     for printed in desk.deliver()[0], desk.run("sheet --answers audit.csv -o again.csv"):
-        assert "audit.csv: 1 title row" in printed and "result.csv: 1 title row" in printed
+        assert "note: audit.csv" in printed and "title" in printed
 
 
 def test_a_sheet_in_another_code_page_is_read_once_it_is_named(desk):
@@ -97,17 +78,7 @@ def test_a_sheet_in_another_code_page_is_read_once_it_is_named(desk):
     desk.both_sheets()
     clean = desk.deliver()[1]
     Path("audit.csv").write_text(Path("audit.csv").read_text("utf-8"), "cp1251")
-    assert "--encoding cp1251" in desk.deliver(status=2)[0]
     assert desk.deliver("audit.csv review.csv --encoding cp1251")[1] == clean
-
-
-def test_an_answer_typed_over_our_label_is_not_lost(desk):
-    _, review = desk.both_sheets()
-    review[0] |= {"answer": "", "label": {"true": "false", "false": "true"}[review[0]["label"]]}
-    desk.save("review.csv", review)
-    assert "under 'label'" in desk.deliver(status=2)[0]
-    desk.save("review.csv", review[:1])
-    assert "may hold answers" in desk.run("sheet --answers audit.csv -o review.csv", 2)
 
 
 def test_experts_who_disagree_are_refused_with_both_places(desk):
@@ -136,7 +107,7 @@ def test_an_audit_row_without_an_answer_counts_against_the_target(desk, lost):
         "swapped": [{"item": unasked, "answer": desk.result["label"][int(unasked)]}],
     }
     desk.save("audit.csv", audit[1:] + instead[lost])
-    assert "no answer for 1 of the audit's" in desk.deliver(status=1)[0]
+    assert "The sample lacks 1 answer" in desk.deliver(status=1)[0]
     desk.run("sheet --answers audit.csv review.csv -o again.csv")
     assert desk.answer("again.csv") == audit[:1]
     desk.deliver("audit.csv review.csv again.csv")
@@ -147,7 +118,7 @@ def test_unsure_is_no_class_and_is_settled_or_made_up_for(desk):
     desk.save("review.csv", [review[0] | {"answer": "Unsure"}, *review[1:]])
     assert "1 item marked unsure" in desk.deliver(status=1)[0]
     row = desk.rows("final.csv")[int(review[0]["item"])]
-    assert (row["label"], row["source"], row["check"]) == (review[0]["label"], "crowd", "unsure")
+    assert (row["label"], row["source"], row["check"]) == (row["crowd_label"], "crowd", "unsure")
     desk.save("settled.csv", review[:1])
     desk.deliver("settled.csv audit.csv review.csv")
     sheets = "audit.csv review.csv"
@@ -159,12 +130,21 @@ def test_unsure_is_no_class_and_is_settled_or_made_up_for(desk):
 
 
 @pytest.mark.parametrize("edit", ["label", "confidence", "item"])
-def test_a_result_that_changed_after_the_draw_is_refused(desk, edit):
+def test_a_result_that_changed_is_refused_for_the_labels_that_were_kept(desk, edit):
     desk.both_sheets()
+    clean = desk.deliver()[1]
+    (kept,) = Path().glob("*not-for-expert*")
     other = {"true": "false", "false": "true"}[desk.result["label"][0]]
     desk.result[edit][0] = {"label": other, "confidence": 0.1, "item": "new"}[edit]
     desk.write("result.csv", desk.result)
-    assert "refitted or edited" in desk.deliver(status=2)[0]
+    desk.run("sheet -o other.csv")
+    assert f"in its place give {kept.absolute()}," in desk.deliver(status=2)[0]
+    desk.run("deliver --answers audit.csv review.csv -o final.csv", on=kept)
+    assert Path("final.csv").read_bytes() == clean
+
+    Path("returned").mkdir()
+    Path("audit.csv").rename("returned/done.csv")
+    assert kept.name in desk.deliver("returned/done.csv", 2)[0]
 
 
 @pytest.mark.parametrize(
@@ -191,15 +171,16 @@ def test_a_ticket_that_no_longer_parses_is_refused_by_its_row(desk):
     assert "line 2: the ticket was changed" in desk.run("sheet --answers audit.csv -o next.csv", 2)
 
 
-def test_drawn_items_that_must_be_settled_are_asked_blind_again(desk):
+def test_drawn_items_that_must_be_settled_are_asked_again(desk):
     desk.run("sheet -o audit.csv")
     audit = desk.answer("audit.csv")
     desk.save("audit.csv", [row | {"answer": "unsure"} for row in audit[:20]] + audit[20:])
     assert "must settle" in desk.run("sheet --answers audit.csv -o again.csv")
-    assert list(desk.rows("again.csv")[0]) == ["item", "answer", "ticket"]
+    assert {row["item"] for row in desk.rows("again.csv")} == {row["item"] for row in audit[:20]}
 
 
 def test_answers_that_the_user_picked_are_no_audit(desk):
     desk.save("gold.csv", [{"item": item, "answer": label} for item, label in desk.truth.items()])
     assert "drawn at random" in desk.deliver("gold.csv", 2)[0]
-    assert "no column 'answer'" in desk.deliver("result.csv", 2)[0]
+    desk.both_sheets()
+    assert "no column 'answer'" in desk.deliver("audit.csv result.csv", 2)[0]

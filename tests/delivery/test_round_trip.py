@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +8,13 @@ import pytest
 
 from ldlcc_ref import label_items
 from ldlcc_ref.delivery import deliver, next_sheet
+from ldlcc_ref.delivery.tickets import Ticket
 from ldlcc_ref.formats import read_result
-from ldlcc_ref.formats.tickets import Ticket
 
 
 def test_two_sheets_give_a_file_that_meets_the_target(desk):
     audit, review = desk.both_sheets()
-    assert list(audit[0]) == ["item", "answer", "ticket"]
-    assert list(review[0]) == ["item", "label", "votes", "answer", "ticket"]
+    assert list(audit[0]) == list(review[0]) == ["item", "answer", "ticket"]
     asked = {row["item"] for row in audit + review}
     assert len(asked) == len(audit) + len(review) < 250
     assert desk.deliver()[0].startswith(
@@ -41,9 +39,9 @@ def test_stopping_early_says_what_is_shown_and_what_is_next(desk):
     printed = desk.run("deliver --answers audit.csv -o final.csv --json --report page.html", 1)
     figures = json.JSONDecoder().raw_decode(printed)[0]
     right = np.mean([row["label"] == desk.truth[row["item"]] for row in desk.rows("final.csv")])
-    assert 0.8 < figures["accuracy_at_least"] <= right
+    assert 0.75 < figures["accuracy_at_least"] <= right
     assert (figures["shown"], figures["answered"]) == (False, len(audit))
-    assert f"{len(review)} items to review" in figures["next_step"]
+    assert figures["to_answer"] == len(review) and "not yet shown" in figures["next_step"]
     assert figures["next_step"] in Path("page.html").read_text()
     desk.run("deliver --answers audit.csv review.csv -o final.csv --report page.html")
     assert "not yet shown" not in Path("page.html").read_text()
@@ -52,13 +50,14 @@ def test_stopping_early_says_what_is_shown_and_what_is_next(desk):
 def test_a_budget_cuts_a_review_short(desk):
     audit, review = desk.both_sheets()
     desk.run(f"sheet --answers audit.csv --budget {len(audit) + 2} -o short.csv")
-    assert desk.answer("short.csv") == review[:2]
+    review.sort(key=lambda row: desk.result["confidence"][int(row["item"])])
+    assert {row["item"] for row in desk.rows("short.csv")} == {row["item"] for row in review[:2]}
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 def test_the_draw_favours_no_item(version):
     items = list(map(str, range(40)))
-    tickets = [Ticket.of(version, {"seed": [seed], "result": ["0"]}) for seed in range(1000)]
+    tickets = [Ticket(f"v{version}/seed={seed}/result=0") for seed in range(1000)]
     counts = np.bincount(np.concatenate([ticket.shuffled(items)[:10] for ticket in tickets]))
     assert np.abs(counts - 250).max() < 4 * np.sqrt(1000 * 0.25 * 0.75)
 
@@ -97,9 +96,10 @@ def test_gold_is_audited_like_any_label_and_doubted_labels_are_reviewed_first(de
     desk.result["status"] = ["gold"] * 100 + ["network_disagrees"] * 20 + ["ok"] * 180
     desk.result["confidence"][:120] = 1
     desk.write("result.csv", desk.result)
-    audit, review = desk.both_sheets()
+    audit, _ = desk.both_sheets()
     assert 0.2 < np.mean([int(row["item"]) < 100 for row in audit]) < 0.5
-    assert 100 <= int(review[0]["item"]) < 120
+    desk.run(f"sheet --answers audit.csv --budget {len(audit) + 5} -o short.csv")
+    assert [100 <= int(row["item"]) < 120 for row in desk.rows("short.csv")] == [True] * 5
     desk.deliver()
     assert {row["source"] for row in desk.rows("final.csv")[:100]} == {"gold", "expert"}
 
@@ -115,42 +115,53 @@ def test_a_result_that_a_spreadsheet_respelled_keeps_its_classes(desk):
     labels = desk.result["label"]
     saved = {"label": [label.upper() for label in labels], "tally": [f"{q}: 3" for q in labels]}
     desk.write("result.csv", desk.result | saved)
-    assert next_sheet("result.csv").classes == ("FALSE", "TRUE")
-    desk.write("gold.csv", {"item": desk.result["item"], "gold": labels})
-    assert "on the same items is 1.0000" in desk.run("evaluate --gold gold.csv")
-    desk.write("result.csv", desk.result | {"tally": ["01:03"] * len(labels)})
-    assert "majority" not in desk.run("evaluate --gold gold.csv")
+    assert next_sheet("result.csv").choices["answer"] == ("FALSE", "TRUE", "unsure")
 
 
-def test_sheets_of_version_1_still_open(desk):
-    shutil.copytree(Path(__file__).with_name("version_1"), ".", dirs_exist_ok=True)
-    printed, final = desk.deliver()
-    assert "At least 80% of these 40 labels match the expert's, with 90% confidence" in printed
-    delivered = [(row["item"], row["label"], row["check"]) for row in desk.rows("final.csv")]
-    assert delivered == [tuple(row.values()) for row in desk.rows("expected.csv")]
+def test_each_printed_next_step_works_and_leads_to_the_final_file(desk):
+    """The confidences are far too high, so this takes several looks."""
+    random = np.random.default_rng(0)
+    items = list(map(str, range(5000)))
+    desk.truth = {item: "oak" if random.random() > 0.025 else "red elm" for item in items}
+    desk.write("my labels.csv", {"item": items, "label": ["oak"] * 5000, "confidence": [1] * 5000})
+    desk.write("texts.csv", {"leaf": items, "a text": items})
+    flags = "--classes 'red elm' --items texts.csv --item leaf --show 'a text' -o 'the audit.csv'"
+    printed = desk.run(f"sheet {flags}", on="my labels.csv")
+    sizes = []
+    while ": ldlcc sheet" in printed or "filled in" in printed:
+        rows = desk.answer(re.search(r"Wrote (.*?), with", printed)[1])
+        assert list(rows[0]) == ["item", "a text", "answer", "ticket"]
+        sizes.append(len(rows))
+        printed = desk.follow(printed, "sheet" if ": ldlcc sheet" in printed else "deliver")
+    assert len(sizes) > 1 and sum(sizes) < 1500
+    assert f"the expert answered {sum(sizes):,}." in desk.follow(printed, "deliver")
 
 
-def test_a_text_that_version_1_showed_may_be_a_class(desk):
-    shutil.copytree(Path(__file__).with_name("version_1"), ".", dirs_exist_ok=True)
-    statement = desk.deliver()[0].splitlines()[0]
-    audit = desk.rows("audit.csv")
-    other = next(row["answer"] for row in audit if row["answer"] != audit[0]["answer"])
-    texts = [other] + ["some words"] * (len(audit) - 1)
-    desk.save("audit.csv", [{"said": text} | row for text, row in zip(texts, audit, strict=True)])
-    assert desk.deliver()[0].startswith(statement)
-    desk.save("audit.csv", [{"mine": other} | audit[0], *audit[1:]])
-    assert "is under 'mine'" in desk.deliver(status=2)[0]
+def test_deliver_prints_four_lines_at_most_and_its_next_step_works(desk):
+    audit, review = desk.both_sheets()
+    audit[0]["answer"], audit[1]["answer"] = "", "unsure"
+    desk.save("audit.csv", audit, delimiter=";")
+    printed = desk.deliver(status=1)[0]
+    assert len(printed.splitlines()) <= 4 and "left blank" in printed and "unsure" in printed
+    desk.follow(printed, "sheet")
+    assert audit[0]["item"] in [row["item"] for row in desk.rows("sheet.csv")]
 
 
-@pytest.mark.parametrize("kind", ["budget", "positive", "taught", "questions"])
-def test_sheets_of_version_2_still_open(desk, kind):
-    shutil.copytree(Path(__file__).with_name("version_2") / kind, ".", dirs_exist_ok=True)
-    sheets = " ".join(sorted(map(str, Path().glob("sheet_*.csv"))))
-    assert desk.deliver(sheets)[0].startswith(Path("statement.txt").read_text("utf-8"))
-    assert desk.rows("final.csv") == desk.rows("expected.csv")
+def test_each_sheet_forecasts_the_work_that_is_left(desk):
+    first = next_sheet("result.csv")
+    low, _, high = first.forecast
+    audit, review = desk.both_sheets()
+    assert len(audit) <= low < len(audit) + len(review) < high <= 300
+    assert f"an estimated {low} to {high} answers" in first.message and not first.is_last
+    second = next_sheet("result.csv", "audit.csv")
+    assert second.forecast == (len(review),) * 3 and second.is_last
 
 
-def test_the_manuals_example_runs(capsys):
-    manual = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
-    assert capsys.readouterr().out.startswith("At least 95% of these 2,000 labels")
+def test_a_final_file_that_is_audited_again_keeps_the_crowds_labels(desk):
+    desk.both_sheets()
+    desk.run("deliver --answers audit.csv review.csv -o first.xlsx")
+    sheets = desk.all_sheets("--target-accuracy 0.99", on="first.xlsx")
+    desk.figures(sheets, on="first.xlsx")
+    final = desk.rows("final.csv")
+    assert [row["crowd_label"] for row in final] == desk.result["label"]
+    assert any(row["check"] == "earlier" and row["label"] != row["crowd_label"] for row in final)

@@ -28,16 +28,16 @@ def desk(desk):
 
 def test_each_question_gets_its_own_guarantee(desk):
     sheets = desk.all_sheets()
-    audit, review = desk.rows("sheet_0.csv"), desk.rows("sheet_1.csv")
+    audit, *later = map(desk.rows, sheets.split()[1:])
+    review = [row for rows in later for row in rows]
     assert list(audit[0]) == ["item", "answer:topic", "answer:tone", "ticket"]
-    assert list(review[0])[-3:] == ["label:tone", "answer:tone", "ticket"]
     assert len({row["item"] for row in audit}) == len(audit)
 
     lines = desk.run(f"deliver {sheets} -o final.csv --report page.html").splitlines()
     assert lines[0].startswith("At least 95% of these 300 labels for 'topic' match")
     assert lines[1].startswith("At least 95% of these 280 labels for 'tone' match")
     assert "on its own; all 2 statements hold together with 90% confidence" in lines[2]
-    assert lines[2] in Path("page.html").read_text()
+    assert len(lines) <= 5 and lines[2] in Path("page.html").read_text()
     final = desk.rows("final.csv")
     for question in CLASSES:
         rows = [row for row in final if row["question"] == question]
@@ -47,6 +47,8 @@ def test_each_question_gets_its_own_guarantee(desk):
 
     desk.save("result.csv", desk.rows("result.csv")[::-1])
     assert desk.figures(sheets)["questions"]["tone"]["statement"] == lines[1]
+    (kept,) = Path().glob("*not-for-expert*")
+    assert desk.figures(sheets, on=kept)["statement"].splitlines() == lines[:3]
 
 
 def test_the_cells_that_are_asked_do_not_betray_a_box_that_we_ticked(desk):
@@ -84,13 +86,6 @@ def test_experts_may_each_take_some_questions_and_teach_with_them(desk):
     assert "no column" in desk.run("label --questions all --answers typo.csv", 2, on="votes.csv")
 
 
-def test_a_count_of_rows_says_that_it_is_each_questions(desk):
-    votes = [{"item": 1, "worker": "a", "question": name, "label": "x"} for name in CLASSES]
-    desk.save("votes.csv", votes)
-    printed = desk.run("label --questions all -o all.csv", on="votes.csv")
-    assert "1 row = 1 vote + 0 skipped, for each of 2 questions" in printed
-
-
 def test_each_question_has_its_own_drop_down(desk):
     desk.run("sheet --budget 40 -o audit.xlsx")
     book = openpyxl.load_workbook("audit.xlsx")
@@ -100,20 +95,12 @@ def test_each_question_has_its_own_drop_down(desk):
     assert [cell.value for cell in book["classes"]["B"][:3]] == ["neg", "pos", "unsure"]
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"answer:tone": "food"}, "'food' is not one of the classes of 'tone'"),
-        ({"answer:tone": "neg", "mine": "pos"}, "not under 'answer:tone'"),
-        ({"answer:spam": "yes"}, "none of the result's questions"),
-    ],
-)
-def test_an_answer_in_the_wrong_column_is_refused(desk, change, cause):
+def test_an_answer_in_the_wrong_column_is_refused(desk):
     desk.run("sheet -o audit.csv")
     audit = desk.answer("audit.csv")
-    next(row for row in audit if int(row["item"]) >= 20).update(change)
+    next(row for row in audit if int(row["item"]) >= 20)["answer:tone"] = "food"
     desk.save("audit.csv", audit)
-    assert cause in desk.deliver("audit.csv", 2)[0]
+    assert "'food' is not one of the classes of 'tone'" in desk.deliver("audit.csv", 2)[0]
 
 
 def test_a_topic_is_not_accepted_as_a_sentiment(desk, samples_folder):

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from ldlcc_ref.delivery import deliver, next_sheet
+from ldlcc_ref.messages import flag
 
 SECTIONS = ["1.1", "1.10", "1.2"]
 SECTION_IDS = [f"{chapter}.{section}" for chapter in (1, 2) for section in range(1, 21)]
@@ -27,7 +28,7 @@ def fill_in(path, answer_of, saved_as):
 def test_the_workbook_is_ready_to_fill_in(desk):
     desk.make(["=a", "b, c"], [f"{i:04}" for i in range(300)])
     texts = {
-        "item": range(300),
+        "item": desk.result["item"],
         "text": ["=1+1 " + "long " * 40] * 300,
         "url": ["https://a.b/c"] * 300,
     }
@@ -39,7 +40,7 @@ def test_the_workbook_is_ready_to_fill_in(desk):
     assert drop_down.formula1 == "classes!$A$1:$A$3"
     assert [cell.value for cell in book["classes"]["A"]] == ["=a", "b, c", "unsure"]
     assert page["B2"].data_type == "s" and page["C2"].hyperlink.target == "https://a.b/c"
-    assert page.column_dimensions["B"].width == 70 and page.row_dimensions[2].height > 45
+    assert page.column_dimensions["B"].width >= 70 and page["B2"].alignment.wrap_text
     fill_in("audit.xlsx", desk.truth.get, "audit.xlsx")
     assert deliver("result.csv", "audit.xlsx").figures["answered"] == page.max_row - 1
 
@@ -87,7 +88,8 @@ def test_one_number_pasted_among_a_workbooks_texts_is_refused(desk):
 def test_awkward_sample_names_come_back_from_a_workbook(desk, samples_folder, name):
     votes = samples_folder / "faults/defaults" / name
     desk.truth = {row["item"]: row["label"] for row in desk.rows(votes)}
-    desk.run("label -o result.csv", on=votes)
+    classes = flag("classes", sorted(set(desk.truth.values())))
+    desk.run(f"label {classes} -o result.csv", on=votes)
     desk.run("sheet --budget 20 -o audit.xlsx")
     listed = [cell.value for cell in openpyxl.load_workbook("audit.xlsx")["classes"]["A"]]
     choice_of = {choice.strip("[]"): choice for choice in listed}
@@ -95,6 +97,30 @@ def test_awkward_sample_names_come_back_from_a_workbook(desk, samples_folder, na
     fill_in("audit.xlsx", lambda item: choice_of[desk.truth[item]], "audit.xlsx")
     desk.deliver("audit.xlsx")
     assert {row["item"]: row["label"] for row in desk.rows("final.csv")} == desk.truth
+
+
+@pytest.mark.parametrize("ids", ["tile_x{:04}_y0001.png", "doc\v{}", " {} ", "<r>{}</r>", "={}+1"])
+def test_awkward_ids_come_back_from_a_workbook(desk, ids):
+    result = {"item": [ids.format(i) for i in range(20)], "label": ["oak"] * 20}
+    sheet = next_sheet(result, budget=20, classes=["elm"])
+    sheet.columns["answer"] = [
+        "elm" if "1" in item[:10] else "oak" for item in sheet.columns["item"]
+    ]
+    sheet.save("audit.xlsx")
+    final = deliver(result, "audit.xlsx", classes=["elm"]).columns
+    expected = dict(zip(sheet.columns["item"], sheet.columns["answer"], strict=True))
+    assert dict(zip(final["item"], final["label"], strict=True)) == expected
+
+
+@pytest.mark.parametrize("name", ["tile_ids.xlsx", "ctrl_id.csv"])
+def test_awkward_sample_ids_go_through_a_sheet_and_back(desk, samples_folder, name):
+    desk.run("label -o result.csv", on=samples_folder / "misread" / name)
+    desk.run("sheet --budget 50 -o audit.xlsx")
+    labels = desk.rows("result.csv")
+    fill_in("audit.xlsx", lambda item: labels[0]["label"], "audit.xlsx")
+    desk.deliver("audit.xlsx")
+    final = [(row["item"], row["source"]) for row in desk.rows("final.csv")]
+    assert final == [(row["item"], "expert") for row in labels]
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
