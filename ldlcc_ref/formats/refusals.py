@@ -90,12 +90,14 @@ def _unknown_titles(paths: Paths, layout: Layout) -> ValueError:
     to_fill = " ".join(f"--{role} COLUMN" for role in ROLES if not getattr(layout, role))
     item = "" if layout.item else "--item COLUMN "
     ways = {"Name the columns:": to_fill}
+    if not layout.item and layout.worker:
+        ways["Or, if it takes two to tell items apart:"] = to_fill.replace("COLUMN", "A,B", 1)
     if layout.count:
         ways["Or, if each row is an item without an id:"] = f"--item {ROW}"
     elif map_entries(table):
         ways["Or, for {item: {annotator: label}}:"] = "--format peerannot"
         ways["Or, for {annotator: {item: label}}:"] = "--format peerannot-by-worker"
-    elif not layout.marks:
+    elif not layout.marks and not (layout.worker and layout.label):
         ways["Or, with a column for each annotator:"] = f"{item}--worker A,B,C"
         ways["Or, if all other columns are annotators:"] = f"{item}--format wide"
         ways["Or, with a count for each class:"] = f"{item}--format counts --label A,B"
