@@ -228,24 +228,24 @@ def vote_share_rows(rows, n_items, n_classes):
     return shares
 
 
-def posterior_rows(rows, truth, smoothing, chance, judged=None):
+def posterior_rows(rows, truth, smoothing, chance):
     """Bayes' rule on each item, with chance(item, worker, label, true class)."""
     prior = truth[list({i for i, _, _ in rows})].sum(axis=0) + smoothing
     logs = np.tile(np.log(prior), (len(truth), 1))
-    for item, worker, label in judged or rows:
+    for item, worker, label in rows:
         for c in range(len(prior)):
             logs[item, c] += log(chance(item, worker, label, c))
     weights = np.exp(logs - logs.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def dawid_skene_round(rows, truth, shrinkage, leave_out=False):
+def dawid_skene_round(rows, truth, shrinkage):
     n_classes = truth.shape[1]
 
     def chance(item, worker, label, c):
         pooled = sum(truth[i, c] for i, _, said in rows if said == label) + 1 / n_classes
         pooled /= sum(truth[i, c] for i, _, _ in rows) + 1
-        own = [(i, said) for i, w, said in rows if w == worker and not (leave_out and i == item)]
+        own = [(i, said) for i, w, said in rows if w == worker]
         given = sum(truth[i, c] for i, said in own if said == label)
         return (given + shrinkage * pooled) / (sum(truth[i, c] for i, _ in own) + shrinkage)
 

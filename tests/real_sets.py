@@ -22,7 +22,7 @@ def load(data_folder, name, *, nominal="one-hot"):
     folder = data_folder / name
     order = folder / "classes.txt"
     classes = read_classes(str(order)) if order.exists() else None
-    votes = read_votes(folder / "votes.csv", classes=classes).votes
+    votes = read_votes(folder / "votes.csv", classes=classes, keep_last=True).votes
     known = read_gold(folder / "gold.csv", votes.items, votes.classes).labels
     gold = np.array([votes.classes.index(known[i]) if i in known else -1 for i in votes.items])
     if not (folder / "features.csv").exists():

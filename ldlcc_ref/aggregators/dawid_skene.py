@@ -4,8 +4,6 @@ A pair is a worker with a label that they have given; there are U of them. Talli
 and for one true class at a time, so the posteriors are the only table that grows with the classes.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ldlcc_ref.paper import checks
@@ -44,7 +42,7 @@ def dawid_skene(
     change = np.empty_like(fit.by_class)
     for done in range(1, max_rounds + 1):
         change[:] = fit.by_class
-        fit.update(shrinkage=_SMOOTHING, smoothing=_SMOOTHING)
+        fit.update()
         change -= fit.by_class
         settled = max(change.max(), -change.min()) <= tolerance
         progress("Dawid-Skene", max_rounds if settled else done, max_rounds)
@@ -64,7 +62,7 @@ class Posteriors:
                 f"votes has too many classes ({Q}): its tables would exceed {MAX_CELLS:,} cells; "
                 "merge rare classes, or split the job"
             )
-        self.votes = votes
+        self.item = votes.item
         self.starts = item_starts(votes)
         self.pair, self.worker, self.label = _number_pairs(votes)
         self.n_votes = np.diff(self.starts)
@@ -74,36 +72,17 @@ class Posteriors:
         self.by_class[:, self.n_votes == 0] = 1
         self.by_class /= self.by_class.sum(axis=0)
 
-    def update(
-        self,
-        *,
-        shrinkage: float,
-        smoothing: float,
-        leave_out: bool = False,
-        watch: Callable[[int, Floats, Floats], None] | None = None,
-    ) -> None:
-        """One round, in place: the prior and the confusions, then the posteriors.
-
-        Each worker is given `shrinkage` votes of the crowd's under each class, and each class
-        `smoothing` items. `leave_out` judges an item by the workers' other items alone. `watch`
-        sees each class's number and what `multiply_chances` made of it.
-        """
+    def update(self) -> None:
+        """One round, in place: the prior and the confusions, then the posteriors."""
         from ldlcc_ref.aggregators.dawid_skene_kernels import RUN, confusion, multiply_chances
 
         truth = self.by_class
-        chance = None if watch is None else np.empty(len(self.votes))
-        priors = truth @ (self.n_votes > 0) + smoothing
+        priors = truth @ (self.n_votes > 0) + _SMOOTHING
         for q, prior in enumerate(priors):
-            given, total = confusion(
-                self.votes.item, self.pair, self.worker, self.label, truth[q], len(truth), shrinkage
+            chance = confusion(
+                self.item, self.pair, self.worker, self.label, truth[q], len(truth), _SMOOTHING
             )
-            if leave_out:
-                multiply_chances(self.starts, self.pair, given, total, prior, truth[q], chance)
-            else:
-                ratio = given / total
-                multiply_chances(self.starts, self.pair, ratio, None, prior, truth[q], chance)
-            if watch is not None and chance is not None:
-                watch(q, truth[q], chance)
+            multiply_chances(self.starts, self.pair, chance, prior, truth[q])
 
         in_logs = np.flatnonzero(self.n_votes >= RUN)  # their products came back as logarithms
         logs = truth[:, in_logs]

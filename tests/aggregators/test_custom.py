@@ -30,7 +30,7 @@ def test_what_passes_the_check_works_on_any_job(votes):
 
 
 def test_it_serves_as_the_aggregator_of_a_job():
-    votes = {"item": [1, 1, 1, 2], "label": ["cat", "dog", "cat", "dog"]}
+    votes = Votes.from_columns([1, 1, 1, 2], None, ["cat", "dog", "cat", "dog"])
     result = label_items(votes, aggregator=shares_from_a_grid, method="none")
     assert list(result.columns["label"]) == ["cat", "dog"]
     np.testing.assert_allclose(result.confidence, [2 / 3, 1], atol=1e-6)

@@ -5,7 +5,7 @@ from hypothesis import given
 import naive
 from jobs import coded_rows, from_rows, independent_crowd, votes_from_grid
 from real_sets import load
-from ldlcc_ref.aggregators.dawid_skene import Posteriors, dawid_skene
+from ldlcc_ref.aggregators.dawid_skene import dawid_skene
 from ldlcc_ref.aggregators.majority import majority_vote
 from strategies import vote_rows
 
@@ -20,14 +20,11 @@ def test_rounds_match_the_naive_twin(rows):
     np.testing.assert_allclose(found, expected, atol=1e-10)
 
 
-@pytest.mark.parametrize("leave_out", [False, True])
 @pytest.mark.parametrize("n_workers", [15, 16, 17, 40])
-def test_long_products_match_sums_of_logarithms(n_workers, leave_out):
+def test_long_products_match_sums_of_logarithms(n_workers):
     votes, _ = independent_crowd([0.3] * n_workers, 6, 3)
-    expected = naive.dawid_skene_round(coded_rows(votes), majority_vote(votes), 2, leave_out)
-    fit = Posteriors(votes)
-    fit.update(shrinkage=2, smoothing=2, leave_out=leave_out)
-    np.testing.assert_allclose(fit.by_class.T, expected, rtol=1e-9)
+    expected = naive.dawid_skene_round(coded_rows(votes), majority_vote(votes), 0.01)
+    np.testing.assert_allclose(dawid_skene(votes, max_rounds=1), expected, rtol=1e-9)
 
 
 def test_thousands_of_votes_on_an_item_do_not_underflow():

@@ -144,17 +144,15 @@ def test_nothing_is_compiled_after_a_stage_first_reports_its_progress():
     code = """
 from numba.core.event import install_recorder
 from ldlcc_ref.aggregators import dawid_skene
-from ldlcc_ref.downstream import worker_table
 votes, seen = ldlcc_ref.Votes.from_columns(*rng.integers(30, size=(3, 400))), {}
 with install_recorder("numba:compiler_lock") as loads:
     def progress(stage, done, total):
         seen.setdefault(stage, set()).add(len(loads.buffer))
     ldlcc_ref.calibrate(X, P, epochs=3, batch_size=3000, progress=progress)
     dawid_skene(votes, progress=progress)
-    worker_table(votes, progress=progress)
 print({stage: len(counts) for stage, counts in seen.items()}, len(loads.buffer) > 0)
 """
-    stages = ["neighbours", "training", "Dawid-Skene", "Workers", "judging votes"]
+    stages = ["neighbours", "training", "Dawid-Skene"]
     assert python(JOB + code) == f"{dict.fromkeys(stages, 1)} True"
 
 
