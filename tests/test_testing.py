@@ -8,9 +8,8 @@ from pathlib import Path
 import faulty
 import numpy as np
 import pytest
-from hypothesis import Phase
 
-from ldlcc_ref import cross_vote, majority_vote, refine
+from ldlcc_ref import calibrate, cross_vote, majority_vote, refine
 from ldlcc_ref.testing import check_aggregator, check_calibrator, check_sharpening, search
 
 CALLS = count(2)
@@ -46,7 +45,7 @@ def sorts_in_place(X, P):
 def test_a_faulty_aggregator_is_caught_on_the_fewest_votes(aggregator, fault, n_votes):
     with pytest.raises(AssertionError, match=fault) as caught:
         check_aggregator(aggregator, examples=40)
-    assert str(caught.value).splitlines()[1].count("('i") == n_votes
+    assert f"Votes({n_votes} votes" in str(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -63,19 +62,19 @@ def test_a_faulty_aggregator_is_caught_on_the_fewest_votes(aggregator, fault, n_
 def test_a_faulty_calibrator_is_caught_on_one_item(calibrator, fault):
     with pytest.raises(AssertionError, match=fault) as caught:
         check_calibrator(calibrator)
-    assert re.search(r"^X = \[\[[^],]*\]\]$", str(caught.value), re.MULTILINE)
+    assert "\nX (1, " in str(caught.value)
 
 
 def only(law, monkeypatch):
     """Make every check try one law alone, and stop at the first job that breaks it."""
     real_search = search._search
 
-    def search_one(method, function, examples, advice):
-        if advice and f"'{law}']" in advice[0]:
-            real_search(method, function, examples, advice)
+    def search_one(attempt, sizes):
+        if f"'{law}']" in str(attempt.args[-1]):
+            real_search(attempt, sizes)
 
     monkeypatch.setattr(search, "_search", search_one)
-    monkeypatch.setattr(search, "PHASES", [Phase.generate])
+    monkeypatch.setattr(search, "TRIES_WHEN_SHRINKING", 0)
 
 
 def slipped(slip):
@@ -126,8 +125,67 @@ def test_further_faults_break_a_law(check, method, law, monkeypatch):
         check(method)
 
 
-def test_a_waiver_lifts_its_own_law_and_no_other(monkeypatch):
-    monkeypatch.setattr(search, "PHASES", [Phase.generate])
+def trusting_the_worst(votes):
+    weights = 1 / faulty.agreement_with_majority(votes) ** 0.5
+    return faulty.normalised(faulty.weighted_vote(votes, weights))
+
+
+def counted_in_bytes(votes):
+    return faulty.normalised(votes.counts().astype(np.uint8) + 0.01)
+
+
+def ranks_reversed(X, P):
+    return P.max() + P.max(axis=1).min() - P.max(axis=1)
+
+
+def heeding_the_farthest(X, P):
+    return P[faulty.squared_distances(X).argmax(axis=1), P.argmax(axis=1)]
+
+
+@pytest.mark.parametrize(
+    ("check", "method", "law"),
+    [
+        (check_aggregator, trusting_the_worst, "skill"),
+        (check_aggregator, lambda votes: faulty.normalised(votes.counts().clip(0, 5)), "majority"),
+        (check_aggregator, lambda v: majority_vote(v)[:, np.argsort(v.classes)], "unanimous"),
+        (check_aggregator, counted_in_bytes, "majority"),
+        (check_calibrator, ranks_reversed, "ranking"),
+        (check_calibrator, lambda X, P: np.full(len(P), P.max(axis=1).mean()), "ranking"),
+        (check_calibrator, lambda X, P: P[:, :10].max(axis=1), "label"),
+        (check_calibrator, heeding_the_farthest, "neighbors"),
+    ],
+)
+def test_faults_of_weight_ranking_and_size_break_a_law(check, method, law, monkeypatch):
+    only(law, monkeypatch)
+    with pytest.raises(AssertionError, match=f"waive=.'{law}'"):
+        check(method, examples=1)
+
+
+def test_a_failure_shows_a_small_job_and_only_the_entries_that_differ():
+    with pytest.raises(AssertionError) as caught:
+        check_calibrator(faulty.sorted_and_never_unsorted)
+    assert "\nX (2, " in str(caught.value)
+    assert len(re.findall(r"\n  \[\d\]: [\d.]+ against [\d.]+", str(caught.value))) == 2
+
+
+def test_a_fault_of_large_jobs_is_shown_at_the_size_where_it_starts():
+    with pytest.raises(AssertionError, match="majority of equally good") as caught:
+        check_aggregator(counted_in_bytes, examples=1)
+    assert "384 workers" in str(caught.value)  # two thirds of them are 256
+    assert len(str(caught.value)) < 1000
+
+
+def test_the_methods_own_error_is_the_cause():
+    with pytest.raises(AssertionError) as caught:
+        check_aggregator(lambda votes: 1 / 0)
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+def test_ldlccs_own_result_keeps_every_law():
+    check_calibrator(partial(calibrate, epochs=50), examples=8)
+
+
+def test_a_waiver_lifts_its_own_law_and_no_other():
     check_aggregator(faulty.repeated_index_adds_once, examples=5, waive=["majority"])
     with pytest.raises(AssertionError, match=r"waive=\['items', 'majority'\]"):
         check_aggregator(faulty.repeated_index_adds_once, examples=5, waive="items")
@@ -143,11 +201,11 @@ def test_a_sound_method_passes_in_any_precision(dtype):
 
 
 def test_cross_vote_keeps_every_law():
-    check_aggregator(lambda votes: cross_vote(votes).distribution, examples=8)
+    check_aggregator(cross_vote, examples=8)
 
 
 def test_our_sharpening_and_the_sound_twin_of_the_faulty_ones_keep_every_law():
-    check_sharpening(lambda X, P: refine(X, P, k=2).targets, k=2, examples=10)
+    check_sharpening(partial(refine, k=2), k=2, examples=10)
     check_sharpening(faulty.sharpening, examples=10)
 
 

@@ -2,29 +2,26 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
-from hypothesis import assume
-from hypothesis import strategies as st
-from numpy.typing import ArrayLike
 
-from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.paper.labels import label_entries
 from ldlcc_ref.testing.search import Trial, check_laws, require
-from ldlcc_ref.testing.strategies import job_of, votes
-from ldlcc_ref.votes import Votes, tally, votes_from_codes
+from ldlcc_ref.testing.strategies import job_of
+from ldlcc_ref.votes import Votes, tally
 
 
 def check_aggregator(
-    aggregator: Callable[[Votes], ArrayLike], *, examples: int = 100, waive: Collection[str] = ()
+    aggregator: Callable[[Votes], object], *, examples: int = 100, waive: Collection[str] = ()
 ) -> None:
     """Raise an AssertionError, with the smallest job found, unless an aggregator is sound.
 
-    aggregator: `f(votes)`, which gives a distribution for each item (N, Q). It must leave the votes
-        unchanged, and give the same answer twice.
-    examples: how many jobs to try for each law.
+    aggregator: `f(votes)`, which gives a distribution for each item (N, Q), or a `CrossVote`. It
+        must leave the votes unchanged, and give the same answer twice.
+    examples: how many small jobs to try for each law, before a few large ones.
     waive: the laws that it breaks by design, of "workers", "items", "classes", "unanimous",
-        "own_row" and "majority". docs/testing.md states them.
+        "own_row", "majority" and "skill". docs/testing.md states them.
 
     >>> check_aggregator(lambda job: job.counts() / job.counts().sum(axis=1, keepdims=True))
     """
@@ -35,44 +32,47 @@ def check_aggregator(
         "unanimous": unanimous_votes_lead,
         "own_row": a_row_follows_its_own_votes,
         "majority": the_majority_of_equal_workers_leads,
+        "skill": a_better_worker_counts_for_no_less,
     }
-    check_laws(aggregator, well_formed, laws, examples, waive)
+    check_laws(aggregator, "distribution", well_formed, laws, examples, waive)
 
 
 def well_formed(trial: Trial) -> None:
-    job = trial.draw(votes())
+    job = job_of(_any_grid(trial), trial.size.classes)
     P = trial.on_votes(job)
     again = trial.on_votes(job)
-    require(np.array_equal(P, again), "two calls gave different answers", P, again)
+    require(again == P, "two calls gave different answers", P, again)
 
 
 def renaming_workers_changes_nothing(trial: Trial) -> None:
     """Votes are held sorted by worker, so this also reorders each item's votes."""
-    job = trial.draw(votes())
-    new_code = _permutation(trial, job.n_workers)
-    P = trial.on_votes(job)
-    other = trial.on_votes(_sorted(replace(job, worker=new_code[job.worker])))
+    grid = _any_grid(trial)
+    P = trial.on_votes(job_of(grid, trial.size.classes))
+    other = trial.on_votes(job_of(trial.rng.permutation(grid, axis=1), trial.size.classes))
     require(trial.same(P, other), "the answer depends on the order of the votes", P, other)
 
 
 def renaming_items_reorders_the_rows(trial: Trial) -> None:
-    job = trial.draw(votes())
-    new_code = _permutation(trial, job.n_items)
-    P = trial.on_votes(job)
-    other = trial.on_votes(_sorted(replace(job, item=new_code[job.item])))
-    require(trial.same(P, other[new_code]), "the answer depends on the items' names", P, other)
+    grid = _any_grid(trial)
+    order = trial.rng.permutation(len(grid))
+    P = trial.on_votes(job_of(grid, trial.size.classes))
+    other = trial.on_votes(job_of(grid[order], trial.size.classes))[np.argsort(order)]
+    require(trial.same(P, other), "the answer depends on the items' names", P, other)
 
 
 def renaming_classes_reorders_the_columns(trial: Trial) -> None:
     """Only where no item's votes tie, since a tie may well go to the first class."""
-    job = trial.draw(votes())
-    assume(tally(job).leaders().max() == 1)
-    new_code = _permutation(trial, job.n_classes)
-    names = tuple(trial.draw(st.permutations(job.classes)))
+    Q = trial.size.classes
+    grid = _any_grid(trial)
+    untied = grid[tally(job_of(grid, Q)).leaders() == 1]
+    if len(untied) == 0:
+        return
+    job = job_of(untied, Q)
+    new_code = trial.rng.permutation(Q).astype(job.label.dtype)
+    names = tuple(trial.rng.permutation(job.classes).tolist())
     P = trial.on_votes(job)
-    other = trial.on_votes(replace(job, label=new_code[job.label], classes=names))
-    fault = "the answer depends on the classes' names or order"
-    require(trial.same(P, other[:, new_code]), fault, P, other)
+    other = trial.on_votes(replace(job, label=new_code[job.label], classes=names))[:, new_code]
+    require(trial.same(P, other), "the answer depends on the classes' names or order", P, other)
 
 
 def unanimous_votes_lead(trial: Trial) -> None:
@@ -84,61 +84,89 @@ def unanimous_votes_lead(trial: Trial) -> None:
 def a_row_follows_its_own_votes(trial: Trial) -> None:
     """If all of an item's votes go over to another class, that class gains in the item's row."""
     job, truth = _unanimous_job(trial)
-    i = trial.draw(st.integers(0, job.n_items - 1))
-    q = (truth[i] + trial.draw(st.integers(1, job.n_classes - 1))) % job.n_classes
+    i = trial.rng.integers(job.n_items)
+    q = (truth[i] + trial.rng.integers(1, job.n_classes)) % job.n_classes
     P = trial.on_votes(job)
     label = np.where(job.item == i, q, job.label).astype(job.label.dtype)
     other = trial.on_votes(replace(job, label=label))
     fault = f"{job.classes[q]} gains nothing when all the votes on {job.items[i]} go over to it"
-    require(other[i, q] > P[i, q], fault, P, other)
+    require(other[i, q] > P[i, q], f"{fault}: {P[i, q]} becomes {other[i, q]}")
 
 
 def the_majority_of_equal_workers_leads(trial: Trial) -> None:
-    """Each worker dissents once from each class, so no worker and no class is special."""
-    n_workers = trial.draw(st.integers(3, 5))
-    n_classes = trial.draw(st.integers(2, 4))
-    shift = trial.draw(st.integers(1, n_classes - 1))
-    rows = []
-    truth = []
-    for item, (label, dissenter) in enumerate(product(range(n_classes), range(n_workers))):
-        truth.append(label)
-        for worker in range(n_workers):
-            answer = (label + shift) % n_classes if worker == dissenter else label
-            rows.append((item, worker, answer))
-    P = trial.on_votes(job_of(rows, n_classes))
-    require(_leads(P, np.array(truth)), "the majority of equally good workers does not lead", P)
+    """In each round the workers form new teams, and each team dissents once. So nobody is special.
+
+    As many items again are unanimous, so that the workers agree more often than chance.
+    """
+    R = max(trial.size.workers, 3)
+    Q = max(trial.size.classes, 2)
+    n_teams = R if R <= 5 else 3
+    n_rounds = Q * (1 + trial.size.items // (Q * n_teams))
+    team = np.arange(R - R % n_teams) % n_teams
+    teams = trial.rng.permuted(np.tile(team, (n_rounds, 1)), axis=1)
+    in_round, dissenter = np.divmod(np.arange(n_rounds * n_teams), n_teams)
+    truth = in_round % Q
+    dissents = teams[in_round] == dissenter[:, None]
+    split = (truth[:, None] + dissents * trial.rng.integers(1, Q)) % Q
+    unanimous = np.tile(truth[:, None], len(team))
+    P = trial.on_votes(job_of(np.vstack([split, unanimous]), Q))
+    of_split, of_unanimous = np.split(P, 2)
+    require(_leads(of_split, truth), "the majority of equally good workers does not lead", P)
+    means = label_entries(of_split, truth).mean(), label_entries(of_unanimous, truth).mean()
+    require(means[0] <= means[1] + 0.01, "a split vote gets more than a unanimous one", *means)
+
+
+def a_better_worker_counts_for_no_less(trial: Trial) -> None:
+    """The first worker often differs from all the others. The last items have only two votes.
+
+    Each pair of answers there comes both ways round, so a rule for ties favours neither worker.
+    """
+    Q = max(trial.size.classes, 2)
+    truth = np.arange(2 * Q * (1 + trial.size.items // Q)) % Q
+    record = np.tile(truth[:, None], max(trial.size.workers, 3))
+    erring = slice(0, len(truth) // 2)
+    record[erring, 0] = (truth[erring] + 1) % Q
+
+    pairs = np.column_stack([np.arange(Q), (np.arange(Q) + 1) % Q])
+    worse, better = np.vstack([pairs, pairs[:, ::-1]]).T
+    duels = np.full((2 * Q, record.shape[1]), -1)
+    duels[:, 0] = worse
+    duels[:, 1] = better
+    P = trial.on_votes(job_of(np.vstack([record, duels]), Q))[len(record) :]
+    for_worse = label_entries(P, worse).mean()
+    for_better = label_entries(P, better).mean()
+    fault = "w0 errs and w1 never does, yet where they alone vote, w0's class gets more"
+    require(for_worse <= for_better + 0.01, fault, for_worse, for_better)
+
+
+def _any_grid(trial: Trial) -> Ints:
+    """Class indices (N, R), with -1 for no vote. Workers differ in skill, and ties are common."""
+    N, R, Q = trial.size
+    rng = trial.rng
+    knows = rng.random((N, R)) < rng.random(R)
+    grid = np.where(knows, rng.integers(Q, size=(N, 1)), rng.integers(Q, size=(N, R)))
+    absent = rng.random((N, R)) < rng.choice([0, 0.3, 0.6])
+    absent[np.arange(N), rng.integers(R, size=N)] = False
+    return np.where(absent, -1, grid)
 
 
 def _unanimous_job(trial: Trial) -> tuple[Votes, Ints]:
     """A job whose workers never disagree, and each item's class (N,).
 
-    An item has at least three of five workers, so any two items share one.
+    An item has most of the workers, so any two items share one.
     """
-    n_classes = trial.draw(st.integers(2, 4))
-    n_items = trial.draw(st.integers(1, 16))  # past ten, names sort differently as text
-    n_mixed = trial.draw(st.integers(1, n_items))  # the rest share a class, so others can be rare
-    labels = st.integers(0, n_classes - 1)
-    truth = [trial.draw(labels) for _ in range(n_mixed)]
-    truth += [trial.draw(labels)] * (n_items - n_mixed)
-    rows = []
-    for item, label in enumerate(truth):
-        absent = trial.draw(st.sets(st.integers(0, 4), max_size=2))
-        rows += [(item, worker, label) for worker in range(5) if worker not in absent]
-    return job_of(rows, n_classes), np.array(truth)
+    N = trial.size.items
+    R = max(trial.size.workers, 3)
+    Q = max(trial.size.classes, 2)
+    rng = trial.rng
+    truth = rng.integers(Q, size=N)
+    truth[rng.integers(N) :] = rng.integers(Q)  # these share a class, so others can be rare
+    n_voters = rng.integers(max(R // 2 + 1, 3), R + 1, size=(N, 1))
+    present = rng.permuted(np.arange(R) < n_voters, axis=1)
+    return job_of(np.where(present, truth[:, None], -1), Q), truth
 
 
-def _leads(P: Floats, labels: Ints) -> bool:
-    """Whether each label (N,) is ahead of every other class in its row of P (N, Q)."""
-    own = P[np.arange(len(P)), labels]
-    level_or_ahead = np.count_nonzero(own[:, None] <= P, axis=1)
-    return bool((level_or_ahead == 1).all())
-
-
-def _permutation(trial: Trial, n: int) -> Ints:
-    return np.array(trial.draw(st.permutations(range(n))), np.int32)
-
-
-def _sorted(job: Votes) -> Votes:
-    """`job` with its votes back in the order that `Votes` promises."""
-    names = job.items, job.workers, job.classes
-    return votes_from_codes(job.item, job.worker, job.label, *names, classes=job.classes)
+def _leads(P: Floats, labels: Ints) -> Mask:
+    """The rows (N,) of P (N, Q) whose label (N,) is ahead of every other class."""
+    level_or_ahead = np.count_nonzero(label_entries(P, labels)[:, None] <= P, axis=1)
+    return level_or_ahead == 1

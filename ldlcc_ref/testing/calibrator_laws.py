@@ -3,29 +3,27 @@
 from collections.abc import Callable, Collection
 
 import numpy as np
-from hypothesis import strategies as st
-from numpy.typing import ArrayLike
 
-from ldlcc_ref.paper.checks import Floats
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.testing.search import Trial, check_laws, require
-from ldlcc_ref.testing.strategies import distributions, features, scattered
+from ldlcc_ref.testing.strategies import any_job, scattered
 
 _TRAINING_NOISE = 0.1  # training amplifies rounding, and starts from random weights
 
 
 def check_calibrator(
-    calibrator: Callable[[Floats, Floats], ArrayLike],
+    calibrator: Callable[[Floats, Floats], object],
     *,
     examples: int = 100,
     waive: Collection[str] = (),
 ) -> None:
     """Raise an AssertionError, with the smallest job found, unless a calibrator is sound.
 
-    calibrator: `f(X, P)`, which gives a confidence from 0 to 1 for each item (N,). It must leave X
-        and P unchanged, and give the same answer twice.
-    examples: how many jobs to try for each law.
-    waive: the laws that it breaks by design, of "items", "label" and "doubt". docs/testing.md
-        states them.
+    calibrator: `f(X, P)`, which gives a confidence from 0 to 1 for each item (N,), or a
+        `Calibration`. It must leave X and P unchanged, and give the same answer twice.
+    examples: how many small jobs to try for each law, before a few large ones.
+    waive: the laws that it breaks by design, of "items", "label", "doubt", "ranking" and
+        "neighbors". docs/testing.md states them.
 
     >>> check_calibrator(lambda X, P: P.max(axis=1))
     """
@@ -33,60 +31,91 @@ def check_calibrator(
         "items": reordering_items_reorders_the_confidences,
         "label": it_is_the_labels_confidence,
         "doubt": doubt_lowers_the_confidence,
+        "ranking": sure_items_get_more_than_doubtful_ones,
+        "neighbors": agreeing_neighbours_do_no_harm,
     }
-    check_laws(calibrator, well_formed, laws, examples, waive)
+    check_laws(calibrator, "confidence", well_formed, laws, examples, waive)
 
 
 def well_formed(trial: Trial) -> None:
-    P = trial.draw(distributions())
-    X = trial.draw(features(len(P)))
+    X, P = any_job(trial.rng, *trial.size)
     confidence = _confidence(trial, X, P)
     again = _confidence(trial, X, P)
-    fault = "two calls gave different answers"
-    require(np.array_equal(confidence, again), fault, confidence, again)
+    require(again == confidence, "two calls gave different answers", confidence, again)
 
 
 def reordering_items_reorders_the_confidences(trial: Trial) -> None:
-    """Only where no distances tie, since a tie may well go to the first item."""
-    P = trial.draw(distributions())
-    X = trial.draw(scattered(np.zeros(len(P))))
-    order = trial.draw(st.permutations(range(len(P))))
+    """Only where no distances tie, since a tie may well go to the first item.
+
+    Long training can turn rounding into a large difference, but on few items.
+    """
+    _, P = any_job(trial.rng, *trial.size)
+    X = scattered(trial.rng, np.zeros(len(P)))
+    order = trial.rng.permutation(len(P))
     confidence = _confidence(trial, X, P)
-    other = _confidence(trial, X[order], P[order])
-    same = trial.same(confidence[order], other, _TRAINING_NOISE)
+    other = _confidence(trial, X[order], P[order])[np.argsort(order)]
+    mostly_same = np.abs(confidence - other).mean() <= _TRAINING_NOISE / 2
+    same = trial.same(confidence, other, _TRAINING_NOISE * 3 if mostly_same else 0)
     require(same, "the answer depends on the order of the items", confidence, other)
 
 
 def it_is_the_labels_confidence(trial: Trial) -> None:
-    """Where all items are sure of one class, it is above chance, whichever class that is."""
-    X, n_classes = _items_and_classes(trial)
-    means = np.empty(n_classes)
-    for q in range(n_classes):
-        P = np.full((len(X), n_classes), 0.0625)
-        P[:, q] = 1 - 0.0625 * (n_classes - 1)
-        confidence = _confidence(trial, X, P)
-        means[q] = confidence.mean()
-        fault = f"every item is nearly sure of class {q}, yet the confidence is chance or less"
-        require(means[q] > 1 / n_classes, fault, confidence)
-    fault = "the mean confidence depends on which class is the label"
-    require(np.ptp(means) <= _TRAINING_NOISE, fault, means)
+    """Two groups are equally sure, of different classes. Each item is above chance."""
+    X, second, Q = _two_groups(trial)
+    labels = np.where(second, Q - 1, trial.rng.integers(Q - 1))
+    confidence = _confidence(trial, X, _rows(labels, trial.rng.choice([0.875, 1]), Q))
+    fault = "an item that is sure of its class, as its neighbours are, gets chance or less"
+    require(confidence > 1 / Q, fault, confidence)
+    means = confidence[~second].mean(), confidence[second].mean()
+    fault = "the confidence depends on which class is the label"
+    require(np.ptp(means) <= _TRAINING_NOISE, fault, *means)
 
 
 def doubt_lowers_the_confidence(trial: Trial) -> None:
     """Labels that barely lead, and differ between neighbours, get less than certain ones."""
-    X, n_classes = _items_and_classes(trial)
+    N = max(trial.size.items, 2)
+    Q = max(trial.size.classes, 2)
+    X = scattered(trial.rng, np.zeros(N))
     X = X[np.argsort(X[:, 0])]
-    certain = np.eye(n_classes)[np.zeros(len(X), int)]
-    mixed = np.eye(n_classes)[np.arange(len(X)) % n_classes]
-    doubtful = (mixed + 4) / (1 + 4 * n_classes)
-    high = _confidence(trial, X, certain)
-    low = _confidence(trial, X, doubtful)
-    require(high.mean() > low.mean(), "doubtful labels get as much as certain ones", high, low)
+    high = _confidence(trial, X, _rows(np.zeros(N, int), 1, Q)).mean()
+    low = _confidence(trial, X, _rows(np.arange(N) % Q, 1.125 / Q, Q)).mean()
+    require(low < high, "doubtful labels get as much as certain ones", low, high)
 
 
-def _items_and_classes(trial: Trial) -> tuple[Floats, int]:
-    n_items = trial.draw(st.integers(4, 16))
-    return trial.draw(scattered(np.zeros(n_items))), trial.draw(st.integers(2, 4))
+def sure_items_get_more_than_doubtful_ones(trial: Trial) -> None:
+    """Two groups of one job have the same label, which barely leads in the second."""
+    X, doubtful, Q = _two_groups(trial)
+    labels = np.full(len(X), trial.rng.integers(Q))
+    shares = np.where(doubtful, 1.125 / Q, trial.rng.choice([0.875, 1]))
+    confidence = _confidence(trial, X, _rows(labels, shares, Q))
+    low = confidence[doubtful].mean()
+    fault = f"a sure item gets no more than the {low:.6g} of the job's doubtful ones"
+    require(doubtful | (confidence > low + trial.rounding), fault, confidence)
+
+
+def agreeing_neighbours_do_no_harm(trial: Trial) -> None:
+    """Each of two groups has a class, and one stray item with the other group's."""
+    X, second, Q = _two_groups(trial, least=3)
+    stray = np.zeros(len(X), bool)
+    stray[[second.argmin(), second.argmax()]] = True
+    confidence = _confidence(trial, X, _rows(np.where(second == stray, 0, 1), 0.75, Q))
+    means = confidence[stray].mean(), confidence[~stray].mean()
+    fault = "an item gets more if its neighbours have another label than if they share its own"
+    require(means[0] <= means[1] + _TRAINING_NOISE, fault, *means)
+
+
+def _two_groups(trial: Trial, least: int = 1) -> tuple[Floats, Mask, int]:
+    """X (N, M) of two equal groups that lie far apart, the second group (N,), and Q."""
+    second = trial.rng.permutation(2 * max(trial.size.items, least)) % 2 == 1
+    X = scattered(trial.rng, np.where(second, 4.0, -4.0)) / 4
+    return X, second, max(trial.size.classes, 2)
+
+
+def _rows(labels: Ints, shares: Floats | float, n_classes: int) -> Floats:
+    """P (N, Q) in which each label (N,) has its share, and the other classes split the rest."""
+    own = np.reshape(shares, (-1, 1))
+    is_label = labels[:, None] == np.arange(n_classes)
+    return np.where(is_label, own, (1 - own) / (n_classes - 1))
 
 
 def _confidence(trial: Trial, X: Floats, P: Floats) -> Floats:

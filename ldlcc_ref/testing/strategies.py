@@ -1,12 +1,11 @@
-"""Small jobs for Hypothesis to draw."""
+"""Small jobs for Hypothesis to draw, and the parts of the laws' own jobs."""
 
 import numpy as np
-from hypothesis import assume
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from ldlcc_ref.paper.checks import Floats
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.votes import Votes, votes_from_codes
 
 
 @st.composite
@@ -24,8 +23,10 @@ def votes(draw: st.DrawFn, max_items: int = 8, max_workers: int = 5, max_classes
     n_classes = draw(st.integers(1, max_classes))
     pairs = st.tuples(st.integers(0, max_items - 1), st.integers(0, max_workers - 1))
     cast = draw(st.dictionaries(pairs, st.integers(0, n_classes - 1), min_size=1))
-    rows = [(item, worker, label) for (item, worker), label in cast.items()]
-    return job_of(rows, n_classes)
+    grid = np.full((max_items, max_workers), -1)
+    for pair, label in cast.items():
+        grid[pair] = label
+    return job_of(grid, n_classes)
 
 
 @st.composite
@@ -64,22 +65,29 @@ def features(draw: st.DrawFn, n_items: int, max_features: int = 3) -> Floats:
     return draw(arrays(float, shape, elements=st.integers(-4, 4), fill=st.nothing()))
 
 
-@st.composite
-def scattered(draw: st.DrawFn, centres: Floats) -> Floats:
+def any_job(
+    rng: np.random.Generator, n_items: int, n_votes: int, n_classes: int
+) -> tuple[Floats, Floats]:
+    """X (N, M) on a small grid, and vote shares P (N, Q): ties, zeros and equal rows are common."""
+    X = rng.integers(-2, 3, (n_items, rng.integers(1, 4))).astype(float)
+    counts = rng.multinomial(n_votes, rng.dirichlet(np.ones(n_classes), n_items))
+    return X, counts / n_votes
+
+
+def scattered(rng: np.random.Generator, centres: Floats) -> Floats:
     """X (N, M) with its rows near the `centres` (N,), and no two distances from a row equal."""
-    n_features = draw(st.integers(1, 3))
-    rng = np.random.default_rng(draw(st.integers(0, 2**16)))
-    X = np.round(centres[:, None] + rng.normal(size=(len(centres), n_features)), 3)
-    distances = np.linalg.norm(X[:, None] - X, axis=2)
-    gaps = np.diff(np.sort(distances, axis=1), axis=1)
-    assume((gaps > 1e-5).all())
-    return X
+    X = centres[:, None] + rng.normal(size=(len(centres), rng.integers(1, 4)))
+    short = X.round(3)  # easier to read in a report
+    distances = np.sort(np.linalg.norm(short[:, None] - short, axis=2), axis=1)
+    return short if (np.diff(distances, axis=1) > 1e-5).all() else X
 
 
-def job_of(rows: list[tuple[int, int, int]], n_classes: int) -> Votes:
-    """Votes from rows of numbers (item, worker, label), named i0, w0, c0 and so on without gaps."""
-    item, worker, label = np.transpose(rows)
-    items = [f"i{i}" for i in np.unique(item, return_inverse=True)[1]]
-    workers = [f"w{r}" for r in np.unique(worker, return_inverse=True)[1]]
+def job_of(grid: Ints, n_classes: int) -> Votes:
+    """Votes from class indices (N, R), with -1 for none, named i0, w0, c0 and so on."""
+    voted = grid >= 0
+    grid = grid[voted.any(axis=1)][:, voted.any(axis=0)]
+    item, worker = np.nonzero(grid >= 0)
+    items = [f"i{i}" for i in range(grid.shape[0])]
+    workers = [f"w{r}" for r in range(grid.shape[1])]
     classes = [f"c{q}" for q in range(n_classes)]
-    return Votes.from_columns(items, workers, [classes[q] for q in label], classes)
+    return votes_from_codes(item, worker, grid[item, worker], items, workers, classes)
