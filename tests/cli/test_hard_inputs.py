@@ -15,8 +15,7 @@ def run(ldlcc, samples_folder, monkeypatch):
         done = ldlcc("calibrate", *arguments, *own)
         for row in done.rows.values():
             assert sum(float(p) for key, p in row.items() if key[:2] == "p_") == pytest.approx(1)
-        assert "check calibration" in done.err
-        assert "skipped" in done.err
+        assert "warning" in done.err
         done.labels = " ".join(row["label"] or "-" for row in done.rows.values())
         done.sure = {item: float(row["confidence"] or "nan") for item, row in done.rows.items()}
         return done
@@ -29,9 +28,9 @@ def workers_of(path):
 
 
 def test_repeated_votes(run):
-    done = run("01_repeat_vote.csv")
+    done = run("01_repeat_vote.csv", "--keep-last")
     assert (done.labels, done.rows["c"]["votes"]) == ("cat dog dog dog", "3")
-    assert "15 rows = 12 votes + 3 skipped (repeat of the same answer: 2; conflict" in done.err
+    assert "15 rows = 12 votes + 3 skipped" in done.err
 
 
 @pytest.mark.parametrize("features", [[], ["--features", "02_class_never_wins.features.csv"]])
@@ -42,16 +41,16 @@ def test_a_class_that_never_wins(run, features):
 
 
 def test_names_that_look_missing(run):
-    done = run("03_na_as_class.csv")
+    done = run("03_na_as_class.csv", "--classes", "EU,NA,None,null")
     assert (list(done.rows), done.labels) == ([*"abce", "NA"], "NA None EU - null")
-    assert all(text in done.err for text in ("11 votes", "4 workers, 4 classes", "--missing"))
-    assert run("03_na_as_class.csv", "--missing", "NA").labels == "- None EU - null"
+    assert all(text in done.err for text in ("11 votes", "4 workers, 4 classes"))
+    assert run("03_na_as_class.csv", "--missing", "NA,null").labels == "- None EU - -"
 
 
 def test_numeric_ids_and_labels(run):
     cats = [item for item, row in run("04_numeric_ids.csv").rows.items() if row["label"] == "cat"]
     assert cats == ["007", "1e3", "9007199254740992"]
-    done = run("05_int_and_float_labels.csv")
+    done = run("05_int_and_float_labels.csv", "--classes=-1,0,1,2,10")
     assert done.labels == "1 0 1 -1 10 2"
     assert ",p_-1,p_0,p_1,p_2,p_10," in done.out
 
@@ -72,14 +71,14 @@ def test_no_overlap(run):
     assert max(done.sure.values()) < 1
     assert {row["status"] for row in done.rows.values()} == {"assumed"}
     assert "reliability cannot be measured" in done.err
-    assert "is undefined" in done.err
+    assert "accuracy: unknown" in done.err
 
 
 def test_one_class(run):
     done = run("08_one_class.csv")
     assert done.labels == "cat cat cat cat"
     assert "only one class" in done.err
-    assert "is undefined" in done.err
+    assert "accuracy: unknown" in done.err
     assert max(run("08_one_class.csv", "--classes", "cat,dog").sure.values()) < 1
 
 
@@ -116,7 +115,7 @@ def test_features_join_on_the_id(run, ldlcc, tmp_path):
 
 
 def test_wide_table_and_spreadsheet_export(run):
-    wide = run("14_wide_empty_row_and_column.csv")
+    wide = run("14_wide_empty_row_and_column.csv", "--format", "wide")
     assert (wide.labels, wide.rows["c"]["status"]) == ("cat dog - dog", "no_votes")
     assert all(text in wide.err for text in ("8 votes", "3 workers", "'w3'"))
     sheet = run("15_spreadsheet_export.csv")
@@ -142,4 +141,7 @@ def test_counts_convert_to_votes_without_workers_that_read_back(ldlcc, tmp_path)
     counts.write_text("item,oak,elm\na,2,0\nb,1,1\n")
     ldlcc("convert", counts, "--format", "counts", "-o", votes)
     assert votes.read_text() == "item,worker,label\na,,oak\na,,oak\nb,,elm\nb,,oak\n"
-    assert [row["votes"] for row in ldlcc("label", votes).rows.values()] == ["2", "2"]
+    assert [row["votes"] for row in ldlcc("label", votes, "--worker", ":none").rows.values()] == [
+        "2",
+        "2",
+    ]

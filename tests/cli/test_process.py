@@ -80,5 +80,3 @@ def test_a_closed_standard_output_gives_no_traceback(command):
 def test_control_characters_are_spelled_out(capsys):
     terminal.say("a\x1b[2J\nb")
     assert capsys.readouterr().err == "a\\x1b[2J\\nb\n"
-
-

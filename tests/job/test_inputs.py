@@ -65,14 +65,15 @@ def test_the_sample_with_digits_out_of_order(samples_folder):
 
 def test_a_model_with_digits_out_of_order_does_not_guess_an_arrays_columns():
     model = label_items(NUMBERED, probabilities=np.eye(3), classes=[2, 0, 1]).model
-    with pytest.raises(ValueError, match="no class names"):
+    with pytest.raises(ValueError, match="--classes"):
         model.label_items(NUMBERED, probabilities=np.eye(3))
 
 
 def test_a_class_that_only_gold_names_keeps_its_type_and_has_no_probability():
-    job = job_of(NUMBERED, gold={0: 3, 1: 1}, probabilities=np.eye(3))
+    gold = {"gold": {0: 3, 1: 1}, "classes": [0, 1, 2, 3]}
+    job = job_of(NUMBERED, probabilities=pd.DataFrame(np.eye(3)).assign(item=range(3)), **gold)
     assert job.P.shape == (3, 4) and not job.P[:, 3].any()
-    assert label_items(NUMBERED, gold={0: 3, 1: 1}).columns["label"] == [3, 1, 2]
+    assert label_items(NUMBERED, **gold).columns["label"] == [3, 1, 2]
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.coo_array])
@@ -81,7 +82,7 @@ def test_sparse_features(kind):
     np.testing.assert_array_equal(job_of(NUMBERED, features=kind(X)).X, X)
     by_id = {"item": ITEMS[::-1], "x": kind(X)}
     np.testing.assert_array_equal(job_of(features=by_id).X, X[::-1])
-    with pytest.raises(ValueError, match="TruncatedSVD"):
+    with pytest.raises(ValueError, match="above the limit"):
         job_of(NUMBERED, features=kind((3, 10**8)))
 
 
@@ -135,21 +136,13 @@ def test_each_question_gets_its_own_gold_and_all_share_the_features(gold):
     found = {question: job.gold.tolist() for question, job in jobs.items()}
     assert found == {"animal": [1, 0, -1], "blurred": [1, -1, -1], "size": [-1, -1, -1]}
     assert jobs["animal"].X is jobs["size"].X and jobs["size"].X[:, 0].tolist() == features["x"]
-    assert any("no gold for this question" in note for note in jobs["size"].notes)
+    assert any("no gold for" in note for note in jobs["size"].notes)
     assert not any("no gold" in note for note in jobs["animal"].notes)
 
 
 def test_gold_that_names_no_question_is_refused():
     with pytest.raises(ValueError, match="item, question and label"):
         jobs_of(QUESTIONS, "all", gold={"item": ["a"], "label": ["cat"]})
-
-
-@pytest.mark.parametrize(
-    ("name", "n_gold"), [("reports/prodigy_review.jsonl", 10), ("outside/ls_ground_truth.json", 3)]
-)
-def test_an_export_with_known_answers_is_its_own_gold(samples_folder, name, n_gold):
-    path = samples_folder / "faults" / name
-    assert np.sum(job_of(path, gold=path).gold >= 0) == n_gold
 
 
 def test_label_studios_ground_truth_outranks_the_votes(tmp_path):

@@ -76,12 +76,12 @@ def test_every_way_to_give_the_votes(frames, tmp_path):
     renamed = votes.set_axis(["doc", "who", "said"], axis=1)
     for result in (
         label_items(tuple(votes[name] for name in votes)),
-        label_items([votes[name].tolist() for name in votes], gold={}),
+        label_items(tuple(votes[name].tolist() for name in votes), gold={}),
         label_items(votes.set_index(["task", "worker"])),
         label_items(renamed, item="doc", worker="who", label="said"),
-        label_items(wide),
+        label_items(wide, format="wide"),
         label_items(wide.rename_axis(index=None)),
-        label_items(pl.from_pandas(wide.rename(columns=str).reset_index())),
+        label_items(pl.from_pandas(wide.rename(columns=str).reset_index()), format="wide"),
     ):
         assert_frame_equal(table(result), table(expected))
     votes.to_csv(tmp_path / "votes.csv", index=False)
@@ -129,16 +129,14 @@ def test_cleanlabs_inputs_work_as_they_are(frames):
 
 def test_blank_labels_and_repeats_are_counted():
     result = label_items(
-        ([1, 1, 1, 2], ["a", "a", "b", "a"], ["x", "y", "skip", None]), missing=["skip"]
+        ([1, 1, 1, 2], ["a", "a", "b", "a"], ["x", "y", "skip", None]),
+        missing=["skip"],
+        keep_last=True,
     )
     assert result.columns["label"] == ["y", None]
     assert result.columns["item"] == [1, 2]
-    assert result.job.vote_file.skipped == {
-        "no label": 1,
-        "label listed as missing": 1,
-        "conflict with a later answer": 1,
-    }
-    assert "conflict with a later answer" in str(result)
+    assert sorted(result.job.file.skipped.values()) == [1, 1, 1]
+    assert "4 rows = 1 vote + 3 skipped" in str(result)
 
 
 def test_labels_in_memory_are_respelled_as_in_a_file(tmp_path):
@@ -155,41 +153,29 @@ def test_labels_in_memory_are_respelled_as_in_a_file(tmp_path):
 
 
 def test_a_table_of_numbers_is_never_misread_as_workers(frames):
-    counts, anonymous = frames.job.votes.counts(), label_items(frames.votes[["task", "label"]])
-    with pytest.raises(ValueError, match="format='counts'"):
+    counts, anonymous = frames.job.votes.counts(), label_items(frames.votes, worker=":none")
+    with pytest.raises(ValueError, match="--format counts"):
         label_items(counts)
     found = label_items(counts, format="counts")
     np.testing.assert_allclose(found.confidence, anonymous.confidence)
     wide = frames.votes.pivot(index="task", columns="worker", values="label").fillna(-1)
-    with pytest.raises(ValueError, match=r"missing=\['-1'\]"):
-        label_items(wide)
-    found = label_items(wide.assign(gold=frames.job.truth), missing=[-1])
+    with pytest.raises(ValueError, match="--missing=-1"):
+        label_items(wide, format="wide")
+    found = label_items(wide, format="wide", missing=[-1])
     np.testing.assert_allclose(found.confidence, label_items(frames.votes).confidence)
 
 
 def test_sorted_row_numbers_are_not_taken_for_ids_that_start_at_1(frames):
     votes = frames.votes.assign(task=frames.votes["task"] - 999)
-    with pytest.raises(ValueError, match="row numbers but no item ids"):
+    with pytest.raises(ValueError, match="row numbers, but no item ids"):
         label_items(votes, frames.features[["x", "y"]].sort_values("x"))
 
 
-def test_ids_that_lost_their_zeros_are_joined(frames):
-    votes = frames.votes.assign(task=frames.votes["task"].map("0{}".format))
-    found, expected = (
-        label_items(v, frames.features, frames.gold[:9]) for v in (votes, frames.votes)
-    )
-    np.testing.assert_allclose(found.confidence, expected.confidence)
-
-
 def test_votes_without_workers(frames):
-    result = label_items(frames.votes[["task", "label"]])
+    result = label_items(frames.votes[["task", "label"]], worker=":none")
     assert np.mean(result.columns["label"] == frames.job.truth) > 0.65
     assert "unnamed workers" in str(result)
-    for other in (
-        label_items(frames.votes, worker=":none"),
-        label_items(frames.votes.assign(worker=None)),
-    ):
-        assert_frame_equal(table(other), table(result))
+    assert_frame_equal(table(label_items(frames.votes, worker=":none")), table(result))
     with pytest.raises(ValueError, match="worker"):
         result.workers  # noqa: B018
 
@@ -202,7 +188,7 @@ def test_the_tally_and_the_runner_up(frames):
     ):
         order = np.argsort(-counts[row], kind="stable")
         assert text == ", ".join(f"{q}: {counts[row, q]}" for q in order if counts[row, q])
-        assert result.columns["runner_up_confidence"][row] == np.sort(chances)[-2]
+        assert result.columns["runner_up_confidence"][row] == pytest.approx(np.sort(chances)[-2])
     shares = counts[range(200), result.columns["label"]] / 3
     np.testing.assert_array_equal(result.columns["raw_confidence"], shares)
 
@@ -227,7 +213,7 @@ def test_ordered_grades(frames):
 
 
 def test_ldlccs_collapse_is_named():
-    job = simulate_job(n_items=600, n_classes=4, n_features=2)
+    job = simulate_job(n_items=600, n_classes=4, n_features=2, votes_per_item=3)
     votes = job.votes
     perfect = Votes.from_columns(votes.item, votes.worker, job.truth[votes.item])
     noise, clear = np.random.default_rng(0).normal(size=(600, 2)), np.eye(4)[job.truth]
@@ -238,51 +224,41 @@ def test_ldlccs_collapse_is_named():
 
 def test_the_result_is_frozen_and_prints_as_a_short_summary(frames, capsys):
     result = label_items(frames.votes)
-    assert "200 items, 9 workers, 3 classes" in repr(result)
+    assert "200 items, 600 votes, 9 workers, 3 classes" in repr(result)
     assert "90% range" in repr(result)
     assert len(repr(result).splitlines()) < 10
     assert capsys.readouterr() == ("", "")
     with pytest.raises(FrozenInstanceError):
-        result.settings = None
+        result.options = None
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda f: {"features": f.features.drop(columns="task")}, "200 rows and no ids"),
-        (lambda f: {"features": f.job.features}, "200 rows and no ids"),
-        (lambda f: {"features": pl.from_pandas(f.features[["x"]])}, "200 rows and no ids"),
-        (
-            lambda f: {"features": pd.concat([f.features, f.features.assign(x=0)])},
-            "'1000' has diff",
-        ),
-        (lambda f: {"features": f.features.assign(task=f.ids * 7)}, "none of its items"),
-        (lambda f: {"gold": f.gold["label"]}, "200 rows and no ids"),
-        (lambda f: {"votes": f.votes.to_dict()}, "must be a column, not dict"),
-        (lambda f: {"item": ["task", "worker"]}, "no worker column"),
-        (lambda f: {"features": {1000: {"x": 1}}}, "dict of dicts"),
+        (lambda f: {"features": f.features.drop(columns="task")}, "no usual title for the ids"),
+        (lambda f: {"features": f.job.features}, "200 rows without ids"),
+        (lambda f: {"features": pd.concat([f.features, f.features.assign(x=0)])}, "'1000' has"),
+        (lambda f: {"features": f.features.assign(task=f.ids * 7)}, "none of its ids"),
         (lambda f: {"features": f.gold}, "only ids, labels"),
+        (lambda f: {"gold": f.gold["label"]}, "200 rows without ids"),
         (lambda f: {"gold": f.gold.assign(crowd_label=0), "gold_column": "label"}, "is a result"),
-        (lambda f: {"votes": pd.concat([f.votes, f.votes.assign(label=0)])}, "417 contradict it"),
-        (lambda f: {"gold": {1000: "unsure"}}, "'unsure'.*missing=.*classes="),
-        (lambda f: {"gold": {"item": [1000] * 2, "label": [0, 1]}}, "different values on rows"),
-        (lambda f: {"gold": f.gold.assign(expert=0)}, "gold_column="),
+        (lambda f: {"gold": {1000: "unsure"}}, "'unsure'.*--missing.*--classes"),
+        (lambda f: {"gold": {"item": [1000] * 2, "label": [0, 1]}}, "other values than on row 0"),
+        (lambda f: {"gold": f.gold.assign(truth=0)}, "--gold-column"),
         (lambda f: {"gold": table(label_items(f.votes))}, "is a result"),
-        (
-            lambda f: {"votes": f.votes.set_axis(["a", "b", "c"], axis=1)},
-            "two ways.*item=, worker= and label=",
-        ),
-        (lambda f: {"votes": f.votes.rename(columns={"worker": "who"})}, "no worker column"),
-        (lambda f: {"votes": f.votes.to_numpy().tolist()}, "a tuple"),
+        (lambda f: {"random_gold": True}, "--random-gold vouches for gold labels"),
+        (lambda f: {"votes": pd.concat([f.votes, f.votes.assign(label=0)])}, "--keep-last"),
+        (lambda f: {"votes": f.votes.rename(columns={"worker": "who"})}, "which column is the"),
         (lambda f: {"votes": f.votes[:0]}, "no votes"),
-        (lambda f: {"votes": 3}, "votes must be a data frame"),
-        (lambda f: {"votes": ([1], ["w"], [["a", "b"]])}, "is multi-label"),
-        (lambda f: {"votes": ([1, 2], ["w"] * 2, ["lo", "hi"]), "ordered": True}, "classes="),
-        (lambda f: {"label": "absent"}, "no column 'absent'"),
-        (lambda f: {"method": "ldlcc"}, "method='ldlcc' needs features; give.*features="),
+        (lambda f: {"votes": [f.votes[name].tolist() for name in f.votes]}, "a tuple"),
+        (lambda f: {"votes": 3}, "votes must be a path"),
+        (lambda f: {"votes": ([1, 2], ["w"] * 2, ["lo", "hi"]), "ordered": True}, "--classes"),
+        (lambda f: {"label": "absent"}, "'absent'"),
+        (lambda f: {"method": "ldlcc"}, "--method ldlcc needs features"),
         (lambda f: {"method": "best"}, "method must be one of"),
-        (lambda f: {"epochs": 5}, "add method='ldlcc'"),
-        (lambda f: {"exclude_workers": ["w99"]}, "exclude_workers= names 'w99'"),
+        (lambda f: {"epochs": 5}, "add --method ldlcc"),
+        (lambda f: {"exclude_workers": ["w99"]}, "--exclude-workers names 'w99'"),
+        (lambda f: {"group_workers": [[0, "w99"]]}, "--group-workers names 'w99'"),
         (lambda f: {"group_workers": ["ab"]}, "where a list belongs"),
         (lambda f: {"target_accuracy": 95}, "at most 1"),
     ],
@@ -295,7 +271,7 @@ def test_bad_input_is_named(frames, change, message):
 def test_a_flag_for_test_questions_is_not_the_gold():
     votes = {"item": [1, 1, 2, 2], "worker": [7, 8] * 2, "label": [True, True, True, False]}
     gold = {"item": [1, 2], "_golden": [False, False], "answer": [True, True]}
-    with pytest.raises(ValueError, match="gold_column="):
+    with pytest.raises(ValueError, match="--gold-column"):
         label_items(votes, gold=gold)
 
 

@@ -89,7 +89,7 @@ def test_new_workers_new_categories_and_missing_features(fit, frames):
     assert fit.model.label_items(votes, {}).columns["label"] == [2, 2, 2]
     with pytest.raises(ValueError, match="fitted with features; give them with --features"):
         fit.model.label_items(votes)
-    with pytest.raises(ValueError, match="'7'.*fit a new model"):
+    with pytest.raises(ValueError, match="'7'.*--skip-others"):
         fit.model.label_items(([1], ["n1"], [7]), features)
     skipped = fit.model.label_items(([1, 1], ["n1", "n2"], [7, 0]), {}, skip_others=True)
     assert skipped.columns["votes"].tolist() == [1]
@@ -119,7 +119,7 @@ def test_a_batch_does_not_decide_what_is_a_class_or_a_category(frames, tmp_path)
             assert model.label_items(*batch).confidence[0] == pytest.approx(expected)
     assert model.label_items(new, one[:0]).confidence == model.label_items(new, {}).confidence
     new.assign(label="3").to_csv(tmp_path / "votes.csv", index=False)
-    with pytest.raises(ValueError, match="missing=, or fit a new model"):
+    with pytest.raises(ValueError, match="--missing 3"):
         model.label_items(tmp_path / "votes.csv", {})
 
 

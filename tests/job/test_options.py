@@ -113,5 +113,3 @@ def test_a_function_as_the_aggregator(frames, tmp_path):
     new = load_model(tmp_path / "job.npz").label_items(([1, 1], [0, 1], [2, 2]))
     assert new.columns["label"] == [2]
     assert "your own aggregator" in repr(new)
-
-
