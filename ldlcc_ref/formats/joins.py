@@ -76,7 +76,11 @@ class Join:
         ids = tuple(self.ids.take(rows).cells())
         if ids == items.names:
             return ids, rows
-        order = natural_order(ids)
+        if items.known.issuperset(ids):  # the job's are in that order already
+            position = {name: index for index, name in enumerate(items.names)}
+            order = np.argsort(list(map(position.__getitem__, ids))).tolist()
+        else:
+            order = natural_order(ids)
         return tuple(map(ids.__getitem__, order)), rows[order]
 
 
@@ -260,11 +264,13 @@ def read_item_columns(
     for entry in [show] if isinstance(show, str) else map(str, show):
         for path in [entry] if entry in table.titles else split_list(entry):
             cells = Column(*column_at(table, path, "--show"))
+            index = table.find(path)
+            title = path if index is None else table.titles[index]
             rows = _rows_to_show(joined, path, cells, is_wanted)
             cell_of = dict(
                 zip(joined.ids.take(rows).cells(), cells.take(rows).cells(), strict=True)
             )
-            columns[path] = list(map(cell_of.get, job.names))
+            columns[title] = list(map(cell_of.get, job.names))
     absent = sorted(job.known.difference(joined.ids.names))
     if absent:
         table.notes.append(f"{table.name} lacks {counted(len(absent), 'item')}: {listing(absent)}")

@@ -126,7 +126,9 @@ def _cells(table: Table, indices: dict[str, int], is_result: bool, is_final: boo
     """Our columns of numbers as arrays, and all others as text."""
     cells: Cells = {}
     for title, index in indices.items():
-        is_further = is_result and (title.startswith("p_") or title in _FURTHER_NUMBERS)
+        is_further = title.startswith("p_") or title in _FURTHER_NUMBERS
+        if is_further and not is_result:  # in anyone's table, `p_name` may hold anything
+            is_further = all(map(NUMBER.fullmatch, filter(None, table.column(index).names)))
         if is_further or title in ("confidence", "raw_confidence", "votes"):
             cells[title] = _numbers(table, index, title)
         else:
@@ -229,7 +231,7 @@ def _labels(
         if title.startswith("p_") and not isinstance(column, Column):
             if np.isnan(column).all():
                 del cells[title]  # a class of another question
-            else:
+            elif is_result:
                 named.add(title.removeprefix("p_"))
     for cell in _text(cells, "other_classes").names:
         named.update(_listed(table, cell))

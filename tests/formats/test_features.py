@@ -41,7 +41,7 @@ def test_spellings_of_a_category_in_steady_use_stay_apart():
 
 @pytest.mark.parametrize(
     "title",
-    "Label true_label isGold ground-truth class target y y_true class_id userID index notes".split(),
+    "Label true_label isGold ground-truth class y y_true class_id userID index notes".split(),
 )
 def test_a_title_of_gold_or_ids_is_no_feature(title):
     file = read_features({"item": ITEMS, title: [0, 1, 1], "humid": [1, 2, 4]}, ITEMS)

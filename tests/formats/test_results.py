@@ -139,6 +139,11 @@ def test_a_label_beside_a_prediction_may_be_the_truth():
         as_labels({"id": [1, 2], "label": ["a", "b"], "prediction": ["a", "a"]})
 
 
+def test_anyones_probabilities_are_numbers_beside_a_label():
+    columns = as_labels(saved("item,label,p_oak,p_name\na,oak,0.75,Jo\n")).columns
+    assert (columns["p_oak"].tolist(), columns["p_name"]) == ([0.75], ["Jo"])
+
+
 def test_a_strangers_status_settles_no_item():
     table = {"id": [1, 2], "label": ["a", "b"], "status": ["expert", "gold+expert"]}
     assert as_labels(table).marked("expert").tolist() == [False, True]
