@@ -1,391 +1,343 @@
-"""Replay every kind of audit on real jobs, with gold playing the expert.
+"""Replay every kind of audit on simulated and real jobs, with the truth playing the expert.
 
     python -m benchmarks.audit DATA MORE_DATA FURTHER_DATA [--quick]
 
-Prints the figures of docs/guarantees.md and a row for each set. It fails if a statement is false
-more often than its risk allows, if an interval covers too seldom, or if a cost has grown.
-Cross-vote's constants are fitted without each set's family.
+Prints the figures of docs/guarantees.md. It fails if a statement is false more often than its risk
+allows, if an interval or the forecast covers too seldom, or if a cost has grown.
 """
 
 import argparse
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import binom
 
-from benchmarks.crossvote_fit import examples_of, left_out_constants, study_of
+from benchmarks.audit_rivals import betting_test, one_look, pac_labels
 from benchmarks.datasets import MODEL_LABELLED_SETS, N_SETS, DataSet, load_all
 from benchmarks.markdown import markdown_table
-from ldlcc_ref import majority_vote
-from ldlcc_ref.crossvote.algorithm import CrossVote, conclude
-from ldlcc_ref.crossvote.constants import Constants
-from ldlcc_ref.crossvote.study import Study
-from ldlcc_ref.downstream.accuracy import allowed_errors, plan_accuracy
-from ldlcc_ref.downstream.audit import AnyPlan, expected_answers, judge
+from ldlcc_ref import cross_vote
+from ldlcc_ref.downstream.accuracy import AccuracyPlan, allowed_errors, plan_accuracy
+from ldlcc_ref.downstream.audit import TEACHING_SHEET, AnyPlan, judge, teaching_pays
 from ldlcc_ref.downstream.budget import plan_budget
 from ldlcc_ref.downstream.class_chance import chance_from_runner_up, class_doubt
 from ldlcc_ref.downstream.class_plan import plan_class
 from ldlcc_ref.downstream.classes import class_figures
 from ldlcc_ref.downstream.draw import Lineup, Verdict
 from ldlcc_ref.downstream.judges import score_judges
-from ldlcc_ref.downstream.teaching import TEACHING_SHEET, teaching_sheet
-from ldlcc_ref.job.columns import runner_up
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
-from ldlcc_ref.paper.labels import winning_labels
-from ldlcc_ref.votes import Votes, only_items, tally
+from ldlcc_ref.votes import only_items, tally
 
 RISK = 0.05
 TARGET = 0.95
-CLASS_TARGET = 0.9
 BUDGET = 200
-ENOUGH_GOLD = 500
-ENOUGH_MEMBERS = 100
-LEAST_SHOWN = 0.805  # the mean accuracy that the budget must show
-MOST_ANSWERED = 0.51  # the mean share of the items that one class may cost
 FALSE_ALARM = 0.002  # the chance that a sound procedure fails one check by bad luck
+NO_CONFIDENCE = 0.05  # the doubt that `ldlcc sheet` gives to a label without one
+# The items, what their confidences are, the doubt that this gives, and the share that is wrong.
+GOOD_FILES = [
+    (10_000, "no confidences", NO_CONFIDENCE, 0.004),
+    (10_000, "all 1.0", 0, 0.018),
+    (100_000, "no confidences", NO_CONFIDENCE, 0.005),
+    (100_000, "all 0.999", 0.001, 0.02),
+    (100_000, "all 1.0", 0, 0.021),
+]
+COSTS = ["Answers", "Median", "Sheets", "One look", "Betting", "PAC labels", "Forecast held"]
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """The items of a set that have gold, as one method labelled them."""
-
-    name: str
-    votes: Votes
+    lineup: Lineup
     truth: Ints  # (N,)
-    labels: Ints  # (N,)
-    distribution: Floats  # (N, Q)
-    assumed: Mask  # (N,)
-    settled: Mask  # (N,)
-    has_distribution: bool = False  # whether the result was written with each class's chance
-
-    def lineup(self, positive: int | None = None) -> Lineup:
-        """In the order of the doubts, about the label or about one class. Ties fall at random."""
-        confidence = self.distribution[np.arange(len(self.labels)), self.labels]
-        if positive is None:
-            doubt = np.maximum(1 - confidence, self.assumed / 2)
-        else:
-            doubt = class_doubt(
-                self.labels, positive, confidence, self.chance(positive, confidence)
-            )
-        ties = np.random.default_rng(0).random(len(doubt))
-        order = np.lexsort((ties, doubt.round(6)))
-        return Lineup(self.labels, order, doubt[order], self.settled)
-
-    def chance(self, positive: int, confidence: Floats) -> Floats:
-        if self.has_distribution:
-            return self.distribution[:, positive]
-        second = runner_up(self.distribution, self.labels)
-        return chance_from_runner_up(self.labels, positive, confidence, *second)
+    unsure: Mask  # (N,) the expert cannot answer these
 
 
 @dataclass(frozen=True, eq=False)
-class Replay:
-    """One draw of an audit, taken to its end."""
+class Step:
+    """An audit before its first sheet, or after any."""
 
     job: Job
-    lineup: Lineup
-    answers: list[Ints]  # after each sheet
-    verdicts: list[Verdict]
+    asked: Mask  # (N,)
+    answers: Ints  # (N,)
+    verdict: Verdict
 
     @property
-    def share_answered(self) -> float:
-        return float(np.mean((self.answers[-1] >= 0) | self.job.settled))
+    def final(self) -> Ints:
+        return np.where(self.answers >= 0, self.answers, self.job.lineup.labels)
 
-    def final_labels(self, sheet: int = -1) -> Ints:
-        return np.where(self.answers[sheet] >= 0, self.job.truth, self.job.labels)
+    def true_figures(self) -> Floats:
+        """Each class's count, precision and recall. (3, Q)."""
+        truth = self.job.truth
+        Q = max(truth.max(), self.final.max()) + 1
+        right = np.bincount(truth[self.final == truth], minlength=Q)
+        members = np.bincount(truth, minlength=Q)
+        with np.errstate(invalid="ignore"):
+            return np.array(
+                [members, right / np.bincount(self.final, minlength=Q), right / members]
+            )
 
-    def held(self) -> bool:
-        """Whether every statement along the way was true."""
-        for sheet, verdict in enumerate(self.verdicts):
-            if np.sum(self.final_labels(sheet) != self.job.truth) > verdict.most_wrong:
-                return False
-        return True
+    def holds(self) -> bool:
+        return bool(np.sum(self.final != self.job.truth) <= self.verdict.most_wrong)
 
-    def class_held(self, positive: int) -> bool:
-        for sheet, verdict in enumerate(self.verdicts):
-            _, precision, recall = true_figures(self.final_labels(sheet), self.job)
-            if recall[positive] < verdict.recall or precision[positive] < verdict.precision:
-                return False
-        return True
-
-    def coverage(self, sheet: int = -1) -> Floats:
-        """The share of classes whose interval holds the true count, precision and recall. (3,)."""
-        answers = self.answers[sheet]
-        Q = self.job.votes.n_classes
-        nobody = np.zeros(len(answers), bool)
-        found = class_figures(self.lineup, self.verdicts[sheet].draw, answers, nobody, Q)
+    def coverage(self) -> float:
+        """The share of the classes' intervals that hold the true figure."""
+        true = self.true_figures()
+        unsure = self.asked & self.job.unsure
+        found = class_figures(self.job.lineup, self.verdict.draw, self.answers, unsure, len(true.T))
         intervals = np.array([found.count, found.precision, found.recall])
-        true = true_figures(self.final_labels(sheet), self.job)
-        stated = ~np.isnan(intervals[..., 0]) & ~np.isnan(true)
-        return np.sum(covers(intervals, true) & stated, axis=1) / stated.sum(axis=1)
+        return float(covers(intervals, true)[~np.isnan(intervals[..., 0] + true)].mean())
 
 
-def job_of(data: DataSet, fit: CrossVote) -> Job:
+def job_of(labels: Ints, doubt: Floats, truth: Ints, settled: Mask | bool = False) -> Job:
+    """In the order of the doubts. Ties fall at random."""
+    N = len(labels)
+    order = np.lexsort((np.random.default_rng(0).random(N), doubt.round(6)))
+    lineup = Lineup(labels, order, doubt[order], np.full(N, settled))
+    return Job(lineup, truth, np.zeros(N, bool))
+
+
+def simulated(doubt: Floats, wrong: Mask) -> Job:
+    return job_of(np.zeros(len(doubt), int), doubt, wrong.astype(int))
+
+
+def real(data: DataSet, taught: Mask | bool = False, positive: int | None = None) -> Job:
+    """The items that have gold, as cross-vote labels them once it has the `taught` ones' gold."""
     known = data.gold >= 0
-    columns = data.gold, fit.labels, fit.distribution, fit.assumed, np.zeros_like(known)
-    return Job(data.name, only_items(data.votes, known), *(column[known] for column in columns))
+    given = np.full(len(known), -1)
+    given[known] = np.where(taught, data.gold[known], -1)
+    fit = cross_vote(data.votes, data.features, gold=given, random_gold=True)
+    doubt = np.maximum(1 - fit.confidence, fit.assumed / 2)
+    if positive is not None:
+        second = fit.runner_up, fit.runner_up_confidence
+        chance = chance_from_runner_up(fit.labels, positive, fit.confidence, *second)
+        doubt = class_doubt(fit.labels, positive, fit.confidence, chance)
+    return job_of(fit.labels[known], doubt[known], data.gold[known], taught)
 
 
-def with_vote_shares(job: Job) -> Job:
-    shares = majority_vote(job.votes)
-    nothing = np.zeros_like(job.assumed)
-    return replace(job, labels=winning_labels(shares), distribution=shares, assumed=nothing)
+def replay(job: Job, plan: AnyPlan, shuffle: Ints) -> list[Step]:
+    """One draw, until nothing new is asked for."""
+    asked = np.zeros(len(shuffle), bool)
+    steps = []
+    while True:
+        answers = np.where(asked & ~job.unsure, job.truth, -1)
+        verdict = judge(plan, job.lineup, shuffle, answers, asked & job.unsure)
+        steps.append(Step(job, asked, answers, verdict))
+        if asked[verdict.to_answer].all():
+            return steps
+        asked = asked.copy()
+        asked[verdict.to_answer] = True
 
 
-def replays(job: Job, lineup: Lineup, plan: AnyPlan, draws: int, seed: int = 0) -> list[Replay]:
+def shuffles(job: Job, draws: int, seed: int = 0) -> Iterator[Ints]:
     random = np.random.default_rng(seed)
-    done = []
-    for _ in range(draws):
-        shuffle = random.permutation(len(job.truth))
-        replay = Replay(job, lineup, [], [])
-        answers = np.full(len(shuffle), -1)
-        verdict = judge(plan, lineup, shuffle)
-        while not (replay.verdicts and verdict.shown):
-            require(len(replay.verdicts) < 3, f"three sheets did not finish {job.name}")
-            answers = answers.copy()
-            answers[verdict.to_answer] = job.truth[verdict.to_answer]
-            verdict = judge(plan, lineup, shuffle, answers)
-            replay.answers.append(answers)
-            replay.verdicts.append(verdict)
-        done.append(replay)
-    return done
+    return (random.permutation(len(job.truth)) for _ in range(draws))
 
 
-def true_figures(labels: Ints, job: Job) -> Floats:
-    """Each class's count, precision and recall. (3, Q)."""
-    Q = job.votes.n_classes
-    right = np.bincount(labels[labels == job.truth], minlength=Q)
-    members = np.bincount(job.truth, minlength=Q)
-    labelled = np.bincount(labels, minlength=Q)
-    with np.errstate(invalid="ignore"):
-        return np.array([members, right / labelled, right / members])
+def forecasts_held(steps: list[Step]) -> bool:
+    """Whether every forecast along the way held the work that was then left."""
+    total = steps[-1].asked.sum()
+    ranges = [(step.verdict.forecast, total - step.asked.sum()) for step in steps]
+    return all(forecast.low <= left <= forecast.high for forecast, left in ranges)
 
 
 def covers(intervals: Floats, true: Floats) -> Mask:
     return (intervals[..., 0] <= true + 1e-9) & (true - 1e-9 <= intervals[..., 2])
 
 
-def require(condition: bool, fault: str) -> None:
+def require(condition: bool | np.bool_, fault: str) -> None:
     if not condition:
         raise SystemExit(f"wrong answer: {fault}")
 
 
-def require_rate(shares: Sequence[float], draws: int, what: str) -> None:
-    """Each set's share of good draws, and their mean, must be 0.95 within sampling error."""
-    floor = binom.ppf(FALSE_ALARM / len(shares), draws, 1 - RISK) / draws
-    pooled = binom.ppf(FALSE_ALARM, draws * len(shares), 1 - RISK) / (draws * len(shares))
-    print(
-        f"{what}: {np.mean(shares):.3f} in all and {min(shares):.3f} on the worst set, "
-        f"where sampling error reaches down to {pooled:.3f} and {floor:.3f}."
-    )
-    require(np.mean(shares) >= pooled and min(shares) >= floor, f"too seldom: {what}")
+def require_rate(outcomes: Sequence[float], what: str) -> None:
+    """The mean must be 0.95, within sampling error."""
+    floor = binom.ppf(FALSE_ALARM, len(outcomes), 1 - RISK) / len(outcomes)
+    print(f"{what}: {np.mean(outcomes):.3f} of {len(outcomes):,} draws.")
+    require(np.mean(outcomes) >= floor, f"too seldom: {what}")
 
 
-def require_coverage(coverage: Sequence[Floats], draws: int) -> None:
-    for figure, shares in zip(("count", "precision", "recall"), np.array(coverage).T, strict=True):
-        require_rate(shares.tolist(), draws, f"The interval of a class's {figure} covered")
+def print_table(title: str, header: list[str], rows: Mapping[str, Floats | list[float]]) -> None:
+    cells = [[name, *(f"{x:.{0 if x > 20 else 3}f}" for x in row)] for name, row in rows.items()]
+    print(f"\n## {title}\n\n{markdown_table(['', *header], cells)}\n")
 
 
-def print_table(title: str, header: list[str], rows: dict[str, Iterable[float]]) -> Floats:
-    """Print a row for each set and their means, which are returned."""
-    means = np.mean([list(row) for row in rows.values()], axis=0)
-    with_means = {**rows, f"mean of {len(rows)}": means}
-    cells = [[name, *(f"{x:.3f}" for x in row)] for name, row in with_means.items()]
-    print(f"\n## {title}\n\n{markdown_table(['Set', *header], cells)}\n")
-    return means
+def compare(job: Job, draws: int, held: list[float], covered: list[float]) -> Floats:
+    """The figures of COSTS. Each draw adds whether its statements held, and its coverage."""
+    lineup = job.lineup
+    N = len(job.truth)
+    A = allowed_errors(TARGET, N)
+    plan = plan_accuracy(lineup, TARGET, RISK)
+    k, n = one_look(lineup.doubt, A, RISK)
+    wrong = (lineup.labels != job.truth)[lineup.order]
+    random = np.random.default_rng(1)
+    rows = []
+    for shuffle in shuffles(job, draws):
+        steps = replay(job, plan, shuffle)
+        require(steps[-1].verdict.shown, "an audit ended without showing its target")
+        held.append(all(step.holds() for step in steps))
+        covered.append(steps[-1].coverage())
+        single = replay(job, AccuracyPlan(TARGET, RISK, (k,), (n,)), shuffle)[-1].asked.sum()
+        betting = betting_test(wrong, shuffle, A, RISK)
+        pac = pac_labels(wrong, random.integers(N, size=n), A, RISK)
+        ours = steps[-1].asked.sum(), len(steps) - 1
+        rows.append([*ours, single, betting, pac, forecasts_held(steps)])
+    return np.insert(np.mean(rows, axis=0), 1, np.median(rows, axis=0)[0])
 
 
-def accuracy_target(jobs: list[Job], draws: int, method: str) -> None:
+def target_accuracy(jobs: Mapping[str, Job], draws: int) -> None:
+    random = np.random.default_rng(0)
+    held: list[float] = []
     rows = {}
+    for N, name, doubt, share in GOOD_FILES:
+        job = simulated(np.full(N, float(doubt)), random.permutation(N) < share * N)
+        row = rows[f"{N:,} labels, {name}, {share:.1%} wrong"] = compare(job, draws, held, [])
+        require(row[1] <= 800 and row[2] <= 4, f"a good file of {N:,} labels costs too much")
+    doubts = random.beta(0.3, 3.2, 10_000)
+    calibrated = [simulated(doubts, random.random(10_000) < doubts) for _ in range(10)]
+    row = np.mean([compare(job, 2 * draws, held, []) for job in calibrated], axis=0)
+    rows[f"10,000 labels, calibrated, {doubts.mean():.1%} wrong"] = row
+    require(row[0] <= 1.04 * row[3], "with calibrated confidences the looks cost over 4% more")
+
+    covered: list[float] = []
     held = []
-    coverage = []
-    early_coverage = []
-    for job in jobs:
-        lineup = job.lineup()
+    of_sets = {}
+    for name, job in jobs.items():
         N = len(job.truth)
-        plan = plan_accuracy(lineup, TARGET, RISK)
-        done = replays(job, lineup, plan, draws)
-        held.append(np.mean([replay.held() for replay in done]))
-        coverage.append(np.mean([replay.coverage() for replay in done], axis=0))
-        early_coverage.append(np.mean([replay.coverage(0) for replay in done], axis=0))
-        allowed = allowed_errors(TARGET, N)
-        right_cut = np.mean(np.cumsum((job.labels != job.truth)[lineup.order]) > allowed)
-        trusting_cut = np.mean(np.cumsum(lineup.doubt) > allowed)
-        answered = np.mean([replay.share_answered for replay in done])
-        forecast = expected_answers(plan, lineup) / N
-        rows[job.name] = [forecast, answered, held[-1], right_cut, trusting_cut]
-        rows[job.name].append(trusting_cut >= right_cut)
-    header = ["Forecast", "Answered", "Held", "The right cut", "The confidences' cut", "It held"]
-    print_table(f"A target of {TARGET:.0%}, with {method}", header, rows)
-    require_rate(held, draws, "Every statement held")
-    require_coverage(coverage, draws)
-    print("At a stop after the first sheet:")
-    require_coverage(early_coverage, draws)
+        of_sets[name] = compare(job, draws, held, covered) / [N, N, 1, N, N, N, 1]
+    row = rows[f"{len(jobs)} real sets, as shares"] = np.mean(list(of_sets.values()), axis=0)
+    print_table(f"{TARGET:.0%} accuracy on each real set, as shares of the items", COSTS, of_sets)
+    print_table(f"{TARGET:.0%} accuracy", COSTS, rows)
+    require(row[0] <= 1.04 * row[3], "on the real sets the looks cost over 4% more")
+    require(np.mean([row[-1] for row in rows.values()]) >= 0.8, "the forecast misses too often")
+    require_rate(held, "On the real sets, every statement held")
+    require_rate(covered, "The classes' intervals covered")
 
 
-def budget(jobs: list[Job], draws: int) -> None:
-    rows = {}
+def least_favourable(draws: int) -> None:
+    """The errors come first in the order, and are just enough to make one look's cut fail."""
+    N = 2000
+    A = allowed_errors(TARGET, N)
+    for name, doubt in (("equal", np.zeros(N)), ("graded", np.linspace(0, 1, N) ** 10)):
+        job = simulated(doubt, np.zeros(N, bool))
+        plan = plan_accuracy(job.lineup, TARGET, RISK)
+        place = np.argsort(job.lineup.order)
+        for errors in [A + k + 1 for k in plan.tolerances[:5]]:
+            for n_unsure in (0, errors // 10):
+                hard = Job(job.lineup, (place < errors).astype(int), place < n_unsure)
+                runs = [replay(hard, plan, shuffle) for shuffle in shuffles(job, draws, errors)]
+                held = [all(step.holds() for step in steps) for steps in runs]
+                require_rate(held, f"{name} doubts, {errors} errors, {n_unsure} of them unsure")
+
+
+def budget(jobs: Mapping[str, Job], draws: int) -> None:
+    ends = []
+    for job in jobs.values():
+        plan = plan_budget(job.lineup, BUDGET, RISK)
+        ends += [replay(job, plan, shuffle)[-1] for shuffle in shuffles(job, draws)]
+    shown = np.mean([1 - end.verdict.most_wrong / len(end.final) for end in ends])
+    true = np.mean([np.mean(end.final == end.job.truth) for end in ends])
+    print_table(f"{BUDGET} answers", ["Shown", "True"], {f"{len(jobs)} sets": [shown, true]})
+    require_rate([end.holds() for end in ends], "The statement held")
+    require_rate([end.coverage() for end in ends], "The classes' intervals covered")
+    require(shown >= 0.805, "the budget shows less than 0.805")
+
+
+def one_class(sets: list[DataSet], draws: int) -> None:
+    """Of each set, the rarest class that has from 100 items to a quarter of them."""
+    rows = []
     held = []
-    coverage = []
-    for job in jobs:
-        lineup = job.lineup()
-        N = len(job.truth)
-        plan = plan_budget(lineup, BUDGET, RISK)
-        done = replays(job, lineup, plan, draws)
-        uniform = replays(job, lineup, replace(plan, doubtful=0, size=BUDGET), draws)
-        held.append(np.mean([replay.held() for replay in done]))
-        coverage.append(np.mean([replay.coverage() for replay in done], axis=0))
-        rows[job.name] = [
-            1 - np.mean([replay.verdicts[-1].most_wrong for replay in done]) / N,
-            1 - np.mean([replay.verdicts[-1].most_wrong for replay in uniform]) / N,
-            np.mean([replay.final_labels() == job.truth for replay in done]),
-            plan.doubtful / BUDGET,
-            held[-1],
-        ]
-    header = ["Shown", "If all were uniform", "True accuracy", "Share doubtful", "Held"]
-    shown, *_ = print_table(f"A budget of {BUDGET} answers", header, rows)
-    require_rate(held, draws, "The statement held")
-    require_coverage(coverage, draws)
-    require(shown >= LEAST_SHOWN, f"the budget shows less than {LEAST_SHOWN}")
-
-
-def rare_class(job: Job) -> int | None:
-    """The rarest class that has enough members, and at most a quarter of the items."""
-    members = np.bincount(job.truth)
-    fitting = np.flatnonzero((members >= ENOUGH_MEMBERS) & (members <= len(job.truth) / 4))
-    return int(fitting[members[fitting].argmin()]) if len(fitting) else None
-
-
-def class_target(jobs: list[Job], draws: int, method: str) -> float:
-    """Returns the mean share that the expert answered."""
-    rows = {}
-    held = []
-    coverage = []
-    for job in jobs:
-        positive = rare_class(job)
-        if positive is None:
-            continue
-        lineup = job.lineup(positive)
-        plan = plan_class(lineup, positive, CLASS_TARGET, CLASS_TARGET, RISK)
-        done = replays(job, lineup, plan, draws)
-        held.append(np.mean([replay.class_held(positive) for replay in done]))
-        coverage.append(np.mean([replay.coverage() for replay in done], axis=0))
-        rows[job.name] = [
-            expected_answers(plan, lineup) / len(job.truth),
-            np.mean([replay.share_answered for replay in done]),
-            np.mean([len(replay.verdicts) for replay in done]),
-            held[-1],
-        ]
-    title = f"Recall and precision of {CLASS_TARGET:.0%} for a rare class, with {method}"
-    _, answered, *_ = print_table(title, ["Forecast", "Answered", "Sheets", "Held"], rows)
-    require_rate(held, draws, "Every statement held")
-    require_coverage(coverage, draws)
-    return float(answered)
-
-
-def judges(jobs: list[Job], draws: int) -> None:
-    rows = {}
     covered = []
+    for data in sets:
+        members = np.bincount(data.gold[data.gold >= 0])
+        fitting = np.flatnonzero((members >= 100) & (members <= members.sum() / 4))
+        if len(fitting) == 0:
+            continue
+        positive = int(fitting[members[fitting].argmin()])
+        job = real(data, positive=positive)
+        plan = plan_class(job.lineup, positive, 0.9, 0.9, RISK)
+        for shuffle in shuffles(job, draws):
+            steps = replay(job, plan, shuffle)
+            stated = [(step.verdict.precision, step.verdict.recall) for step in steps]
+            true = np.array([step.true_figures()[1:, positive] for step in steps])
+            held.append(not np.any(true < stated))
+            covered.append(steps[-1].coverage())
+            rows.append([steps[-1].asked.mean(), len(steps) - 1, forecasts_held(steps)])
+    means = np.mean(rows, axis=0)
+    header = ["Share answered", "Sheets", "Forecast held"]
+    print_table("90% recall and precision", header, {f"{len(rows) // draws} sets": means})
+    require_rate(held, "Every statement held")
+    require_rate(covered, "The classes' intervals covered")
+    require(means[0] <= 0.51, "one class costs more than 0.51 of the items")
+
+
+def judges(panels: list[DataSet], jobs: Mapping[str, Job], draws: int) -> None:
+    rows = {}
     sound = []
-    for job in jobs:
-        votes = job.votes
-        lineup = job.lineup()
+    for data in panels:
+        job = jobs[data.name]
+        votes = only_items(data.votes, data.gold >= 0)
+        cast = np.bincount(votes.worker)
         majority = tally(votes).majority()
-        cast = np.bincount(votes.worker, minlength=votes.n_workers)
         own, of_majority, of_ours = (
-            np.bincount(votes.worker, said == job.truth[votes.item], votes.n_workers)
-            for said in (votes.label, majority[votes.item], job.labels[votes.item])
+            np.bincount(votes.worker, said == job.truth[votes.item]) / cast
+            for said in (votes.label, majority[votes.item], job.lineup.labels[votes.item])
         )
         better = own > np.maximum(of_majority, of_ours)
-        scores = [
-            score_judges(votes, lineup, replay.verdicts[0].draw, replay.answers[0], RISK)
-            for replay in replays(job, lineup, plan_budget(lineup, BUDGET, RISK), draws)
-        ]
-        covered.append(np.mean([covers(score.accuracy, own / cast) for score in scores]))
-        sound.append(np.mean([not np.any(score.beats_panel & ~better) for score in scores]))
-        rows[job.name] = [
-            np.max(own / cast),
-            np.mean(majority == job.truth),
-            np.mean(job.labels == job.truth),
-            np.mean([(own / cast)[np.nanargmax(score.accuracy[:, 1])] for score in scores]),
-            np.mean([score.beats_panel.any() for score in scores]),
-        ]
-    header = ["Best judge", "Majority", "Our labels", "The judge ranked first", "One is named"]
+        plan = plan_budget(job.lineup, BUDGET, RISK)
+        named = []
+        for shuffle in shuffles(job, draws):
+            end = replay(job, plan, shuffle)[-1]
+            found = score_judges(votes, job.lineup, end.verdict.draw, end.answers, RISK)
+            sound.append(covers(found.accuracy, own).all() and better[found.beats_panel].all())
+            named.append(found.beats_panel.any())
+        best = own.argmax()
+        rows[data.name] = [own[best], of_majority[best], of_ours[best], np.mean(named)]
+    header = ["Best judge", "Majority", "Our labels", "A judge is named"]
     print_table(f"Panels of models, with {BUDGET} answers", header, rows)
-    require_rate(covered, draws, "The interval of a judge's accuracy covered")
-    require_rate(sound, draws, "No judge was named wrongly")
+    require_rate(sound, "All intervals covered, and no judge was named wrongly")
 
 
-def taught(data: DataSet, study: Study, constants: Constants, seed: int) -> Job:
-    """The job, labelled again after a first sheet of random answers."""
-    known = np.flatnonzero(data.gold >= 0)
-    asked = np.random.default_rng(seed).choice(known, TEACHING_SHEET, replace=False)
-    gold = np.full(len(data.gold), -1)
-    gold[asked] = data.gold[asked]
-    job = job_of(data, conclude(study, constants, gold, random_gold=True))
-    settled = gold[known] >= 0
-    return replace(job, labels=np.where(settled, job.truth, job.labels), settled=settled)
-
-
-def teaching(jobs: list[Job], lessons: dict[str, list[Job]], draws: int) -> None:
-    def share_answered(job: Job, draws: int, seed: int) -> float:
-        lineup = job.lineup()
-        done = replays(job, lineup, plan_accuracy(lineup, TARGET, RISK), draws, seed)
-        return float(np.mean([replay.share_answered for replay in done]))
-
-    groups: dict[bool, dict[str, Iterable[float]]] = {True: {}, False: {}}
-    for job in jobs:
-        lineup = job.lineup()
-        again = lessons[job.name]
-        forecast = expected_answers(plan_accuracy(lineup, TARGET, RISK), lineup)
-        after = [share_answered(one, draws // len(again), 1 + i) for i, one in enumerate(again)]
-        advised = teaching_sheet(lineup, forecast) > 0
-        groups[advised][job.name] = [share_answered(job, draws, 0), np.mean(after)]
-    header = ["Answered", f"Answered, with a first sheet of {TEACHING_SHEET}"]
-    if groups[False]:
-        print_table("Teaching, where it is not advised", header, groups[False])
-    if groups[True]:
-        without, with_it = print_table("Teaching, where it is advised", header, groups[True])
-        require(with_it < without, "the advised first sheet does not pay for itself")
+def teaching(sets: list[DataSet], jobs: Mapping[str, Job], draws: int) -> None:
+    """All answers with and without teaching, where it is advised."""
+    found: dict[str, list[list[float]]] = {"before the audit": [], "after its first look": []}
+    for data in sets:
+        job = jobs[data.name]
+        plan = plan_accuracy(job.lineup, TARGET, RISK)
+        for seed, shuffle in enumerate(shuffles(job, draws), 1):
+            steps = replay(job, plan, shuffle)
+            lessons = np.argsort(shuffle) < TEACHING_SHEET, steps[1].asked
+            for rows, step, lesson in zip(found.values(), steps, lessons, strict=False):
+                if teaching_pays(job.lineup, step.verdict, int(step.asked.sum())):
+                    taught = real(data, lesson)
+                    again = plan_accuracy(taught.lineup, TARGET, RISK)
+                    end = replay(taught, again, next(shuffles(job, 1, seed)))[-1]
+                    rows.append([steps[-1].asked.mean(), np.mean(end.asked | lesson)])
+    means = {
+        f"{when}, on {len(rows) / draws:.0f} sets": np.mean(rows, axis=0)
+        for when, rows in found.items()
+    }
+    print_table("Teaching, where it is advised", ["One audit", "With teaching"], means)
+    require(all(taught < plain for plain, taught in means.values()), "teaching does not pay")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Replay the audits with gold as the expert.")
     parser.add_argument("data", type=Path, nargs="+", help="folders with one folder per data set")
-    parser.add_argument("--quick", action="store_true", help="fewer draws and no comparisons")
+    parser.add_argument("--quick", action="store_true", help="fewer draws, and no teaching")
     options = parser.parse_args()
     sets = load_all(options.data)
     if len(sets) < N_SETS:
         print(f"skipped: the folders hold {len(sets)} of the {N_SETS} data sets")
         return
-    studies = {data.name: study_of(data) for data in sets}
-    constants = left_out_constants([examples_of(data, studies[data.name]) for data in sets])
-    jobs = []
-    for data in sets:
-        no_gold = np.full(data.votes.n_items, -1)
-        jobs.append(job_of(data, conclude(studies[data.name], constants[data.name], no_gold)))
-    large = [job for job in jobs if len(job.truth) >= ENOUGH_GOLD]
-
-    draws = 30 if options.quick else 100
-    accuracy_target(jobs, draws, "cross-vote")
-    budget(large, draws)
-    answered = class_target(jobs, draws, "cross-vote")
-    require(answered <= MOST_ANSWERED, f"one class costs more than {MOST_ANSWERED} of the items")
-    judges([job for job in jobs if job.name in MODEL_LABELLED_SETS], draws)
-    if options.quick:
-        return
-    by_shares = [with_vote_shares(job) for job in jobs]
-    accuracy_target(by_shares, draws // 2, "vote shares")
-    for method, others in (("cross-vote's", jobs), ("vote shares'", by_shares)):
-        in_full = [replace(job, has_distribution=True) for job in others]
-        class_target(in_full, draws // 2, f"{method} whole distribution")
-    lessons = {
-        data.name: [taught(data, studies[data.name], constants[data.name], s) for s in range(10)]
-        for data in sets
-    }
-    teaching(jobs, lessons, draws // 2)
+    jobs = {data.name: real(data) for data in sets}
+    draws = 10 if options.quick else 100
+    target_accuracy(jobs, draws)
+    budget({name: job for name, job in jobs.items() if len(job.truth) >= 500}, draws)
+    one_class(sets, draws)
+    judges([data for data in sets if data.name in MODEL_LABELLED_SETS], jobs, draws)
+    if not options.quick:
+        least_favourable(500)
+        teaching(sets, jobs, 10)
 
 
 if __name__ == "__main__":

@@ -12,11 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.crossvote_fit import examples_of, left_out_constants, study_of
 from benchmarks.datasets import DataSet, load_all
 from benchmarks.markdown import markdown_table
-from ldlcc_ref.crossvote.algorithm import CrossVote, conclude
-from ldlcc_ref.crossvote.constants import Constants
+from ldlcc_ref import CrossVote, cross_vote
 from ldlcc_ref.downstream import next_votes
 from ldlcc_ref.paper.checks import Ints
 
@@ -27,7 +25,7 @@ ROUNDS = 8
 EVEN = (3, 4, 5, 6)
 
 
-def replay(data: DataSet, constants: Constants, seed: int) -> list[float]:
+def replay(data: DataSet, seed: int) -> list[float]:
     """The accuracy with each even number of votes and with chosen ones; the votes that those
     took, for each item; and the share of labels that they were expected to fix, and did."""
     votes = data.votes
@@ -39,8 +37,7 @@ def replay(data: DataSet, constants: Constants, seed: int) -> list[float]:
     def fit(bought: Ints) -> CrossVote:
         kept = turn < bought[votes.item]
         columns = {name: getattr(votes, name)[kept] for name in ("item", "worker", "label")}
-        thinned = replace(data, votes=replace(votes, **columns), features=None)
-        return conclude(study_of(thinned), constants, np.full(N, -1))
+        return cross_vote(replace(votes, **columns))
 
     def accuracy(result: CrossVote) -> float:
         return float(np.mean((result.labels == data.gold)[data.gold >= 0]))
@@ -63,14 +60,12 @@ def main() -> None:
     parser.add_argument("data", type=Path, nargs="+", help="folders with one folder per data set")
     parser.add_argument("--seeds", type=int, default=10, help="orders in which the votes arrive")
     options = parser.parse_args()
-    all_sets = load_all(options.data)
-    sets = [d for d in all_sets if d.votes.counts().sum(1).min() >= FEWEST_VOTES]
+    sets = [d for d in load_all(options.data) if d.votes.counts().sum(1).min() >= FEWEST_VOTES]
     if len(sets) < 2:
         print(f"skipped: fewer than two data sets have {FEWEST_VOTES} votes for every item")
         return
-    constants = left_out_constants([examples_of(data, study_of(data)) for data in all_sets])
     seeds = range(options.seeds)
-    runs = np.array([[replay(data, constants[data.name], seed) for seed in seeds] for data in sets])
+    runs = np.array([[replay(data, seed) for seed in seeds] for data in sets])
     rows = dict(zip([data.name for data in sets], runs.mean(1), strict=True))
     rows["mean"] = runs.mean((0, 1))
     header = ["Set", *(f"{count} each" for count in EVEN), "Chosen", "Votes an item"]

@@ -89,7 +89,7 @@ def draw_audit(
 
     >>> audit = draw_audit(np.linspace(1, 0.8, 1000))
     >>> len(audit.sample), audit.expected_answers
-    (214, 527)
+    (216, 560)
     """
     values = checks.real_array("confidence", confidence, 1)
     claimed = checks.probabilities("confidence", np.where(np.isnan(values), 0.5, values))

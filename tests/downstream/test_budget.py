@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
 from ldlcc_ref.downstream import check_audit, draw_audit
-from ldlcc_ref.downstream.audit import expected_answers, judge
+from ldlcc_ref.downstream.audit import judge
 from ldlcc_ref.downstream.budget import BudgetPlan, plan_budget
 from ldlcc_ref.downstream.hypergeometric import fewest_hits, most_hits
 
@@ -78,7 +78,7 @@ def test_doubtful_items_are_bought_and_hidden_among_the_sample(lineup_of):
     plan = plan_budget(lineup, 200, 0.05)
     sheet = judge(plan, lineup, np.random.default_rng(0).permutation(5000)).to_answer
     assert 20 <= plan.doubtful <= 60
-    assert len(set(sheet)) == expected_answers(plan, lineup) == 200
+    assert len(set(sheet)) == 200
     places = np.flatnonzero(sheet >= 5000 - plan.doubtful)
     assert len(places) == plan.doubtful
     assert 70 < places.mean() < 130

@@ -2,15 +2,24 @@ import numpy as np
 import pytest
 
 from ldlcc_ref.downstream.accuracy import plan_accuracy
+from ldlcc_ref.downstream.audit import judge
 from ldlcc_ref.downstream.budget import BudgetPlan
 from ldlcc_ref.downstream.class_plan import plan_class
-from ldlcc_ref.downstream.classes import class_figures
+from ldlcc_ref.downstream.classes import class_figures, class_shares
 from ldlcc_ref.downstream.hypergeometric import fewest_hits, most_hits
 
 
 def figures(lineup, step, n_classes=2, unsure=False):
     verdict, answers = step
     return class_figures(lineup, verdict.draw, answers, np.full(len(answers), unsure), n_classes)
+
+
+def covers(found, final, truth):
+    """Whether each interval (3, Q) holds the true count, precision and recall."""
+    right, members = np.bincount(final[final == truth]), np.bincount(truth)
+    true = np.array([members, right / np.bincount(final), right / members])
+    low, _, high = np.moveaxis([found.count, found.precision, found.recall], 2, 0)
+    return (low <= true + 1e-9) & (true <= high + 1e-9)
 
 
 def test_a_job_that_is_answered_in_full_has_exact_figures(lineup_of, sheets):
@@ -60,11 +69,40 @@ def test_the_intervals_cover_when_the_expert_is_unsure_of_errors(
     for _ in range(30):
         verdict, answers = sheets(plan, lineup, random.permutation(600), truth, unsure)[-1]
         found = class_figures(lineup, verdict.draw, answers, unsure & verdict.draw.sampled, 3)
-        final = np.where(answers >= 0, answers, labels)
-        right, members = np.bincount(final[final == truth]), np.bincount(truth)
-        true = np.array([members, right / np.bincount(final), right / members])
-        low, _, high = np.moveaxis([found.count, found.precision, found.recall], 2, 0)
-        covered.append((low <= true + 1e-9) & (true <= high + 1e-9))
-        widths.append((high - low)[1, 0])
+        covered.append(covers(found, np.where(answers >= 0, answers, labels), truth))
+        widths.append(np.ptp(found.precision[0]))
     assert np.mean(covered) >= 0.95
     assert np.mean(widths) < 0.25
+
+
+@pytest.mark.parametrize("kind", ["accuracy", "budget"])
+def test_the_intervals_cover_with_200_unsure_answers_that_are_all_errors(lineup_of, kind):
+    random = np.random.default_rng(0)
+    labels = random.choice(3, 3000, p=[0.6, 0.3, 0.1])
+    doubt = random.beta(1, 8, 3000)
+    wrong = random.random(3000) < doubt
+    truth = np.where(wrong, (labels + 1) % 3, labels)
+    unsure = np.isin(np.arange(3000), random.choice(np.flatnonzero(wrong), 200, replace=False))
+    lineup = lineup_of(labels, doubt)
+    plan = plan_accuracy(lineup, 0.9, 0.05) if kind == "accuracy" else BudgetPlan(0.05, 300, 700)
+    covered = []
+    for _ in range(50):
+        asked = np.zeros(3000, bool)
+        shuffle = random.permutation(3000)
+        verdict = judge(plan, lineup, shuffle)
+        for _ in range(2):
+            asked[verdict.to_answer] = True
+            answers = np.where(asked & ~unsure, truth, -1)
+            verdict = judge(plan, lineup, shuffle, answers, asked & unsure)
+        found = class_figures(lineup, verdict.draw, answers, asked & unsure, 3)
+        covered.append(covers(found, np.where(answers >= 0, answers, labels), truth))
+    assert np.mean(covered, axis=0).min() >= 0.94
+
+
+def test_class_shares_correct_the_labels_bias_and_allow_for_another_class():
+    labels = np.repeat([0, 1], 500)
+    truth = np.repeat([0, 1, 2], [700, 250, 50])
+    gold = np.where(np.arange(1000) % 5 == 0, truth, -1)
+    shares = class_shares(labels, gold, np.zeros(1000, bool), 2)
+    np.testing.assert_allclose(shares[:, 1], [0.7, 0.25])
+    assert np.all(shares[:, 2] - shares[:, 0] < 0.15)

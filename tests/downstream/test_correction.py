@@ -4,12 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import naive
-from benchmarks.datasets import load
 from jobs import simulated_job
 from ldlcc_ref.aggregators import majority_vote
-from ldlcc_ref.downstream.correction import correct_labels, fit_logistic
-from ldlcc_ref.paper.checks import no_progress
+from ldlcc_ref.downstream.correction import correct_labels
 from ldlcc_ref.paper.labels import label_entries, winning_labels
+from real_sets import load
 
 
 def logistic_by_descent(X_clean, labels, X):
@@ -70,11 +69,6 @@ def test_a_tie_keeps_the_given_label():
     X, P = [[-1], [1], [0]], [[1, 0], [0, 1], [0.5, 0.5]]
     for label in (0, 1):
         assert correct_labels(X, P, [1, 1, 0.5], labels=[0, 1, label]).labels[2] == label
-
-
-def test_intercepts_are_not_penalised():
-    _, intercepts = fit_logistic(np.zeros((4, 1)), np.array([0, 1, 1, 1]), 100.0, no_progress)
-    assert intercepts[1] - intercepts[0] == pytest.approx(np.log(3), abs=1e-4)
 
 
 @pytest.mark.parametrize(

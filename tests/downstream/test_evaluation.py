@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import scipy
 
-import naive
 from ldlcc_ref.downstream import evaluation
 from ldlcc_ref.downstream.evaluation import evaluate
 from ldlcc_ref.paper import metrics
@@ -27,20 +26,6 @@ def test_values_are_the_plain_metrics_and_one_seed_gives_one_result():
     assert result != evaluate(*data, bins=5, resamples=100, seed=1)
 
 
-@pytest.mark.parametrize("padded", [False, True])
-def test_each_resample_gets_the_plain_metrics(padded):
-    confidence, correct = sample(30)
-    data = evaluation._Sample(confidence, correct, metrics.bin_indices(confidence, 5), 5)
-    found = evaluation._bootstrap(data, 20, 40, padded, np.random.default_rng(0))
-    rng = np.random.default_rng(0)
-    for row in found:
-        rows, invented, coin = rng.integers(30, size=20), rng.random(20) < 1 / 6, rng.random(20)
-        right = np.where(invented & padded, coin < 0.5, correct[rows])
-        ece = metrics.expected_calibration_error(confidence[rows], right, 5)
-        expected = right.mean(), metrics.brier_score(confidence[rows], right), ece
-        np.testing.assert_allclose([*row[:2], np.abs(row[2:]).sum()], expected, atol=1e-12)
-
-
 def test_a_float32_confidence_on_a_bins_edge_stays_in_its_bin():
     found = evaluate(np.array([0.25, 0.3], np.float32), [True, False], resamples=100)
     assert found.ece.value == pytest.approx(0.225)
@@ -52,20 +37,11 @@ def test_recall_counts_each_classs_gold_items():
     assert (right.tolist(), total.tolist()) == ([1, 1, 0], [2, 2, 0])
 
 
-def test_each_resample_gets_the_plain_auroc_ties_included():
-    pools, sizes = ([0.2, 0.5, 0.5, 0.9], [0.1, 0.5, 0.9]), [6, 3]
-    found = evaluation._resampled_aurocs(pools, sizes, 40, np.random.default_rng(0))
-    rng = np.random.default_rng(0)
-    draws = [np.concatenate(list(map(rng.choice, pools, sizes))) for _ in range(40)]
-    np.testing.assert_allclose(found, [naive.auroc(draw, np.arange(9) < 6) for draw in draws])
-
-
 @pytest.mark.parametrize(("right", "n"), [(3, 3), (0, 3), (50, 50), (45, 50), (110, 119)])
-def test_accuracy_is_near_the_exact_binomial_interval(right, n):
+def test_accuracy_has_the_exact_binomial_interval(right, n):
     found = evaluate(np.full(n, 0.9), np.arange(n) < right).accuracy
     exact = scipy.stats.binomtest(right, n).proportion_ci()
-    assert (found.low, found.high) == pytest.approx(exact, abs=2 / n if n > 3 else 0.35)
-    assert found.high - found.low > 0.8 * (exact.high - exact.low)
+    assert (found.low, found.high) == pytest.approx(exact)
 
 
 @pytest.mark.parametrize("n", [1, 50, 100_000])
@@ -109,8 +85,8 @@ def test_real_miscalibration_is_told_from_noise():
 
 def test_a_large_sample_gets_the_width_of_its_own_size():
     confidence, correct = sample(200_000)
-    found = evaluate(confidence, correct, resamples=400).accuracy
-    normal_width = 2 * 1.96 * correct.std() / np.sqrt(len(correct))
+    found = evaluate(confidence, correct, resamples=400).brier
+    normal_width = 2 * 1.96 * np.std((correct - confidence) ** 2) / np.sqrt(len(correct))
     assert found.high - found.low == pytest.approx(normal_width, rel=0.2)
 
 

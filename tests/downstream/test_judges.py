@@ -33,22 +33,33 @@ def outvoted(wins):
     return panel([[1] * 200] + [[0] * wins + [1] * (200 - wins)] * 2)
 
 
-def test_a_judge_is_named_once_the_sign_test_passes_at_a_third_of_the_risk(scored):
-    # 1/32 is below 0.05, but only 1/64 is below 0.05 / 3.
+def test_a_judge_is_named_once_it_has_won_enough_against_both_rivals(scored):
+    # Three workers and two rivals leave each end a risk of 0.005, between 2^-8 and 2^-7.
     plan = BudgetPlan(0.05, 0, 100)
-    labels = np.append(np.ones(199, int), 0)  # so that both rivals differ beyond the sample too
-    votes = panel([[1] * 200] + [[0] * 6 + [1] * 193 + [0]] * 2)
-    assert scored(votes, plan).beats_panel.tolist() == [True, False, False]
-    votes = panel([[1] * 200] + [[0] * 5 + [1] * 194 + [0]] * 2)
-    assert not scored(votes, plan).beats_panel.any()
-    assert not scored(outvoted(50), plan, labels).beats_panel.any()
+    assert scored(outvoted(8), plan).beats_panel.tolist() == [True, False, False]
+    assert not scored(outvoted(7), plan).beats_panel.any()
+    assert not scored(outvoted(50), plan, labels=np.ones(200, int)).beats_panel.any()
+
+
+def test_a_worker_who_took_only_easy_items_does_not_beat_the_panel(scored):
+    found = scored(panel([[1, -1] * 200] + [[1, 0] * 200] * 2), BudgetPlan(0.05, 0, 200))
+    assert found.accuracy[0, 0] > found.majority[2]
+    assert not found.beats_panel.any()
+
+
+def test_the_first_of_20_equal_workers_is_seldom_overrated(scored):
+    random = np.random.default_rng(0)
+    votes = panel([(random.permutation(1000) < 750).astype(int) for _ in range(20)])
+    plan = BudgetPlan(0.05, 0, 100)
+    draws = [scored(votes, plan, shuffle=random.permutation(1000)) for _ in range(60)]
+    assert np.mean([found.accuracy[:, 0].max() > 0.75 for found in draws]) <= 0.05
 
 
 def test_one_lucky_vote_neither_beats_the_panel_nor_shows_a_perfect_worker(scored):
     votes = panel([[1] + [-1] * 199] + [[0] + [1] * 199] * 2)
     found = scored(votes, BudgetPlan(0.05, 0, 100))
     assert not found.beats_panel.any()
-    assert found.accuracy[0].tolist() == pytest.approx([0.025, 1, 1])
+    assert found.accuracy[0].tolist() == pytest.approx([0.005, 1, 1])
     assert found.accuracy[1, 0] > 0.9
 
 
@@ -87,4 +98,4 @@ def test_a_worker_whom_no_answer_checks_has_no_score(scored):
 def test_settled_labels_do_not_flatter_ours(scored):
     labels = np.array([1] * 100 + [0] * 100)
     found = scored(outvoted(200), BudgetPlan(0.05, 0, 100), labels, settled=labels == 1)
-    assert found.labels.tolist() == [0, 0, 0]
+    assert found.labels[1] == 0

@@ -20,8 +20,8 @@ def test_bad_counts_are_named(votes):
 @pytest.mark.parametrize(
     ("row", "listed", "said"),
     [
-        ("b,x,0.6,0.6,2,ok", ["b"], "keep the other 4"),
-        ("b,x,0.99,1,1,assumed", ["b"], "1 item"),
+        ("b,x,0.6,0.6,2,ok", ["b"], "Buy one more vote"),
+        ("b,x,0.99,1,1,assumed", ["b"], "Buy one more vote"),
         ("b,x,0.6,0.6,40,ok", [], "no longer help"),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
-from ldlcc_ref.downstream.audit import expected_answers, judge
+from ldlcc_ref.downstream.audit import judge
 from ldlcc_ref.downstream.class_chance import chance_from_runner_up, class_doubt
 from ldlcc_ref.downstream.class_plan import plan_class
 from ldlcc_ref.downstream.one_class import ClassPlan, allowance, share_risk
@@ -109,7 +109,7 @@ def test_a_job_takes_three_sheets_at_most_and_about_the_forecast(sheets, rare):
     assert all(len(steps) <= 3 for steps in runs)
     assert {(steps[-1][0].recall, steps[-1][0].precision) for steps in runs} == {(0.9, 0.9)}
     answered = np.mean([np.sum(steps[-1][1] >= 0) for steps in runs])
-    assert answered == pytest.approx(expected_answers(plan, lineup), rel=0.15)
+    assert answered == pytest.approx(judge(plan, lineup, lineup.order).forecast.middle, rel=0.15)
     assert answered < 0.3 * 4000
 
 
@@ -181,5 +181,5 @@ def test_what_the_runner_up_leaves_goes_to_the_classes_that_the_label_is_confuse
 
 
 def test_a_target_in_percent_is_named(lineup_of):
-    with pytest.raises(ValueError, match="target_recall= must be at most 1"):
+    with pytest.raises(ValueError, match="--target-recall must be at most 1"):
         plan_class(lineup_of([0, 1]), 1, 90, None, 0.05)

@@ -21,7 +21,7 @@ def test_the_default_target_is_95_percent():
     assert queue.order.tolist() == [2, 1, 4, 3, 0]
     assert queue.review.tolist() == [False, True, True, False, True]
     assert (queue.target_accuracy, queue.budget, queue.threshold) == (0.95, None, 0.92)
-    assert (queue.accepted.count, queue.reviewed.count, queue.unlabelled) == (2, 3, 1)
+    assert (queue.accepted.count, queue.reviewed.count) == (2, 3)
     assert queue.accepted.expected_accuracy == pytest.approx(0.955)
     assert queue.reviewed.expected_errors == pytest.approx(1 + 0.4 + 0.2)
 
@@ -31,7 +31,6 @@ def test_a_target_accepts_as_many_as_exact_arithmetic_allows(confidences, target
     queue = review_queue(as_floats(confidences), target_accuracy=float(target))
     labelled = [c for c in confidences if c is not None]
     assert queue.accepted.count == naive.most_labels_reaching(labelled, target)
-    assert queue.tied == 0
 
 
 @given(CONFIDENCES, st.integers(0, 35))
@@ -51,9 +50,9 @@ def test_confidences_that_differ_by_rounding_stay_together():
     assert review_queue([1, 0.1 + 0.2, 0.3], target_accuracy=0.6).accepted.count == 1
 
 
-def test_a_budget_says_when_it_splits_equal_confidences():
+def test_a_budget_takes_equal_confidences_in_row_order():
     queue = review_queue([0.5, 0.9, 0.5, 0.5], budget=1)
-    assert (queue.review.tolist(), queue.tied) == ([True, False, False, False], 2)
+    assert queue.review.tolist() == [True, False, False, False]
 
 
 def test_an_unreachable_target_accepts_nothing():
@@ -71,7 +70,7 @@ def test_many_labels_exactly_at_the_target_are_accepted():
     [
         ([0.5], {"target_accuracy": 0.9, "budget": 1}, "not both"),
         ([0.5], {"target_accuracy": 95}, "0.95 means 95%"),
-        ([0.5], {"target_accuracy": float("nan")}, "target_accuracy"),
+        ([0.5], {"target_accuracy": float("nan")}, "--target-accuracy"),
         ([0.5], {"budget": -1}, "budget"),
         ([0.5], {"budget": 0.1}, "budget"),
         ([0.5, 1.5], {}, r"confidence\[1\]"),
@@ -90,4 +89,3 @@ def test_a_doubted_label_is_never_accepted(goal):
     queue = review_queue([0.6, 0.99, np.nan, 0.9], doubted=doubted, **goal)
     assert queue.order.tolist() == [2, 3, 1, 0]
     assert queue.review.tolist() == [False, True, True, True]
-    assert queue.unlabelled == 1
