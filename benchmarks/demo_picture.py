@@ -25,8 +25,11 @@ def main() -> None:
         ax.legend().remove()
         ax.label_outer()
         ece = expected_calibration_error(confidence, right)
-        ax.set_title(f"{method}: ECE {ece:.3f}", loc="left", weight="bold")
-    note = "Simulated votes. The diagonal is perfect calibration, and whiskers are 95% intervals."
+        ax.set_title(f"{method}: ECE {ece:.3f}", loc="left", pad=10, weight="bold")
+    note = (
+        "Simulated votes. The diagonal is ideal, a larger dot holds more labels, and whiskers are "
+        "95% intervals."
+    )
     figure.supxlabel(note, fontsize="medium")
     figure.savefig(path)
 

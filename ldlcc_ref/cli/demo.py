@@ -59,7 +59,7 @@ def demo(options: Namespace) -> None:
         print(_row(title, [score(confidence, labels == job.truth) for labels, confidence in pairs]))
     if name:
         published = [published_ece(name, "mv", method) for method in ("none", "ldlcc")]
-        print(_row("ECE in the paper", published))
+        print(_row("ECE in the paper", [ece for ece in published if ece is not None]))
 
     low, high = comparison.accuracy_range
     print(
@@ -80,10 +80,10 @@ def demo(options: Namespace) -> None:
 
 def compare_methods(job: SimulatedJob | PaperSet, seed: int) -> Comparison:
     """What vote shares, LDLCC at the paper's settings, and cross-vote make of one job."""
-    X, P = standardize(job.features), majority_vote(job.votes)
+    X = job.features.astype(np.float64)  # as a CSV is read, so the saved job gives these figures
     with progress_bar() as progress:
-        paper = calibrate(X, P, seed=seed, progress=progress)
-    ours = cross_vote(job.votes, job.features, seed=seed)
+        paper = calibrate(standardize(X), majority_vote(job.votes), seed=seed, progress=progress)
+    ours = cross_vote(job.votes, X, seed=seed)
     by_method = {
         "vote shares": (paper.labels, paper.raw_confidence),
         "LDLCC": (paper.labels, paper.confidence),

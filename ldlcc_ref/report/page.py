@@ -30,6 +30,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TITLE = "Label report"
+_CAVEAT = (
+    "Workers who are wrong together make any estimate too high. For a guarantee, have an expert "
+    "answer the random sample that “ldlcc sheet” writes."
+)
 _MOST_ROWS = 8
 _MOST_VOTED_CLASSES = 4  # beside an item
 _MOST_DRAWN_WORKERS = 60
@@ -50,7 +54,7 @@ def render_report(
     True
     """
     lines = [_summary_line(line) for line in result.summary]
-    summary = section("Summary", tag("div", *lines, kind="lines"))
+    summary = section("Summary", tag("div", *lines, kind="lines scroll"), paragraph(_CAVEAT))
     if isinstance(result, LabelResult):
         parts = [_pictures(result), summary, _tables(result)]
     else:
@@ -65,7 +69,10 @@ def render_report(
 
 
 def _summary_line(line: str) -> Html:
-    return paragraph(line, kind="warning" if line.startswith("warning") else "")
+    if line.startswith("warning"):
+        return paragraph(line, kind="warning")
+    is_row_of_table = "  " in line
+    return paragraph(line, kind="aligned" if is_row_of_table else "")
 
 
 def _pictures(result: LabelResult) -> Html:
@@ -84,8 +91,8 @@ def _pictures(result: LabelResult) -> Html:
         card = _picture(
             "Against ground truth",
             lambda ax: plot_reliability(ax, confidence[scored], right, raw_confidence=raw[scored]),
-            "The items of --check-gold, with 95% intervals. Below the diagonal, the confidence is "
-            "too high.",
+            "The items of --check-gold, with 95% intervals. A larger dot holds more of them. "
+            "Below the diagonal, the confidence is too high.",
         )
         cards.append(card)
     judged = _judged_workers(result)
@@ -97,8 +104,8 @@ def _pictures(result: LabelResult) -> Html:
         card = _picture(
             "Workers" if len(busiest) == len(judged) else f"The {len(busiest)} busiest workers",
             lambda ax: plot_workers(ax, *figures.T),
-            "Estimated from the other workers’ votes. One who is better than the rest can rank "
-            "low; only an expert’s answers show that.",
+            "Judged by the other votes, so it runs low where those are few. A worker who beats "
+            "the rest can rank low; only an expert’s answers show that.",
         )
         cards.append(card)
     return tag("div", *cards, kind="cards")

@@ -110,6 +110,8 @@ def plot_reliability(
 ) -> None:
     """Each bin's share of right labels against its mean confidence, with exact 95% intervals.
 
+    A dot's area grows with its bin's share of the labels.
+
     ax: where to draw.
     confidence: (N,) after calibration. NaN is skipped.
     correct: (N,) whether each label is right.
@@ -126,7 +128,9 @@ def plot_reliability(
         table = calibration_bins(values[present], right[present], bins)
         used = table.counts > 0
         claimed, accuracy, counts = table.confidence[used], table.accuracy[used], table.counts[used]
-        ax.plot(claimed, accuracy, "o-", color=colour, ms=5, clip_on=False, label=name)
+        ax.plot(claimed, accuracy, color=colour, label=name)
+        area = 8 + 300 * counts / counts.sum()
+        ax.scatter(claimed, accuracy, area, color=colour, clip_on=False, zorder=2)
         if colour == AFTER:
             n_right = np.round(accuracy * counts)
             low, high = binomial_interval(n_right, counts - n_right)

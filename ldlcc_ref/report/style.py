@@ -22,6 +22,7 @@ small, .soft { color: var(--soft); font-size: .9em }
   grid-auto-flow: column; column-gap: 16px }
 .warning { background: #fff6e6; border-left: 4px solid #e09a2d; padding: 10px 14px }
 .lines p { font: .85rem/1.5 ui-monospace, monospace; white-space: pre-wrap; margin: 4px 0 }
+.lines .aligned { white-space: pre; margin: 0 }
 .split { display: flex; height: 12px; border-radius: 6px; overflow: hidden; background: #eeb56e }
 .split span { background: var(--blue) }
 .part { margin: 12px 0 4px }

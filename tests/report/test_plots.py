@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 
 from ldlcc_ref.downstream.review import review_queue
 from ldlcc_ref.report import plot_acceptance, plot_confidence, plot_reliability
+from ldlcc_ref.report.plots import plot_workers
 
 
 @pytest.fixture
@@ -43,8 +44,16 @@ def test_reliability_shows_each_bin_with_its_binomial_interval(ax):
     plot_reliability(ax, [0.25, 0.25, 0.95, 0.95], [0, 0, 1, 1], raw_confidence=[0.5] * 4)
     np.testing.assert_allclose(line(ax, "After calibration"), [[0.25, 0], [0.95, 1]])
     np.testing.assert_allclose(line(ax, "Before"), [[0.5, 0.5]])
-    whiskers = np.array(ax.collections[0].get_segments())[:, :, 1]
+    before, after, intervals = ax.collections
+    assert before.get_sizes()[0] > after.get_sizes()[0]  # four labels against two
+    whiskers = np.array(intervals.get_segments())[:, :, 1]
     np.testing.assert_allclose(whiskers, [[0, 1 - 0.025**0.5], [0.025**0.5, 1]])
+
+
+def test_each_worker_keeps_its_interval_when_they_are_sorted(ax):
+    plot_workers(ax, *np.array([[0.9, 0.6], [0.8, 0.3], [1.0, 0.7]]))
+    assert line(ax, "Estimate").tolist() == [[0, 0.6], [1, 0.9]]
+    assert np.array(ax.collections[0].get_segments())[:, :, 1].tolist() == [[0.3, 0.7], [0.8, 1]]
 
 
 def test_bad_input_is_named(ax):
