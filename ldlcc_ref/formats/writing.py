@@ -30,15 +30,14 @@ _SHEET_TITLE = re.compile(rb'(?im)(^|[,;|\t{]) ?"?(answer|ticket)"?([,;|:\t\r]|$
 
 
 def input_paths(*sources: Any) -> tuple[Path, ...]:
-    """The files and folders among `sources`, and those that any of them keeps as its `inputs`."""
+    """The files and folders among `sources`, in a list of them, or kept as their `inputs`."""
     paths: list[Path] = []
     for source in sources:
-        if isinstance(source, str | os.PathLike):
-            paths.append(Path(_on_disk(source)).absolute())
-        elif isinstance(source, list | tuple):
-            paths.extend(input_paths(*source))
-        elif isinstance(getattr(source, "inputs", None), list | tuple):
-            paths.extend(input_paths(*source.inputs))
+        for member in source if isinstance(source, list | tuple) else [source]:
+            if isinstance(member, str | os.PathLike):
+                paths.append(Path(_on_disk(member)).absolute())
+            elif isinstance(getattr(member, "inputs", None), list | tuple):
+                paths.extend(input_paths(*member.inputs))
     return tuple(path for path in dict.fromkeys(paths) if os.path.exists(path))
 
 

@@ -85,6 +85,11 @@ def title_across(book, page):
     page.merge_range("B1:D1", "Round 2")
 
 
+def groups_above(book, page):
+    page.merge_range("A1:A2", "item")
+    page.merge_range("B1:C1", "Vote")
+
+
 WAYS = {
     **{f"separator {mark!r}": CLEAN.replace(",", mark) for mark in ";\t|"},
     "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -110,6 +115,7 @@ WAYS = {
     "Parquet with an index": pd.DataFrame(COLUMNS).set_index("item").to_parquet(),
     "workbook": workbook(),
     "workbook with a title": workbook(at=(2, 1), change=title_across),
+    "workbook with groups": workbook(at=(1, 0), change=groups_above),
     "workbook with a hidden sheet": workbook(change=lambda *both: second_sheet(*both).hide()),
 }
 
@@ -131,6 +137,10 @@ def test_a_frame_is_read_as_a_file_is_and_keeps_its_types(kind):
 @pytest.mark.parametrize("kind", [pl.DataFrame, pa.table, lambda c: pd.DataFrame(c, dtype="Int64")])
 def test_a_gap_does_not_round_long_ids(kind):
     assert rows_of(kind({"id": [2**60 + 1, None]}))[1:] == [[str(2**60 + 1)], [""]]
+
+
+def test_a_column_may_be_an_iterator():
+    assert rows_of({"a": map(float, "12")}) == [["a"], ["1"], ["2"]]
 
 
 def test_an_index_is_a_column_unless_it_only_counts_rows(saved):

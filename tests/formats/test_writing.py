@@ -108,6 +108,7 @@ def test_no_output_replaces_an_input_wherever_the_program_has_moved(save, monkey
     monkeypatch.chdir(votes.parent)
     result = SimpleNamespace(inputs=input_paths(["job.csv", {"item": [1]}], None, "oak,elm"))
     assert result.inputs == (votes,)
+    assert not input_paths((["job.csv"], ["ada"], ["oak"]))  # an id, in a tuple of columns
     monkeypatch.chdir(votes.parent.parent)
     with pytest.raises(ValueError, match="also the input"):
         write_files([(votes, content)], inputs=input_paths(result))

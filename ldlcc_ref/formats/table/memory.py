@@ -18,6 +18,7 @@ from ldlcc_ref.formats.table.sources import File, parsing
 
 Pairs = list[tuple[Any, Any]]  # titles and their columns
 _FLOATS = re.compile(r"(\w*(list|array)\W(\w+: )?)?(half)?(float|double)")  # or vectors of them
+_NO_COLUMNS = (str, bytes, Mapping, io.IOBase)
 _CATEGORIES = ("categor", "enum", "dictionary")
 
 
@@ -63,8 +64,7 @@ def npy_table(file: File) -> Table:
 
 
 def _is_column(value: Any) -> bool:
-    is_sized = hasattr(value, "__len__") or hasattr(value, "toarray")
-    return type(value) is list or (is_sized and not isinstance(value, str | bytes | Mapping))
+    return type(value) is list or (np.iterable(value) and not isinstance(value, _NO_COLUMNS))
 
 
 def _columns_table(name: str, pairs: Pairs) -> Table:

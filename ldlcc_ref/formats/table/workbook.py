@@ -82,11 +82,17 @@ def _only_table(name: str, pages: list[Any]) -> Any:
 
 
 def _fill_merged(rows: list[list[Any]], areas: list[Any]) -> None:
-    """Give each cell of a merged area its value, unless that is a title, alone on its row."""
+    """Give each cell of a merged area its value, except in titles, notes and names of groups."""
+    merged_across = {top for (top, left), (_, right) in areas if right > left}
+    is_alone = [row.count("") >= len(row) - 1 for row in rows] if areas else []
+    filled = (number for number, alone in enumerate(is_alone) if not alone)
+    header = next((number for number in filled if number not in merged_across), 0)
     cells_left = sum(map(len, rows))
-    for (top, left), (bottom, right) in sorted(areas):
+    for (top, left), (bottom, right) in areas:
         covered = rows[top : bottom + 1]
-        if not covered or left >= len(covered[0]) or covered[0].count("") >= len(covered[0]) - 1:
+        if not covered or left >= len(covered[0]):
+            continue
+        if right > left and (top < header or is_alone[top]):
             continue
         shown = [covered[0][left]] * len(covered[0][left : right + 1])
         cells_left -= len(covered) * len(shown)
