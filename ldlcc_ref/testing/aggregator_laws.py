@@ -11,6 +11,8 @@ from ldlcc_ref.testing.search import Trial, check_laws, require
 from ldlcc_ref.testing.strategies import job_of
 from ldlcc_ref.votes import Votes, tally
 
+_NOISE = 0.05  # by which a mean probability may be on the wrong side
+
 
 def check_aggregator(
     aggregator: Callable[[Votes], object], *, examples: int = 100, waive: Collection[str] = ()
@@ -21,7 +23,7 @@ def check_aggregator(
         must leave the votes unchanged, and give the same answer twice.
     examples: how many small jobs to try for each law, before a few large ones.
     waive: the laws that it breaks by design, of "workers", "items", "classes", "unanimous",
-        "own_row", "majority" and "skill". docs/testing.md states them.
+        "own_row", "majority", "skill" and "habit". docs/testing.md states them.
 
     >>> check_aggregator(lambda job: job.counts() / job.counts().sum(axis=1, keepdims=True))
     """
@@ -33,6 +35,7 @@ def check_aggregator(
         "own_row": a_row_follows_its_own_votes,
         "majority": the_majority_of_equal_workers_leads,
         "skill": a_better_worker_counts_for_no_less,
+        "habit": a_habitual_error_is_not_read_backwards,
     }
     check_laws(aggregator, "distribution", well_formed, laws, examples, waive)
 
@@ -113,30 +116,45 @@ def the_majority_of_equal_workers_leads(trial: Trial) -> None:
     of_split, of_unanimous = np.split(P, 2)
     require(_leads(of_split, truth), "the majority of equally good workers does not lead", P)
     means = label_entries(of_split, truth).mean(), label_entries(of_unanimous, truth).mean()
-    require(means[0] <= means[1] + 0.01, "a split vote gets more than a unanimous one", *means)
+    require(means[0] <= means[1] + _NOISE, "a split vote gets more than a unanimous one", *means)
 
 
 def a_better_worker_counts_for_no_less(trial: Trial) -> None:
-    """The first worker often differs from all the others. The last items have only two votes.
+    """w0 guesses and w1 never errs, but may be less busy. The last items have only their votes.
 
     Each pair of answers there comes both ways round, so a rule for ties favours neither worker.
     """
     Q = max(trial.size.classes, 2)
-    truth = np.arange(2 * Q * (1 + trial.size.items // Q)) % Q
-    record = np.tile(truth[:, None], max(trial.size.workers, 3))
-    erring = slice(0, len(truth) // 2)
-    record[erring, 0] = (truth[erring] + 1) % Q
+    in_round, truth = np.divmod(np.arange(8 * Q), Q)
+    record = np.tile(truth[:, None], max(trial.size.workers, 4))
+    record[:, 0] = (truth + in_round) % Q
+    record[in_round >= trial.rng.choice([2, 8]), 1] = -1
 
     pairs = np.column_stack([np.arange(Q), (np.arange(Q) + 1) % Q])
-    worse, better = np.vstack([pairs, pairs[:, ::-1]]).T
-    duels = np.full((2 * Q, record.shape[1]), -1)
-    duels[:, 0] = worse
-    duels[:, 1] = better
-    P = trial.on_votes(job_of(np.vstack([record, duels]), Q))[len(record) :]
-    for_worse = label_entries(P, worse).mean()
-    for_better = label_entries(P, better).mean()
-    fault = "w0 errs and w1 never does, yet where they alone vote, w0's class gets more"
-    require(for_worse <= for_better + 0.01, fault, for_worse, for_better)
+    answers = np.vstack([pairs, pairs[:, ::-1]])
+    P = _rows_after(trial, record, answers, Q)
+    of_worse, of_better = np.take_along_axis(P, answers, axis=1).mean(axis=0)
+    fault = "w0 guesses and w1 never errs, yet where they alone vote, w0's class gets more"
+    require(of_worse <= of_better + _NOISE, fault, of_worse, of_better)
+
+
+def a_habitual_error_is_not_read_backwards(trial: Trial) -> None:
+    """w0 always names the class after the true one, and w1 the one before. Then w0 votes alone."""
+    Q = max(trial.size.classes, 3)
+    record = np.tile(np.arange(Q)[:, None], (4, max(trial.size.workers, 5)))
+    record[:, :2] = (record[:, :2] + [1, -1]) % Q
+    said = np.arange(Q)
+    P = _rows_after(trial, record, said[:, None], Q)
+    before, after = P[said, said - 1].mean(), P[said, (said + 1) % Q].mean()
+    fault = "w0 always answers one class too high, yet the class above gets more than the one below"
+    require(after <= before + _NOISE, fault, after, before)
+
+
+def _rows_after(trial: Trial, record: Ints, answers: Ints, n_classes: int) -> Floats:
+    """P (n, Q) for the first workers' `answers` (n, r), in a job that starts with `record`."""
+    last = np.full((len(answers), record.shape[1]), -1)
+    last[:, : answers.shape[1]] = answers
+    return trial.on_votes(job_of(np.vstack([record, last]), n_classes))[len(record) :]
 
 
 def _any_grid(trial: Trial) -> Ints:

@@ -45,30 +45,25 @@ def well_formed(trial: Trial) -> None:
 
 
 def reordering_items_reorders_the_confidences(trial: Trial) -> None:
-    """Only where no distances tie, since a tie may well go to the first item.
-
-    Long training can turn rounding into a large difference, but on few items.
-    """
+    """Only where no distances tie, since a tie may well go to the first item."""
     _, P = any_job(trial.rng, *trial.size)
     X = scattered(trial.rng, np.zeros(len(P)))
     order = trial.rng.permutation(len(P))
     confidence = _confidence(trial, X, P)
     other = _confidence(trial, X[order], P[order])[np.argsort(order)]
-    mostly_same = np.abs(confidence - other).mean() <= _TRAINING_NOISE / 2
-    same = trial.same(confidence, other, _TRAINING_NOISE * 3 if mostly_same else 0)
-    require(same, "the answer depends on the order of the items", confidence, other)
+    _require_alike(trial, confidence, other, "the answer depends on the order of the items")
 
 
 def it_is_the_labels_confidence(trial: Trial) -> None:
-    """Two groups are equally sure, of different classes. Each item is above chance."""
-    X, second, Q = _two_groups(trial)
-    labels = np.where(second, Q - 1, trial.rng.integers(Q - 1))
-    confidence = _confidence(trial, X, _rows(labels, trial.rng.choice([0.875, 1]), Q))
+    """One group is sure of a class, and another leans to a second. Neither class is special."""
+    X, sure, Q = _two_groups(trial)
+    labels = np.where(sure, Q - 1, trial.rng.integers(Q - 1))
+    P = _rows(labels, np.where(sure, trial.rng.choice([0.875, 1]), 0.625), Q)
+    confidence = _confidence(trial, X, P)
     fault = "an item that is sure of its class, as its neighbours are, gets chance or less"
-    require(confidence > 1 / Q, fault, confidence)
-    means = confidence[~second].mean(), confidence[second].mean()
-    fault = "the confidence depends on which class is the label"
-    require(np.ptp(means) <= _TRAINING_NOISE, fault, *means)
+    require(~sure | (confidence > 1 / Q), fault, confidence)
+    other = _confidence(trial, X, trial.rng.permutation(P, axis=1))
+    _require_alike(trial, confidence, other, "the answer depends on which class is the label")
 
 
 def doubt_lowers_the_confidence(trial: Trial) -> None:
@@ -102,6 +97,13 @@ def agreeing_neighbours_do_no_harm(trial: Trial) -> None:
     means = confidence[stray].mean(), confidence[~stray].mean()
     fault = "an item gets more if its neighbours have another label than if they share its own"
     require(means[0] <= means[1] + _TRAINING_NOISE, fault, *means)
+
+
+def _require_alike(trial: Trial, first: Floats, second: Floats, fault: str) -> None:
+    """Long training can turn rounding into a large difference, but on few items."""
+    mostly_alike = np.abs(first - second).mean() <= _TRAINING_NOISE / 2
+    tolerance = 3 * _TRAINING_NOISE if mostly_alike else 0
+    require(trial.same(first, second, tolerance), fault, first, second)
 
 
 def _two_groups(trial: Trial, least: int = 1) -> tuple[Floats, Mask, int]:
