@@ -20,11 +20,10 @@ from ldlcc_ref.paper.checks import Ints
 BLANK = -1  # the code of no answer: an empty cell, a spreadsheet's error, or a word in `missing`
 OTHER = -2  # the code of text that spells no class
 NO, YES = "no", "yes"  # the classes of a check-box
-TICKS = dict.fromkeys(["1", "true", "on", "x", YES], 1) | dict.fromkeys(
-    ["0", "false", "off", NO], 0
-)
+TICKS = {"1": 1, "true": 1, "on": 1, "x": 1, YES: 1, "0": 0, "false": 0, "off": 0, NO: 0}
 
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]{1,2}")
+_PRINTED_FLOAT = re.compile(r"-?([0-9]{1,15}\.0+|[0-9](\.[0-9]+)?e[+-][0-9]{2})")
 _CLASS_TITLES = ("class", "classes", "classname", "name", "label", "labels")
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 
@@ -80,8 +79,13 @@ class Classes:
 
 
 def spelling(text: str) -> str:
-    """What labels share if they differ only in case, Unicode form, `.0` or a decimal comma."""
-    return text_key(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+    """What labels share if they differ in case, Unicode form, a full stop or a number's form."""
+    key = text_key(text)
+    if _DECIMAL_COMMA.fullmatch(key):
+        key = key.replace(",", ".")
+    if _PRINTED_FLOAT.fullmatch(key):
+        return as_text(float(key))
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def _number(key: str) -> str | float:

@@ -146,7 +146,7 @@ def check_ids(votes: Responses) -> None:
                 f"{votes.name}: the {role} {show(rounded[0].strip())} looks rounded by a "
                 "spreadsheet, which may have merged ids; export the column again, as text"
             )
-        if ".0\n" in names or not unicodedata.is_normalized("NFC", names):
+        if ".0\n" in names or not unicodedata.is_normalized("NFKC", names):
             _check_written_alike(votes.name, role, column.names)
     for worker in compact(votes.worker).names if "\n[" in names or "\n{" in names else ():
         if isinstance(opened(worker), list | dict):
@@ -160,7 +160,7 @@ def _check_written_alike(name: str, role: str, ids: Sequence[str]) -> None:
     known = set(ids)
     are_sections = any(re.fullmatch(r"[0-9]+\.[1-9]", text) for text in ids)
     for text in ids:
-        plain = unicodedata.normalize("NFC", text if are_sections else text.removesuffix(".0"))
+        plain = unicodedata.normalize("NFKC", text if are_sections else text.removesuffix(".0"))
         if plain != text and plain in known:
             raise ValueError(
                 f"{name}: the {role} {ascii(plain)} is also written {ascii(text)}; write them alike"

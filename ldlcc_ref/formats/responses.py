@@ -1,6 +1,7 @@
 """Every answer in some tables, with its item, worker and question, before any is judged."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -193,8 +194,18 @@ def read_responses(
     sources = list(_sources(tables, layouts, flags))
     columns = [_columns(source, flags) for source in sources]
     origin = np.arange(sum(len(source.labels.rows) for source in sources), dtype=np.int32)
-    responses = Responses(name, sources, origin, *map(concatenate, zip(*columns, strict=True)))
+    item, worker, *others = map(concatenate, zip(*columns, strict=True))
+    responses = Responses(name, sources, origin, _one_form(item), _one_form(worker), *others)
     return _counted(responses) if any(layout.count for layout in layouts) else responses
+
+
+def _one_form(ids: Column) -> Column:
+    """The ids, with one name for any whose accents Unicode stores in both of its ways."""
+    if unicodedata.is_normalized("NFC", "".join(ids.names)):
+        return ids
+    known = set(ids.names)
+    composed = {name: unicodedata.normalize("NFC", name) for name in known}
+    return ids.renamed(lambda name: composed[name] if composed[name] in known else name)
 
 
 def used_columns(paths: Paths, layout: Layout, flags: Flags) -> set[int]:

@@ -173,8 +173,8 @@ def no_votes(responses: Responses, skipped: Mapping[str, int]) -> ValueError:
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
         return ValueError(f"{responses.name} has no votes; skipped were {reasons}")
     return ValueError(
-        f"{responses.name} has no votes at {listing(responses.layout.label)} on the questions "
-        f"asked; spans and boxes are not read. --label takes {in_full(paths_in(responses.table))}"
+        f"{responses.name} has no votes to read at {listing(responses.layout.label)}, "
+        f"and spans and boxes are not read. --label takes {in_full(paths_in(responses.table))}"
     )
 
 

@@ -129,7 +129,7 @@ def test_a_remedy_works(text, flags, remedy, votes):
         ("item,worker,label a,['x'],oak", "", "is not one worker"),
         ('item,worker,label a,x,{"start":1}', "", "label label.start"),
         ("item,worker,label 1.2E+17,x,oak", "", "rounded"),
-        ("item,worker,label é,x,oak e\u0301,y,oak", "", "also written"),
+        ("item,worker,label a,x,oak \uff41,y,oak", "", "also written"),
         ("a,b,worker,label p/q,r,x,oak p,q/r,y,elm", "--item a,b", "join to the one id"),
         ("item,oak,elm a,0.5,0.5", "--format counts", "no count"),
         ("item,oak a,999999999999999999999999", "--format counts", "limit"),
@@ -181,12 +181,22 @@ def test_a_status_in_any_file_or_inside_json_is_noticed():
 
 
 def test_spellings_of_one_class_merge():
-    file = read(table("item,worker,label a,x,Oak a,y,oak b,y,oak c,x,é c,y,e\u0301 d,x,é"))
+    file = read(table("item,worker,label a,x,Oak. a,y,oak b,y,oak c,x,é c,y,e\u0301 d,x,é"))
     assert set(file.votes.classes) == {"oak", "é"}
     grades = {"item": [1, 2, 3, 4], "worker": [1] * 4, "label": ["1", "1.0", "0,5", "0.5"]}
     assert read(grades).votes.classes == ("0.5", "1")
     assert Classes(("A", "a", "b")).codes(["a", "B", "", "#REF!"]).tolist() == [1, 2, BLANK, BLANK]
     assert Classes(("1.1", "1.10")).codes(["1.10", "1.100"]).tolist() == [1, OTHER]
+
+
+def test_an_id_in_both_unicode_forms_is_one_and_any_other_stays_as_written():
+    file = read(table("item,worker,label é,x,oak e\u0301,y,oak a\u0301,y,oak"))
+    assert set(file.votes.items) == {"é", "a\u0301"}
+
+
+def test_a_matrix_that_numpy_saved(tmp_path):
+    np.savetxt(tmp_path / "votes.txt", [[0, -1], [1, 1]])
+    assert said(read(tmp_path / "votes.txt", "--format matrix")) == "0,0,0 1,0,1 1,1,1"
 
 
 def test_a_count_beside_a_label_repeats_it():
