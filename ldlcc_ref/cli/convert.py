@@ -9,7 +9,7 @@ from ldlcc_ref.formats.writing import check_outputs, write_files
 from ldlcc_ref.job.columns import Columns, long_table, taken
 from ldlcc_ref.job.inputs import read_vote_files
 from ldlcc_ref.job.options import Options
-from ldlcc_ref.job.summary import merged, reading_line, rows_text
+from ldlcc_ref.job.summary import merged, reading_lines, rows_text
 
 
 def convert(options: Namespace) -> None:
@@ -20,7 +20,7 @@ def convert(options: Namespace) -> None:
     files = read_vote_files(given, flags.questions_of(options), given.classes)
     table = long_table({question: _columns(file) for question, file in files.items()})
     write_files([(options.output, table)], inputs=inputs)
-    say(reading_line(next(iter(files.values()))))
+    say(*reading_lines(next(iter(files.values()))))
     say(*merged({question: [rows_text(file), *file.notes] for question, file in files.items()}))
 
 

@@ -280,7 +280,7 @@ class QuestionsResult(Mapping[str, LabelResult]):
     def summary(self) -> list[str]:
         """The lines that `ldlcc label` prints."""
         first = next(iter(self.values()))
-        lines = [] if first.job.file is None else [summary.reading_line(first.job.file)]
+        lines = summary.reading_lines(first.job.file)
         lines += summary.method_lines(first.options, first.outcome, first.applied is not None)
         for question, result in self.items():
             lines += result.lines(question)

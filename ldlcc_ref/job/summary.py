@@ -16,10 +16,12 @@ from ldlcc_ref.messages import counted, listing
 _METHODS = {"ldlcc": "LDLCC", "crossvote": "cross-vote", "none": "not calibrated"}
 
 
-def reading_line(file: VoteFile) -> str:
-    """The reading as flags, and the columns that it did not use."""
-    unused = f"; not used: {listing(file.unused)}" if file.unused else ""
-    return f"read as: {file.reading}{unused}"
+def reading_lines(file: VoteFile | None) -> list[str]:
+    """The reading as flags, and the columns that it did not use, if a table was read."""
+    if file is None or not file.reading:
+        return []
+    unused = list(filter(None, file.unused))
+    return [f"read as: {file.reading}" + (f"; not used: {listing(unused)}" if unused else "")]
 
 
 def rows_text(file: VoteFile) -> str:
