@@ -50,10 +50,11 @@ def _next_steps(written: Sheet, options: Namespace) -> list[str]:
     if not written.columns["item"]:
         return [f"Next: {command('deliver', options, options.answers)} {delivering}"]
     sheets = [*options.answers, options.output]
+    opening = f"{'Without teaching' if written.should_teach else 'Next'}, once it is filled in"
     if not written.is_last:
         drawing = command("sheet", options, sheets, *_SHOWING)
-        return [f"Next, once it is filled in: {drawing} -o {unused_name(options.output)}"]
-    steps = [f"Next, once it is filled in: {command('deliver', options, sheets)} {delivering}"]
+        return [f"{opening}: {drawing} -o {unused_name(options.output)}"]
+    steps = [f"{opening}: {command('deliver', options, sheets)} {delivering}"]
     if written.can_teach and options.budget and not options.answers:
         steps.append(f"Or, to teach the labels with it, {_relabel(sheets)}.")
     return steps

@@ -183,7 +183,7 @@ def _check_taught(by_question: Mapping[str, Labels], sheet: ReturnedSheet, ticke
             f"{place} is of an audit of the class {show(positive)}, which the result lacks; "
             f"if it is the right result, add {flag('classes', [positive])}"
         )
-    kept = Path(sheet.table.path or ticket.kept_labels).with_name(ticket.kept_labels)
+    kept = Path(sheet.table.path or ticket.kept_name).with_name(ticket.kept_name)
     remedy = f"give the result as it was: ldlcc sheet keeps it as {kept.name}, beside the sheet"
     if kept.exists():
         remedy = f"in its place give {kept}, which has the labels as they were"

@@ -93,10 +93,10 @@ def message_of(audits: Sequence[Audit], asked: Sequence[set[str]]) -> str:
     low, _, high = forecast_of(audits, asked)
     work = counted(high, "answer") if low == high else f"an estimated {low:,} to {high:,} answers"
     if n_asked < sum(len(audit.verdict.to_answer) for audit in audits):
-        return f"{opening} It needs {work}, and the budget leaves room for {n_asked:,}."
+        return f"{opening} Still to give: {work}, but the budget has room for {n_asked:,}."
     if high == n_asked:
-        return f"{opening} It needs {work}, all in this sheet."
-    return f"{opening} It needs {work}, with the {n_asked:,} in this sheet."
+        return f"{opening} Still to give: {work}, all in this sheet."
+    return f"{opening} Still to give: {work}, with the {n_asked:,} in this sheet."
 
 
 def _named(audit: Audit, positions: Ints) -> set[str]:

@@ -24,7 +24,7 @@ from ldlcc_ref.downstream.draw import DEFAULT_RISK, Forecast
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.table import Table, cell_text
-from ldlcc_ref.formats.writing import PathLike, check_outputs, input_paths, write_files
+from ldlcc_ref.formats.writing import Columns, PathLike, check_outputs, input_paths, write_files
 from ldlcc_ref.messages import counted, listing
 
 
@@ -40,7 +40,8 @@ class Sheet:
     should_teach: bool  # whether it should pay to label again with a few answers, and audit that
     message: str
     notes: tuple[str, ...]
-    audits: Sequence[Audit]
+    kept_name: str  # of the file that keeps the labels
+    kept_labels: Columns | bytes
     inputs: tuple[Path, ...]
 
     def __repr__(self) -> str:
@@ -64,9 +65,9 @@ class Sheet:
         kept = None
         if self.columns["item"] and not is_stream:
             # Its name is a hash of the labels, so a file of that name already holds them.
-            kept = Path(path).with_name(self.audits[0].ticket.kept_labels)
+            kept = Path(path).with_name(self.kept_name)
             if not kept.exists():
-                outputs.append((kept, _stacked({a.question: a.labels for a in self.audits})))
+                outputs.append((kept, self.kept_labels))
         write_files(outputs, inputs=self.inputs, is_untouched=_is_untouched)
         return kept
 
@@ -131,7 +132,8 @@ def next_sheet(
         should_teach=rounds.should_teach(audits),
         message=rounds.message_of(audits, asked),
         notes=tuple(dict.fromkeys(notes + _notes(audits))),
-        audits=audits,
+        kept_name=audits[0].ticket.kept_name,
+        kept_labels=_copy_of(result, by_question),
         inputs=input_paths(list(by_question.values()), answers, items),
     )
 
@@ -183,8 +185,10 @@ def _notes(audits: Sequence[Audit]) -> list[str]:
     return notes
 
 
-def _stacked(by_question: Mapping[str, Labels]) -> Mapping[str, Any]:
-    """The labels of all questions as one table, which `read_labels` reads as they are."""
+def _copy_of(result: Any, by_question: Mapping[str, Labels]) -> Columns | bytes:
+    """The content of a CSV file from which `read_labels` gets these labels again."""
+    if isinstance(result, str | Path) and Path(result).suffix == ".csv" and Path(result).is_file():
+        return Path(result).read_bytes()  # far faster than spelling each number again
     if "" in by_question:
         return by_question[""].columns
     titles = {title: None for labels in by_question.values() for title in labels.columns}

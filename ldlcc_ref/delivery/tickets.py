@@ -69,7 +69,7 @@ class Ticket:
         return unquote(values[number] if len(values) > 1 else values[0])
 
     @property
-    def kept_labels(self) -> str:
+    def kept_name(self) -> str:
         """The name of the file that keeps the labels from which the audit was drawn."""
         return f"labels-{self._terms['result'][:10]}.not-for-expert.csv"
 

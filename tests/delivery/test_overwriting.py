@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from ldlcc_ref.delivery import deliver, next_sheet
+from ldlcc_ref.formats.table import open_table
 
 
 def answered(frame):
@@ -71,8 +72,7 @@ def test_a_blank_sheet_may_be_written_again(desk, name):
     desk.write("texts.csv", {"item": desk.result["item"], "text": ["a leaf"] * 300})
     for flags in "", "--budget 20 --items texts.csv --show text", "--items texts.csv --show text":
         desk.run(f"sheet {flags} -o {name}")
-    read = pd.read_csv if name.endswith("csv") else pd.read_excel
-    assert set(read(name)["text"]) == {"a leaf"}
+    assert open_table(name).column(1).names == ["a leaf"]
 
 
 def test_a_remark_inside_a_shown_text_is_kept(desk):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ldlcc_ref import label_items
+from ldlcc_ref import label_items, label_questions
 from ldlcc_ref.delivery import deliver, next_sheet
 from ldlcc_ref.delivery.tickets import Ticket
 from ldlcc_ref.formats import read_result
@@ -96,11 +96,12 @@ def test_gold_is_audited_like_any_label_and_doubted_labels_are_reviewed_first(de
     desk.result["status"] = ["gold"] * 100 + ["network_disagrees"] * 20 + ["ok"] * 180
     desk.result["confidence"][:120] = 1
     desk.write("result.csv", desk.result)
-    audit, _ = desk.both_sheets()
+    desk.run("sheet -o audit.csv")
+    audit = desk.answer("audit.csv")
     assert 0.2 < np.mean([int(row["item"]) < 100 for row in audit]) < 0.5
     desk.run(f"sheet --answers audit.csv --budget {len(audit) + 5} -o short.csv")
     assert [100 <= int(row["item"]) < 120 for row in desk.rows("short.csv")] == [True] * 5
-    desk.deliver()
+    desk.deliver("audit.csv", 1)
     assert {row["source"] for row in desk.rows("final.csv")[:100]} == {"gold", "expert"}
 
 
@@ -165,3 +166,23 @@ def test_a_final_file_that_is_audited_again_keeps_the_crowds_labels(desk):
     final = desk.rows("final.csv")
     assert [row["crowd_label"] for row in final] == desk.result["label"]
     assert any(row["check"] == "earlier" and row["label"] != row["crowd_label"] for row in final)
+
+
+@pytest.mark.parametrize("goal", [{}, {"positive": "b"}])
+@pytest.mark.parametrize("form", ["fresh", "questions", "probabilities", "predictions"])
+def test_the_kept_labels_stand_for_any_form_of_result(desk, form, goal):
+    random = np.random.default_rng(0)
+    votes = {"item": np.arange(240) // 4, "worker": list("wxyz") * 60}
+    answers = {"p": random.choice(list("abc"), 240), "q": random.choice(list("bd"), 240)}
+    chances = dict(zip("abc", random.dirichlet([1, 1, 1], 60).T, strict=True))
+    result = {
+        "fresh": lambda: label_items(votes | {"label": answers["p"]}),
+        "questions": lambda: label_questions(
+            votes | answers, questions=["p", "q"], distribution=True
+        ),
+        "probabilities": lambda: {"item": range(60), **chances},
+        "predictions": lambda: {"id": range(240), "prediction": answers["p"]},
+    }[form]()
+    sheet = next_sheet(result, **goal)
+    kept = sheet.save("audit.csv")
+    assert deliver(kept, "audit.csv").figures == deliver(result, sheet.columns).figures

@@ -65,7 +65,7 @@ def test_the_users_columns_join_the_final_file_and_never_pass_for_ours(desk):
     flags = "--items texts.csv --item leaf --show text,label,answer"
     for _ in range(2):
         desk.run(f"deliver --answers audit.csv review.csv {flags} -o final.xlsx")
-    final = pd.read_excel("final.xlsx", dtype=str)
+    final = pd.read_excel("final.xlsx", dtype=str, engine="openpyxl")
     assert list(final)[6:] == ["text", "item_label", "item_answer"]
     assert final["text"].tolist() == [f"=t{item}" for item in desk.result["item"]]
     assert "also the input" in desk.run(f"deliver --answers audit.csv {flags} -o texts.csv", 2)
@@ -101,7 +101,7 @@ def test_a_text_too_long_for_a_cell_goes_on_in_the_next(tmp_path, letter):
     texts = {"item": ["a", "b"], "text": [text, "short"]}
     sheet = next_sheet(result, budget=2, items=texts, show="text")
     sheet.save(tmp_path / "audit.xlsx")
-    saved = pd.read_excel(tmp_path / "audit.xlsx", index_col="item")
+    saved = pd.read_excel(tmp_path / "audit.xlsx", index_col="item", engine="openpyxl")
     pieces = saved.filter(like="text").loc["a"].tolist()
     assert "".join(pieces) == text
     assert max(len(piece.encode("utf-16-le")) for piece in pieces) <= 2 * 32_767
