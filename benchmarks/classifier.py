@@ -13,7 +13,13 @@ from ldlcc_ref import calibrate, majority_vote, standardize
 from ldlcc_ref.paper.checks import Ints
 from ldlcc_ref.sklearn import CrowdClassifier
 
-WAYS = ("majority's labels", "with LDLCC's weights", "cross-vote's soft labels")
+WAYS = (
+    "majority's labels",
+    "weighted by vote shares",
+    "weighted by LDLCC",
+    "cross-vote's labels",
+    "cross-vote's soft labels",
+)
 FOLDS = 3
 
 
@@ -23,12 +29,13 @@ def predictions(data: DataSet, train: Ints, test: Ints, epochs: int) -> list[Int
     fit = calibrate(X[train], majority_vote(data.votes)[train], epochs=epochs)
     Y = np.full((data.votes.n_items, data.votes.n_workers), np.nan, np.float32)
     Y[data.votes.item, data.votes.worker] = data.votes.label
-    weights = fit.confidence / fit.confidence.mean()  # so that the penalty weighs as much in each
-    models = [
-        LogisticRegression(max_iter=1000).fit(X[train], fit.labels),
-        LogisticRegression(max_iter=1000).fit(X[train], fit.labels, sample_weight=weights),
-        CrowdClassifier(LogisticRegression(max_iter=1000)).fit(X[train], Y[train]),
-    ]
+    models = []
+    for confidence in (np.ones(len(train)), fit.raw_confidence, fit.confidence):
+        weights = confidence / confidence.mean()  # so that the penalty weighs as much in each
+        models.append(LogisticRegression(max_iter=1000).fit(X[train], fit.labels, weights))
+    for soft_labels in (False, True):
+        model = CrowdClassifier(LogisticRegression(max_iter=1000), soft_labels=soft_labels)
+        models.append(model.fit(X[train], fit.labels, votes=Y[train]))
     return [model.predict(X[test]) for model in models]
 
 

@@ -1,7 +1,7 @@
 """A scikit-learn classifier that learns from a crowd's votes."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ldlcc_ref.votes import Votes
 
 import_extra("sklearn", "sklearn", "CrowdClassifier")
 
+from sklearn import config_context  # noqa: E402
 from sklearn.base import BaseEstimator, ClassifierMixin, clone  # noqa: E402
 from sklearn.pipeline import Pipeline  # noqa: E402
 from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable  # noqa: E402
@@ -28,43 +29,54 @@ _LEAST_WEIGHT = 0.01  # lighter rows are dropped, so that many classes do not mu
 
 
 class CrowdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Trains a classifier on cross-vote's soft labels, which rest on the votes alone.
-
-    Each item is given once for each likely class, with that class's chance as its sample weight.
-    A classifier that takes no sample weights gets each item once, with its likeliest class.
-    In cross-validation pass a splitter, such as `cv=KFold(5)`: scikit-learn cannot stratify votes.
+    """A classifier trained on the labels that cross-vote finds in the votes alone.
 
     classifier: any scikit-learn classifier, or a Pipeline that ends in one.
-    missing: values that mean no vote, beside None, NaN and "". Votes of -1 beside votes of 0 are
-        refused until this is `[-1]`, or `[]` if -1 is a class.
+    missing: values that mean no vote, beside None, NaN, "" and masked cells. Votes of -1 beside
+        votes of 0 are refused until this is `[-1]`, or `[]` if -1 is a class.
+    soft_labels: by default each item is given once, with its likeliest class. True repeats it for
+        each likely class, with that class's chance as its sample weight. That suits only a
+        classifier that neither balances its classes nor holds rows out of its own fit.
 
     >>> from sklearn.linear_model import LogisticRegression
     >>> X = [[0], [1], [8], [9]]
+    >>> y = ["cat", "cat", "dog", "dog"]
     >>> Y = [["cat", "cat", None], ["cat", "cat", "dog"], [None, "dog", "dog"], ["dog"] * 3]
-    >>> CrowdClassifier(LogisticRegression()).fit(X, Y).predict([[0], [9]]).tolist()
+    >>> CrowdClassifier(LogisticRegression()).fit(X, y, votes=Y).predict([[0], [9]]).tolist()
     ['cat', 'dog']
     """
 
-    def __init__(self, classifier: Any, *, missing: Sequence[Any] | None = None) -> None:
+    __metadata_request__fit: ClassVar = {"votes": True}
+
+    def __init__(
+        self, classifier: Any, *, missing: Sequence[Any] | None = None, soft_labels: bool = False
+    ) -> None:
         self.classifier = classifier
         self.missing = missing
+        self.soft_labels = soft_labels
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """`y` is (items, workers), with blanks where nobody voted, or one label for each item."""
-        item, worker, answers = _filled_cells(X, y, self.missing)
+    def fit(self, X: Any, y: Any, votes: Any = None) -> Self:
+        """This classifier, trained on the items that have a vote.
+
+        X: the features, with a row for each item.
+        y: a label for each item, such as the majority's. It is for scikit-learn's splits and
+            scorers, and is not trained on. Without `votes`, it is taken as the votes.
+        votes: a table (items, workers), with blanks where nobody voted.
+        """
+        item, worker, answers = _filled_cells(X, y if votes is None else votes, self.missing)
         check_classification_targets(answers)
         classes, label = np.unique(answers, return_inverse=True)
-        voted = np.unique(item)
-        P = _soft_labels(Votes.from_columns(item, worker, label))
+        P = _distributions(Votes.from_columns(item, worker, label))
 
-        weight_argument = _weight_argument(self.classifier)
         is_used = np.arange(len(classes)) == winning_labels(P)[:, None]
-        if weight_argument is not None:
+        weights = {}
+        if self.soft_labels:
             is_used |= P >= _LEAST_WEIGHT
+            weights[_weight_argument(self.classifier)] = P[is_used]
         rows, columns = np.nonzero(is_used)
-        weights = {} if weight_argument is None else {weight_argument: P[rows, columns]}
-        repeated = _safe_indexing(indexable(X)[0], voted[rows])
-        self.classifier_ = clone(self.classifier).fit(repeated, classes[columns], **weights)
+        inputs = _safe_indexing(indexable(X)[0], np.unique(item)[rows])
+        with config_context(enable_metadata_routing=False):  # the weights name their own step
+            self.classifier_ = clone(self.classifier).fit(inputs, classes[columns], **weights)
         self.classes_ = self.classifier_.classes_
         return self
 
@@ -76,6 +88,11 @@ class CrowdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Any:
         check_is_fitted(self)
         return self.classifier_.predict_proba(X)
+
+    @available_if(lambda self: hasattr(self.classifier, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self.classifier_.decision_function(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of an item's votes that match the prediction, averaged over the items.
@@ -108,34 +125,37 @@ def _filled_cells(X: Any, y: Any, missing: Sequence[Any] | None) -> tuple[Ints, 
         raise ValueError("CrowdClassifier requires y to be passed, but the target y is None")
     check_consistent_length(X, y)
     grid = np.asarray(y, dtype=object)
+    if np.ma.is_masked(y):
+        grid = np.where(y.mask, np.nan, grid)
     if grid.ndim == 1:
         grid = grid[:, None]
+    if grid.ndim != 2:
+        raise ValueError("the votes must be a dense table of items by workers")
     blanks = [] if missing is None else list(missing)
     is_vote = np.vectorize(lambda cell: not (is_missing(cell) or cell in blanks), otypes=[bool])
     item, worker = np.nonzero(is_vote(grid))
     answers = grid[item, worker].tolist()
     if not answers:
-        raise ValueError(
-            "y holds no votes; give it a row for each item and a column for each worker"
-        )
+        raise ValueError("there are no votes: every cell is blank")
     if missing is None and grid.shape[1] > 1 and -1 in answers and 0 in answers:
         raise ValueError(
-            "y holds -1, which may be a class or no vote; pass missing=[-1] if it is no vote, "
+            "a cell holds -1, which may be a class or no vote; pass missing=[-1] if it is no vote, "
             "and missing=[] if it is a class"
         )
     return item, worker, np.array(answers)
 
 
-def _soft_labels(votes: Votes) -> Floats:
+def _distributions(votes: Votes) -> Floats:
     """(N, Q). Where the job cannot test cross-vote's confidence, the votes stand as they are."""
     result = cross_vote(votes)
     return np.where(result.assumed[:, None], majority_vote(votes), result.distribution)
 
 
-def _weight_argument(classifier: Any) -> str | None:
-    """The keyword by which `fit` takes sample weights, if it does."""
+def _weight_argument(classifier: Any) -> str:
+    """The keyword by which `fit` takes sample weights."""
     if isinstance(classifier, Pipeline):
         name, last = classifier.steps[-1]
-        argument = _weight_argument(last)
-        return None if argument is None else f"{name}__{argument}"
-    return "sample_weight" if has_fit_parameter(classifier, "sample_weight") else None
+        return f"{name}__{_weight_argument(last)}"
+    if not has_fit_parameter(classifier, "sample_weight"):
+        raise ValueError(f"{classifier} takes no sample weights, so leave out soft_labels=True")
+    return "sample_weight"
