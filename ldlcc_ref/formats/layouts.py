@@ -1,9 +1,6 @@
 """Where each part of a vote is: a row for each tool, and for each shape of table."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
-from email.utils import parsedate_to_datetime
 
 # Words that stand where a path can.
 ROW, KEY, HEADER, NOBODY = ":row", ":key", ":header", ":none"
@@ -36,10 +33,6 @@ class Skip:
     reason: str = ""  # without one, the value is a status that speaks for itself
 
 
-def _iso_time(text: str) -> float:
-    return datetime.fromisoformat(text.removesuffix(" UTC")).timestamp()
-
-
 @dataclass(frozen=True)
 class Layout:
     """The paths of a vote's parts. Of paths joined by `|`, the first that is filled counts."""
@@ -49,10 +42,9 @@ class Layout:
     worker: tuple[str, ...] = ()  # the same, unless each goes with a label
     label: tuple[str, ...] = ()
     question: str = ""
-    count: str = ""  # how often the answer was given; with HEADER, the label's title is the class
+    counts: bool = False  # the label's title is the class, and its cell counts or ticks it
     content: tuple[str, ...] = ()  # is the same wherever the item's id is
     times: tuple[str, ...] = ()  # the first that can order a worker's two answers does
-    clock: Callable[[str], float] = _iso_time
     skips: tuple[Skip, ...] = ()
     blank: str = ""  # the label that is written for no answer
     numbered: bool = False  # a label is a position in --classes
@@ -79,8 +71,6 @@ _PRODIGY = Layout(
     "prodigy",
     item=("_input_hash",),
     worker=(f"_annotator_id|_session_id|{FILE}",),
-    times=("_timestamp",),
-    clock=float,
 )
 _ARGILLA = Layout("argilla", item=(f"id|external_id|{ROW}",), question=HEADER)
 TOOLS = (
@@ -91,8 +81,6 @@ TOOLS = (
         item=("HITId",),
         worker=("WorkerId",),
         label=("Answer.*",),
-        times=("SubmitTime",),
-        clock=lambda text: parsedate_to_datetime(text).timestamp(),
         skips=(Skip("AssignmentStatus", _UNAPPROVED), Skip("Reject", ".+", "status rejected")),
     ),
     Layout(
@@ -121,8 +109,6 @@ TOOLS = (
         own="_.*|orig_.*|.*_gold(_.*)?",
         item=("_unit_id",),
         worker=("_worker_id",),
-        times=("_created_at",),
-        clock=lambda text: datetime.strptime(text, "%m/%d/%Y %H:%M:%S").timestamp(),
         skips=(Skip("_tainted", _TRUE, "tainted"),),
         gold="*_gold",
     ),
@@ -144,6 +130,7 @@ TOOLS = (
         "|was_cancelled",
         item=("id",),
         worker=("annotator",),
+        content=(UPLOAD,),
         times=("updated_at", "created_at"),
         skips=(Skip("was_cancelled", _TRUE, "cancelled"),),
     ),
@@ -154,7 +141,7 @@ TOOLS = (
         worker=(f"{_STUDIO}.completed_by.email|{_STUDIO}.completed_by",),
         label=(f"{_STUDIO}.result.value.{{choices,rating,number,taxonomy,selected}}",),
         question=f"{_STUDIO}.result.from_name",
-        content=("data",),
+        content=(UPLOAD,),
         times=(f"{_STUDIO}.updated_at", f"{_STUDIO}.created_at"),
         skips=(
             Skip(f"{_STUDIO}.{{was_cancelled,skipped}}", _TRUE, "cancelled"),
@@ -245,7 +232,7 @@ SHAPES = {
         replace(_WIDE, format="cleanlab", numbered=True),
         replace(_WIDE, format="matrix", item=(ROW,), numbered=True, blank="-1"),
         Layout("transposed", item=(HEADER,), label=("*",)),
-        Layout("counts", label=("*",), count=HEADER),
+        Layout("counts", label=("*",), counts=True),
         Layout("ceka", item=("1",), worker=("0",), label=("2",), numbered=True),
         Layout("peerannot", (KEY,), (HEADER,), ("*.*",), numbered=True),
         Layout("peerannot-by-worker", (HEADER,), (KEY,), ("*.*",), numbered=True),

@@ -5,21 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ldlcc_ref.formats.classes import BLANK, NO, TICKS, YES, Classes, spelling, usual_spellings
+from ldlcc_ref.formats.classes import BLANK, NO, YES, Classes, spelling, usual_spellings
 from ldlcc_ref.formats.layouts import HEADER, NOBODY
 from ldlcc_ref.formats.limits import MAX_QUESTIONS
 from ldlcc_ref.formats.paths import compact
-from ldlcc_ref.formats.refusals import check_single_labels, in_order
-from ldlcc_ref.formats.responses import (
-    Responses,
-    filled_only,
-    groups,
-    plain_name,
-    remedy,
-    tally,
-    varies,
-)
-from ldlcc_ref.formats.second_answers import are_many, question_name
+from ldlcc_ref.formats.refusals import check_single_labels, in_order, remedy
+from ldlcc_ref.formats.responses import Responses, filled_only, groups, plain_name, tally, varies
+from ldlcc_ref.formats.second_answers import are_many
 from ldlcc_ref.formats.table import Column
 from ldlcc_ref.formats.titles import Flags
 from ldlcc_ref.messages import flag, listing, show
@@ -40,19 +32,12 @@ def check_one_question(responses: Responses, votes: Responses) -> None:
         return
     layout = votes.layout
     is_column = layout.question in votes.table.titles
-    item = [*layout.item, layout.question if is_column else "question"]
-    ways = [
-        "read them all with `--questions all`",
-        f"or some, as in {remedy(flag('questions', [max(questions)]))}",
-        f"or make each an item of its own with {remedy(flag('item', item))}",
-    ]
-    if is_column and not layout.marks and not varies(votes.question.codes, votes.pairs()).any():
-        ways.append("or pass over that column with `--format long`")
-    if layout.question == HEADER and set(map(spelling, compact(votes.label).names)) <= set(TICKS):
-        ways.append("or read them as ticks of one class with `--format counts`")
+    as_items = remedy(flag("item", [*layout.item, layout.question if is_column else "question"]))
+    as_one = "--format long ignores the column" if is_column else "ticks need --format counts"
     raise ValueError(
-        f"{votes.name} answers {len(questions):,} questions: {listing(questions, 13)}; "
-        + ", ".join(ways)
+        f"{votes.name} answers {len(questions):,} questions: {listing(questions, 13)}; read them "
+        f"with `--questions all`, or some, as in {remedy(flag('questions', [max(questions)]))}, or "
+        f"make each an item of its own with {as_items}. If they are no questions, {as_one}"
     )
 
 
@@ -91,7 +76,7 @@ def _box_prefix(group: str, own: Responses, flags: Flags, known: Collection[str]
         return f"{group}/"
     if own.layout.worker == (NOBODY,):
         return None
-    if own.layout.count == HEADER:
+    if own.layout.counts:
         return ""
     is_open = group not in known and (not asked or group in asked)
     return f"{group}/" if is_open and _has_several(own, flags) else None
@@ -104,7 +89,7 @@ def _parted(responses: Responses) -> Iterator[tuple[str, Responses]]:
     names = compact(votes.question).names
     _check_limit(responses, len(names))
     if names == [""]:
-        yield question_name(responses), responses
+        yield _column_name(responses), responses
         return
     if "" in names:
         first = int(votes.question.where(bool).argmin())
@@ -116,6 +101,13 @@ def _parted(responses: Responses) -> Iterator[tuple[str, Responses]]:
     column_of = {plain_name(title): index for index, title in enumerate(responses.table.titles)}
     for name in sorted(in_order(names), key=lambda name: column_of.get(name, -1)):
         yield name, responses.take(rows_of[name])
+
+
+def _column_name(responses: Responses) -> str:
+    """The name of a question that has none but its column's."""
+    layout = responses.layout
+    is_one_column = not set("*{") & set(layout.label[0]) and not layout.is_grid
+    return plain_name(layout.label[0]) if is_one_column else "label"
 
 
 def _check_limit(responses: Responses, n_questions: int) -> None:
@@ -175,7 +167,7 @@ def _boxes(
 
     form = responses.forms()
     are_plain = all(source.labels.places == [()] for source in responses.sources)
-    if are_plain and not flags.split and not responses.layout.count:  # a row for each tick
+    if are_plain and not flags.split and not responses.layout.counts:  # a row for each tick
         form = groups(responses.pairs(), responses.void.codes)
     _, firsts, form = np.unique(form, return_index=True, return_inverse=True)
     forms = responses.take(firsts)

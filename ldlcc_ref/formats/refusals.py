@@ -1,37 +1,26 @@
 """What cells may refuse. None of these checks changes a reading, and each names a way on.
 
-A remedy between backticks works as it is typed. Capitals in it are for the user to fill in.
+A remedy between backticks works as it is typed.
 """
 
 import re
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from ldlcc_ref.formats.classes import Classes, is_gap, spelling
-from ldlcc_ref.formats.layouts import FILE, HEADER, NOBODY, ROLES, ROW, UPLOAD, USUAL, WORDS, Layout
+from ldlcc_ref.formats.layouts import FILE, HEADER, NOBODY, ROLES, ROW, USUAL, WORDS, Layout
 from ldlcc_ref.formats.paths import Paths, compact, in_full, map_entries, no_such_path, paths_in
-from ldlcc_ref.formats.responses import (
-    UPLOAD_PREFIX,
-    Responses,
-    as_unnamed,
-    counted_columns,
-    groups,
-    remedy,
-    varies,
-    without_upload_prefix,
-)
+from ldlcc_ref.formats.responses import Responses, groups, varies
 from ldlcc_ref.formats.table import Column, opened, title_key
 from ldlcc_ref.formats.titles import Flags
 from ldlcc_ref.messages import flag, listing, printable, show
 from ldlcc_ref.names import NUMBER, natural_order
-from ldlcc_ref.paper.checks import Ints
 
 _MOST_LISTED = 60  # columns
 _FEW = 10  # different values, in a column that could hold classes
-_ROUNDED = re.compile(r"\n[0-9][.,][0-9]+[eE]\+[0-9][0-9](?=\n)")
+_SPOILED = re.compile(r"\n([0-9][.,][0-9]+[eE]\+[0-9][0-9]|#N/A|#NAME\?|#[A-Z/0]+!)\n")
 _NOT_A_WORKER = re.compile("(gold|groundtruth|truth|true|majority|consensus)(label)?|label")
 # The last key of a path, and the values there that may mean "no vote".
 _REJECTIONS = {
@@ -41,6 +30,11 @@ _REJECTIONS = {
     "(is|was)?(rejected|cancell?ed|skipped|tainted)": r"true|1(\.0)?|yes",
     "|".join(USUAL["worker"]): "curation_user|ground.?truth",
 }
+
+
+def remedy(*flags: str) -> str:
+    """Flags that go together, set off from the sentence around them."""
+    return f"`{' '.join(filter(None, flags))}`"
 
 
 def in_order(names: Collection[str]) -> list[str]:
@@ -61,10 +55,6 @@ def check_layout(paths: Paths, layout: Layout, flags: Flags) -> None:
                 raise no_such_path(table, path, f"{hint}--{role}")
     if not (layout.item and layout.worker and layout.label):
         raise _unknown_titles(paths, layout)
-    if flags.has_positions and len(table):
-        first = [table.column(index)[0] for index, _, _ in paths.columns(layout.label[0])]
-        if set(map(title_key, first)) & set(USUAL["label"]):
-            raise ValueError(f"{table.name} has a header; name its columns by title, not by number")
 
 
 def check_skips(tables: Sequence[Paths], flags: Flags) -> None:
@@ -92,7 +82,7 @@ def _unknown_titles(paths: Paths, layout: Layout) -> ValueError:
     ways = {"Name the columns:": to_fill}
     if not layout.item and layout.worker:
         ways["Or, if it takes two to tell items apart:"] = to_fill.replace("COLUMN", "A,B", 1)
-    if layout.count:
+    if layout.counts:
         ways["Or, if each row is an item without an id:"] = f"--item {ROW}"
     elif map_entries(table):
         ways["Or, for {item: {annotator: label}}:"] = "--format peerannot"
@@ -133,37 +123,24 @@ def _column_lines(paths: Paths) -> list[str]:
 def check_ids(votes: Responses) -> None:
     """Each vote has one item and one worker, whose ids no spreadsheet has spoiled."""
     for role, column in (("item", votes.item), ("worker", votes.worker)):
-        paths = getattr(votes.layout, role)
-        names = "\n" + "\n".join(column.names) + "\n"
-        if "\n\n" in names and paths != (NOBODY,) and not column.where(bool).all():
+        path = getattr(votes.layout, role)[0]
+        if "" in column.names and path != NOBODY and not column.where(bool).all():
             first = int(column.where(bool).argmin())
-            ways = f"fill it in, or skip such rows with {remedy(flag('skip', paths[0] + '='))}"
-            if role == "worker":
-                ways += f", or leave out all names with {as_unnamed(votes)}"
-            raise ValueError(f"{votes.place(first)}: a vote has no {role}; {ways}")
-        if rounded := _ROUNDED.search(names):
+            unnamed = ", or leave out all names with `--worker :none`" if role == "worker" else ""
             raise ValueError(
-                f"{votes.name}: the {role} {show(rounded[0].strip())} looks rounded by a "
+                f"{votes.place(first)}: a vote has no {role}; fill it in, or skip such rows with "
+                f"{remedy(flag('skip', path + '='))}{unnamed}"
+            )
+        if spoiled := _SPOILED.search("\n".join(["", *column.names, ""])):
+            raise ValueError(
+                f"{votes.name}: the {role} {show(spoiled[1])} was rounded or lost by a "
                 "spreadsheet, which may have merged ids; export the column again, as text"
             )
-        if ".0\n" in names or not unicodedata.is_normalized("NFKC", names):
-            _check_written_alike(votes.name, role, column.names)
-    for worker in compact(votes.worker).names if "\n[" in names or "\n{" in names else ():
+    for worker in compact(votes.worker).names:
         if isinstance(opened(worker), list | dict):
             raise ValueError(
                 f"{votes.name}: {show(worker)} is not one worker; in --worker and --label, name "
                 f"paths that go together, of {in_full(paths_in(votes.table))}"
-            )
-
-
-def _check_written_alike(name: str, role: str, ids: Sequence[str]) -> None:
-    known = set(ids)
-    are_sections = any(re.fullmatch(r"[0-9]+\.[1-9]", text) for text in ids)
-    for text in ids:
-        plain = unicodedata.normalize("NFKC", text if are_sections else text.removesuffix(".0"))
-        if plain != text and plain in known:
-            raise ValueError(
-                f"{name}: the {role} {ascii(plain)} is also written {ascii(text)}; write them alike"
             )
 
 
@@ -210,77 +187,62 @@ def check_contents(votes: Responses, flags: Flags) -> None:
         return
     content = votes.read(lambda source: source.joined(layout.content))
     is_filled = content.where(bool)
-    votes, content = votes.only(is_filled), content.renamed(without_upload_prefix).take(is_filled)
+    votes, content = votes.only(is_filled), content.take(is_filled)
 
     is_mixed = varies(content.codes, votes.item.codes)
-    if is_mixed.any():
+    if is_mixed.any() and varies(content.renamed(spelling).codes, votes.item.codes).any():
         first = int(is_mixed.argmax())
-        wider = [*layout.item, *_telling(votes, groups(votes.item.codes, content.codes), True)]
-        as_one = [flag("format", layout.format), flag("item", layout.item)]
+        apart = remedy(flag("item", [*layout.item, *layout.content]))
+        as_one = remedy(flag("format", layout.format), flag("item", layout.item))
         raise ValueError(
-            f"{votes.place(first)}: the item {show(votes.item[first])} has more than one "
-            f"{listing(layout.content)}; tell them apart with {remedy(flag('item', wider))}, or "
-            f"count them as one with {remedy(*as_one)}"
+            f"{votes.place(first)}: the item {show(votes.item[first])} has more than one text or "
+            f"image; tell them apart with {apart}, or count them as one with {as_one}"
         )
     is_posted_again = varies(votes.item.codes, content.codes)
     if layout.marks and not flags.item and is_posted_again.any():
         first = int(is_posted_again.argmax())
         raise ValueError(
             f"{votes.place(first)}: {show(content[first])} comes under more than one id; make them "
-            f"one item with {remedy(flag('item', _telling(votes, content.codes, False)))}, or keep "
-            f"them apart with {remedy(flag('item', layout.item))}"
+            f"one item with {remedy(flag('item', layout.content))}, or keep them apart with "
+            f"{remedy(flag('item', layout.item))}"
         )
-
-
-def _telling(votes: Responses, content: Ints, with_id: bool) -> Sequence[str]:
-    """One path that tells the contents apart, alone or with the id; or else all of theirs."""
-    starts = tuple(f"{path}." for path in votes.layout.content)
-    paths = [path for path in paths_in(votes.table) if f"{path}.".startswith(starts)]
-    for path in paths:
-        values = votes.at(path)
-        if any(map(UPLOAD_PREFIX.search, values.names)):
-            path, values = UPLOAD, votes.at(UPLOAD)
-        ids = groups(votes.item.codes, values.codes) if with_id else values.codes
-        if not varies(content, ids).any():
-            return [path]
-    return paths
 
 
 def check_grid(votes: Responses, flags: Flags, classes: Classes) -> None:
     """Each column that was taken for a worker's, or an item's, holds labels."""
     layout = votes.layout
-    takes_all = layout.label == ("*",) and not (flags.label or layout.count or flags.worker == "*")
+    takes_all = layout.is_grid and layout.label == ("*",) and not flags.label
     if not takes_all or flags.format in ("cleanlab", "matrix"):
         return
-    _check_not_counts(votes, flags)
-    header = votes.at(HEADER)
+    header = compact(votes.at(HEADER))
+    if layout.format == "cleanlab" and _could_be_counts(votes, len(header.names)):
+        raise ValueError(
+            f"{votes.name} holds whole numbers without a gap; pass `--format cleanlab` if each "
+            f"column is an annotator, or {remedy('--format counts', flag('item', layout.item))} if "
+            "each is a class"
+        )
     strays = [title for title in header.names if _NOT_A_WORKER.fullmatch(title_key(title))]
     if not classes.names:
         strays += _sharing_no_labels(header, votes.label.renamed(spelling), classes)
     if strays:
-        others = [title for title in compact(header).names if title not in strays]
-        columns = flag("label", others or compact(header).names)
+        others = [title for title in header.names if title not in strays] or header.names
         shape = "transposed" if HEADER in layout.item else "wide"
-        ids = "--worker" if HEADER in layout.item else "--item"
         raise ValueError(
-            f"{votes.name}: {listing(strays)} may hold no votes, to judge by the title or the "
-            f"cells; name the columns that do, as in {remedy(flag('format', shape), columns)}, "
-            f"and any ids with {ids}"
+            f"{votes.name}: {listing(strays)} may hold no votes; name the columns that do, as in "
+            f"{remedy(flag('format', shape), flag('label', others))}, and any ids with --item or "
+            "--worker"
         )
 
 
-def _check_not_counts(votes: Responses, flags: Flags) -> None:
+def _could_be_counts(votes: Responses, n_columns: int) -> bool:
+    """Whether all cells are whole numbers. An array's rows, ten or more, must also sum alike."""
     table = votes.table
-    is_unsaid = not flags.format and votes.layout.format == "cleanlab" and not table.is_array
-    is_full = (
-        len(votes) == len(table) * len(compact(votes.at(HEADER)).names) if is_unsaid else False
-    )
-    if is_full and all(spelling(text).isdecimal() for text in compact(votes.label).names):
-        as_counts = remedy("--format counts", flag("item", votes.layout.item))
-        raise ValueError(
-            f"{votes.name} holds whole numbers without a gap; pass `--format cleanlab` "
-            f"if each column is an annotator, or {as_counts} if each is a class"
-        )
+    are_whole = all(spelling(text).isdecimal() for text in compact(votes.label).names)
+    if not are_whole or len(votes) < len(table) * n_columns:
+        return False
+    if table.matrix is None:
+        return not table.is_array
+    return len(table) >= 10 and len(np.unique(table.matrix.sum(axis=1))) == 1
 
 
 def _sharing_no_labels(header: Column, label: Column, classes: Classes) -> list[str]:
@@ -303,8 +265,7 @@ def check_one_row_each(votes: Responses) -> None:
         first = int(is_repeated.argmax())
         raise ValueError(
             f"{votes.place(first)}: the item {show(votes.item[first])} has another row of counts; "
-            f"add them up, or make each row an item with "
-            f"{remedy(flag('item', ROW), counted_columns(votes))}"
+            "add them up, or make each row an item with `--item :row`"
         )
 
 
@@ -332,7 +293,12 @@ def check_single_labels(votes: Responses, labels: Collection[str], known: Collec
     singles = set(map(spelling, [*labels, *known]))
     for label in labels:
         if isinstance(opened(label), list | dict):
-            raise _has_parts(votes, label)
+            start = votes.layout.label[0].partition("*")[0]
+            parts = [path for path in paths_in(votes.table) if path.startswith(start)]
+            raise ValueError(
+                f"{_first(votes, label)} is no class, and spans and boxes are not read; if a part "
+                f"of it is one, --label takes {in_full(parts)}"
+            )
         for mark in (mark for mark in "|;#,\n" if mark in label):
             are_known = [spelling(part) in singles for part in label.split(mark)]
             if all(are_known) or (mark in "|;#" and any(are_known)):
@@ -340,16 +306,6 @@ def check_single_labels(votes: Responses, labels: Collection[str], known: Collec
                     f"{_first(votes, label)} may be several labels; read them as check-boxes with "
                     f"{remedy(flag('split', mark), '--questions all')}, or list it in --classes"
                 )
-
-
-def _has_parts(votes: Responses, label: str) -> ValueError:
-    start = votes.layout.label[0].partition("*")[0]
-    below = [path for path in paths_in(votes.table) if path.startswith(start)]
-    below = [path for path in below if path not in (start, *votes.table.titles)]
-    way = f"--label takes a part: {in_full(below)}" if below else "spans and boxes are not read"
-    if len(below) == 1:
-        way = f"pass {remedy(flag('label', below))}"
-    return ValueError(f"{_first(votes, label)} is no class, as it has parts; {way}")
 
 
 def check_found_classes(
@@ -396,11 +352,8 @@ def _twins(votes: Responses, class_of: Mapping[str, str]) -> list[tuple[str, str
         if NUMBER.fullmatch(name) and len(name) < 16:
             twins.append((first_of.setdefault(float(name), name), name))
     for label, name in class_of.items():
-        if (
-            label != name
-            and label.lower() == name.lower()
-            and name.lower() not in ("true", "false")
-        ):
+        differs_in_case = label != name and label.lower() == name.lower()
+        if differs_in_case and name.lower() not in ("true", "false"):
             users = [votes.worker.codes[votes.label.where(text.__eq__)] for text in (name, label)]
             if len(np.intersect1d(users[0], users[1])) > 1:
                 twins.append((name, label))

@@ -16,8 +16,10 @@ from ldlcc_ref.formats.layouts import (
     HEADER,
     ITERATION,
     KEY,
+    NOBODY,
     ROW,
     UPLOAD,
+    USUAL,
     WORDS,
     Layout,
     Skip,
@@ -26,10 +28,10 @@ from ldlcc_ref.formats.limits import MAX_COUNTED
 from ldlcc_ref.formats.paths import Found, Paths, compact
 from ldlcc_ref.formats.table import Column, Table, concatenate, opened
 from ldlcc_ref.formats.titles import Flags
-from ldlcc_ref.messages import flag, show
+from ldlcc_ref.messages import show
 from ldlcc_ref.paper.checks import Ints, Mask
 
-UPLOAD_PREFIX = re.compile(r"/data/upload/([0-9]+/)?[0-9a-f]{8}-")  # Label Studio adds it
+_UPLOAD_PREFIX = re.compile(r"/data/upload/([0-9]+/)?[0-9a-f]{8}-")  # Label Studio adds it
 _ANY_CONTENT = "{" + ",".join(CONTENTS) + "}"
 _AROUND_A_NAME = re.compile(r"^(Answer\.|OUTPUT:)|\.(label|on)$")
 
@@ -61,7 +63,8 @@ class Source:
         if word == ROW:
             return Column(self.labels.rows, list(map(str, table.row_numbers().tolist())))
         if word == UPLOAD:
-            return self.at(f"data.{_ANY_CONTENT}|{_ANY_CONTENT}").renamed(without_upload_prefix)
+            content = self.at(f"data.{_ANY_CONTENT}|{_ANY_CONTENT}|data")
+            return content.renamed(partial(_UPLOAD_PREFIX.sub, ""))
         folders = table.path.parent.parts if table.path else ("",)
         last_two = "/".join(folders[-2:])
         is_later = re.match("iteration-(?!1/)", last_two)  # SageMaker numbers each afresh
@@ -76,14 +79,7 @@ class Source:
         codes = groups(*(column.codes for column in columns))
         _, firsts = np.unique(codes, return_index=True)
         parts = zip(*(column.take(firsts).cells() for column in columns), strict=True)
-        names = Column.of("/".join(texts) if any(texts) else "" for texts in parts)
-        if len(names.names) < len(firsts):
-            twice = names.names[np.bincount(names.codes).argmax()]
-            raise ValueError(
-                f"{self.paths.table.name}: two rows' cells join to the one id {show(twice)}; "
-                "replace the slashes in them"
-            )
-        return names.take(codes)
+        return Column.of("/".join(texts) if any(texts) else "" for texts in parts).take(codes)
 
 
 @dataclass(frozen=True)
@@ -183,10 +179,6 @@ def varies(values: Ints, group: Ints) -> Mask:
     return is_mixed[group]
 
 
-def without_upload_prefix(text: str) -> str:
-    return UPLOAD_PREFIX.sub("", text)
-
-
 def read_responses(
     tables: Sequence[Paths], layouts: Sequence[Layout], flags: Flags, name: str
 ) -> Responses:
@@ -196,22 +188,24 @@ def read_responses(
     origin = np.arange(sum(len(source.labels.rows) for source in sources), dtype=np.int32)
     item, worker, *others = map(concatenate, zip(*columns, strict=True))
     responses = Responses(name, sources, origin, _one_form(item), _one_form(worker), *others)
-    return _counted(responses) if any(layout.count for layout in layouts) else responses
+    return _counted(responses) if layouts[0].counts else responses
 
 
 def _one_form(ids: Column) -> Column:
-    """The ids, with one name for any whose accents Unicode stores in both of its ways."""
-    if unicodedata.is_normalized("NFC", "".join(ids.names)):
+    """The ids, with one name for `7` beside `7.0`, and for an accent in both Unicode forms."""
+    text = "\n".join([*ids.names, ""])
+    if ".0\n" not in text and unicodedata.is_normalized("NFC", text):
         return ids
     known = set(ids.names)
-    composed = {name: unicodedata.normalize("NFC", name) for name in known}
-    return ids.renamed(lambda name: composed[name] if composed[name] in known else name)
+    suffix = "" if re.search(r"[0-9]\.[1-9]\n", text) else ".0"  # beside 7.1, it is a section
+    plain = {name: unicodedata.normalize("NFC", name.removesuffix(suffix)) for name in known}
+    return ids.renamed(lambda name: plain[name] if plain[name] in known else name)
 
 
 def used_columns(paths: Paths, layout: Layout, flags: Flags) -> set[int]:
     """The columns that play a part other than the label's."""
     skips = [rule.partition("=")[0] for rule in flags.skip]
-    named = (*layout.item, *layout.worker, layout.question, layout.count, *skips)
+    named = (*layout.item, *layout.worker, layout.question, *skips)
     choices = {choice for path in named for choice in (path, *path.split("|"))} - {"", *WORDS}
     return {index for path in choices for index, _, _ in paths.columns(path)}
 
@@ -223,7 +217,7 @@ def _sources(tables: Sequence[Paths], layouts: Sequence[Layout], flags: Flags) -
         file = paths.table.name
         if path := paths.table.path:
             file = path.parent.name if len(stems) == 1 < len(tables) else path.stem
-        has_gaps = layout.is_grid or (layout.count == HEADER and flags.questions is None)
+        has_gaps = layout.is_grid or (layout.counts and flags.questions is None)
         is_filled = partial(_is_filled, layout) if has_gaps else None
         for own in _one_label_each(layout):
             labels = paths.find(own.label[0], flags.split, is_filled, _besides(paths, own, flags))
@@ -244,16 +238,21 @@ def _one_label_each(layout: Layout) -> Iterator[Layout]:
 
 def _besides(paths: Paths, layout: Layout, flags: Flags) -> set[int]:
     """The columns that the label's star leaves to other roles. JSON can hold several roles."""
-    taken = used_columns(paths, layout, flags) if "*" in layout.label[0] else set()
-    return {
-        index for index in taken if not ("." in layout.label[0] and paths.table.is_nested(index))
-    }
+    if "*" not in layout.label[0]:
+        return set()
+    taken = used_columns(paths, layout, flags)
+    for role, word in (("item", ROW), ("worker", NOBODY)):
+        if getattr(flags, role) == word:  # the ids that were set aside are no labels
+            taken.update(paths.table.find_all(*USUAL[role]))
+    if "." in layout.label[0]:
+        return {index for index in taken if not paths.table.is_nested(index)}
+    return taken
 
 
 def _is_filled(layout: Layout, text: str) -> bool:
     """Whether a cell of a grid holds an answer. The others are no rows that were skipped."""
     key = spelling(text)
-    return key not in ("", layout.blank) and not (layout.count == HEADER and TICKS.get(key) == 0)
+    return key not in ("", layout.blank) and not (layout.counts and TICKS.get(key) == 0)
 
 
 def _columns(source: Source, flags: Flags) -> tuple[Column, ...]:
@@ -314,55 +313,27 @@ def _reason(skip: Skip, text: str) -> str:
 
 
 def _counted(responses: Responses) -> Responses:
-    """Each answer as many times as its count says. One with a count of 0 becomes an empty one."""
-    is_by_title = responses.layout.count == HEADER
-    cells = responses.label if is_by_title else responses.read(_count_cells)
+    """Each class as many times as its cell says. A count of 0 becomes an empty answer."""
+    cells, title = responses.label, responses.at(HEADER)
     numbers = np.array(list(map(_count, cells.names)), float)[cells.codes]
-    is_wrong = np.isnan(numbers) | (responses.worker.where(bool) & (numbers > 1))
-    is_wrong &= ~responses.void.where(bool)
+    is_void = responses.void.where(bool)
+    numbers[is_void & np.isnan(numbers)] = 0
+    is_wrong = np.isnan(numbers) | (responses.worker.where(bool) & ~is_void & (numbers > 1))
     if is_wrong.any():
         first = int(is_wrong.argmax())
-        cause, way = "is no count", "shares go in --probabilities"
-        if not np.isnan(numbers[first]):
-            cause, way = "is no tick of one worker", f"{as_unnamed(responses)} reads them as counts"
-        column = responses.at(HEADER)[first] if is_by_title else responses.layout.count
         raise ValueError(
-            f"{responses.place(first)}: {show(cells[first])} under {show(column)} {cause}; name "
-            f"only the columns of classes, as in --label A,B; {way}"
+            f"{responses.place(first)}: {show(cells[first])} under {show(title[first])} is no "
+            "count, or no tick of one worker; name only the columns of classes, as in --label A,B, "
+            "or pass --worker :none, or give shares as --probabilities"
         )
-    if np.nansum(numbers) > MAX_COUNTED:
+    if numbers.sum() > MAX_COUNTED:
         raise ValueError(
             f"{responses.name} counts more than the limit of {MAX_COUNTED:,} votes; name only the "
             "columns of classes, as in --label A,B, or give their shares as --probabilities"
         )
-
-    label = responses.at(HEADER).renamed(plain_name) if is_by_title else responses.label
-    label = filled_only(label, numbers > 0)
-    times = np.fmax(numbers, 1).astype(np.int64)
-    return replace(responses, label=label).take(np.arange(len(label), dtype=np.int32).repeat(times))
-
-
-def counted_columns(responses: Responses) -> str:
-    """The flag that keeps a table's classes what they are, when another column loses its role."""
-    layout = responses.layout
-    is_open = layout.count == HEADER and layout.label == ("*",)
-    return flag("label", responses.at(HEADER).names) if is_open else ""
-
-
-def as_unnamed(responses: Responses) -> str:
-    """The remedy that reads the same answers without their workers."""
-    return remedy("--worker :none", counted_columns(responses))
-
-
-def remedy(*flags: str) -> str:
-    """Flags that go together, set off from the sentence around them."""
-    return f"`{' '.join(filter(None, flags))}`"
-
-
-def _count_cells(source: Source) -> Column:
-    if source.layout.count:
-        return source.at(source.layout.count)
-    return constant("1", len(source.labels.rows))
+    label = filled_only(title.renamed(plain_name), numbers > 0)
+    times = np.maximum(numbers, 1).astype(np.int64)
+    return replace(responses, label=label).take(responses.origin.repeat(times))
 
 
 def _count(text: str) -> float:

@@ -61,7 +61,7 @@ def choose_layout(titles: Names, flags: Flags, in_memory: bool) -> Layout:
         shape = flags.format or _shape(titles, item, worker, label, in_memory)
         layout = replace(SHAPES[shape], content=_titled(titles, CONTENTS), times=_times(titles))
     elif flags.format == "counts":
-        layout = replace(layout, format="counts", count=HEADER)
+        layout = replace(layout, format="counts", counts=True)
     elif flags.format in ("wide", "transposed"):
         layout = _with_roles(layout, SHAPES[flags.format].item, SHAPES[flags.format].worker, ())
     if layout.worker == (HEADER,) and worker and worker[0] not in WORDS and not label:
@@ -87,9 +87,10 @@ def _completed(layout: Layout, titles: Names, flags: Flags) -> Layout:
         layout = replace(layout, worker=_owner_by_title("worker", titles, layout))
     if not layout.label:
         layout = replace(layout, label=_label_by_title(titles, layout, flags))
-    counts = _titled(_free(titles, layout), ("count", "n"))
-    if counts and layout.worker == (NOBODY,) and not layout.count:
-        layout = replace(layout, count=counts[0])
+    has_tally = _titled(_free(titles, layout), ("count", "n"))
+    if has_tally and layout.worker == (NOBODY,) and not layout.counts:
+        refusal = f"a tally in {has_tally[0]!r}; give each class a column, and pass --format counts"
+        layout = replace(layout, refusal=refusal)
     return replace(layout, content=_free(layout.content, layout))
 
 
@@ -122,7 +123,7 @@ def _tool(titles: Names, format: str) -> Layout | None:
         return None
     tool = marked[0] if marked else tools[-1]
     if tool.own:
-        return replace(tool, content=_titled(titles, CONTENTS))
+        return replace(tool, content=tool.content or _titled(titles, CONTENTS))
     if tool.inputs:
         inputs = tuple(title for title in titles if re.fullmatch(tool.inputs, title))
         is_named_by_inputs = len(inputs) == 1 or (inputs and tool.item[0] not in titles)
@@ -157,9 +158,9 @@ def _owner_by_title(role: str, titles: Names, layout: Layout) -> Names:
     """The one column with a usual title for the item or the worker, or what stands in for it."""
     if found := _titled(_free(titles, layout), USUAL[role]):
         return found if len(found) == 1 else ()
-    if role == "worker" and layout.count:
+    if role == "worker" and layout.counts:
         return (NOBODY,)
-    if (layout.is_grid or layout.count) and titles[0] in ("", "Unnamed: 0"):
+    if (layout.is_grid or layout.counts) and titles[0] in ("", "Unnamed: 0"):
         return (INDEX,)
     return (ROW,) if layout.is_grid else ()  # but beside counts, an id could pass for one
 
@@ -169,11 +170,9 @@ def _label_by_title(titles: Names, layout: Layout, flags: Flags) -> Names:
     if layout.marks and not layout.own:
         return ()
     free = _free(titles, layout)
-    others = tuple(
-        title
-        for title in free
-        if title not in (*layout.content, *layout.times) and not re.fullmatch(layout.own, title)
-    )
+    no_answers = {*_titled(free, CONTENTS), *layout.times}
+    no_answers.update(title for title in free if re.fullmatch(layout.own, title))
+    others = tuple(title for title in free if title not in no_answers)
     found = others if layout.own else _titled(others, USUAL["label"])
     if flags.questions is None or _titled(titles, ("question",)):
         return found if len(found) == 1 else ()
@@ -190,7 +189,7 @@ def _with_question(layout: Layout, titles: Names, flags: Flags) -> Layout:
     if question and "question" not in titles:  # the word stands for whatever names the questions
         item = tuple(question if path == "question" else path for path in layout.item)
         layout = replace(layout, item=item)
-    is_taken = question in (*layout.item, *layout.worker, *layout.label, layout.count)
+    is_taken = question in (*layout.item, *layout.worker, *layout.label)
     return replace(layout, question="" if is_taken else question)
 
 
@@ -200,7 +199,7 @@ def _free_star(layout: Layout, titles: Names, is_asked: bool) -> str:
     are_several = len(layout.label) > 1
     are_paired = are_several and len(layout.worker) == len(layout.label)
     first_is_used = KEY in owners or "*" in "".join(owners)
-    last_is_used = HEADER in (*owners, layout.count) or are_paired
+    last_is_used = HEADER in owners or layout.counts or are_paired
     start, *stars = "".join(layout.label[:1]).split("*")
     if max(len(stars), are_several) <= first_is_used + last_is_used:
         return ""

@@ -16,7 +16,7 @@ from ldlcc_ref.formats.responses import Responses, constant, tally
 from ldlcc_ref.formats.second_answers import later_last
 from ldlcc_ref.formats.table import Column, is_error
 from ldlcc_ref.formats.titles import Flags
-from ldlcc_ref.messages import listing
+from ldlcc_ref.messages import counted, listing, show
 from ldlcc_ref.names import NUMBER, as_text
 from ldlcc_ref.votes import Votes, votes_from_codes
 
@@ -80,17 +80,18 @@ def vote_file(
     some_class = next(iter(class_of.values()))  # for the labels that no kept row has
     kept = replace(kept, label=kept.label.renamed(lambda text: class_of.get(text, some_class)))
 
-    if layout.count == HEADER and layout.worker == (NOBODY,):
+    if layout.counts and layout.worker == (NOBODY,):
         refusals.check_one_row_each(kept)
     votes = _as_votes(kept, classes)
     if votes.conflicts:
-        votes = _as_votes(kept.take(later_last(kept, flags, question)), classes)
+        votes = _as_votes(kept.take(later_last(kept, flags)), classes)
     skipped.update({REPEAT: votes.repeats, CONFLICT: votes.conflicts})
 
     notes = reading.notes
-    idle = sorted(set(responses.worker.names).difference(votes.workers))
-    if idle and layout.worker == (HEADER,) and not question:
-        notes += (f"no votes from {listing(idle)}",)
+    respelled = [text for text, name in class_of.items() if text != name]
+    if respelled and not layout.numbered:
+        example = f"{show(respelled[0])} as {show(class_of[respelled[0]])}"
+        notes += (f"{counted(len(respelled), 'spelling')} read as another, such as {example}",)
     is_named = not any(path in (*WORDS, INDEX) or "|" in path for path in layout.item)
     return VoteFile(
         votes,
@@ -193,7 +194,7 @@ def _own_values(reading: Reading, responses: Responses, role: str) -> dict[str, 
     found: dict[str, Any] = {}
     for source in responses.sources:
         table, paths = source.paths.table, getattr(source.layout, role)
-        if role == "label" and source.layout.count == HEADER:
+        if role == "label" and source.layout.counts:
             paths = (HEADER,)
         if paths == (ROW,):
             return by_text(range(len(table)))
@@ -215,7 +216,11 @@ def by_text(values: Iterable[Any]) -> dict[str, Any]:
 def _row_items(responses: Responses) -> tuple[str, ...] | None:
     """The item of each row, if the votes are one table in memory with a row for each item."""
     layout, table = responses.layout, responses.table
-    if table.path is not None or HEADER not in (*layout.worker, layout.count) or KEY in layout.item:
+    if (
+        table.path is not None
+        or HEADER not in (*layout.worker, layout.counts)
+        or KEY in layout.item
+    ):
         return None
     every_row = replace(responses.sources[0], labels=whole_column(constant("", len(table))))
     return tuple(every_row.joined(layout.item).cells())

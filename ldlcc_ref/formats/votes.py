@@ -11,7 +11,7 @@ import numpy as np
 
 from ldlcc_ref.formats import refusals
 from ldlcc_ref.formats.classes import BLANK, NO, YES, Classes, check_names
-from ldlcc_ref.formats.layouts import KEY, KNOWN_ANSWER, NOBODY, ROLES, VOTE_FORMATS, Layout
+from ldlcc_ref.formats.layouts import KEY, KNOWN_ANSWER, NOBODY, ROLES, ROW, VOTE_FORMATS, Layout
 from ldlcc_ref.formats.paths import Paths, compact
 from ldlcc_ref.formats.questions import by_question, check_not_ticks, check_one_question
 from ldlcc_ref.formats.responses import Responses, filled_only, read_responses, used_columns
@@ -109,21 +109,13 @@ def read_questions(
     A check-box is the question `GROUP/BOX`, with the classes `no` and `yes`.
 
     Args:
-        sources: As for `read_votes`.
         questions: "all", or the names of questions, of check-boxes or of groups of them.
-        format: As for `read_votes`.
-        item: As for `read_votes`.
-        worker: As for `read_votes`.
         label: The columns of answers, where the titles do not settle them.
         classes: The classes of every question that is no check-box, or a dict by question. A
             question in that dict may be absent from the votes, and is then left out.
-        missing: Labels that mean no answer.
-        skip_others: Skip the labels that are not in a question's `classes`.
-        encoding: As for `read_votes`.
-        sheet: As for `read_votes`.
-        split: As for `read_votes`.
-        skip: As for `read_votes`.
-        keep_last: As for `read_votes`.
+
+    `sources`, `format`, `item`, `worker`, `missing`, `skip_others`, `encoding`, `sheet`, `split`,
+    `skip` and `keep_last` are as for `read_votes`.
 
     >>> tags = {"item": ["a", "a"], "worker": ["ada", "bea"], "tags": ["oak;elm", "oak"]}
     >>> list(read_questions(tags, split=";"))
@@ -226,7 +218,19 @@ def _open(
     tables = open_tables(
         source, name="votes", encoding=encoding, sheet=sheet, has_header=has_header
     )
-    return tables, flags
+    return tables, _for_array(source, flags) if tables[0].is_array else flags
+
+
+def _for_array(source: Any, flags: Flags) -> Flags:
+    """The flags for a bare array, which has a row for each item and no ids."""
+    if flags.format == "counts" and not flags.item:
+        return replace(flags, item=ROW)
+    if isinstance(source, list) and len(source) == 3 and not (flags.format or flags.item):
+        raise ValueError(
+            "votes is a list of three lists; pass (items, workers, labels) as a tuple, or "
+            "`--format cleanlab` if they are rows with a column for each annotator"
+        )
+    return flags
 
 
 def _read(

@@ -70,12 +70,6 @@ def test_a_title_is_taken_whole_whatever_it_holds(title):
 REMEDIES = [
     ("item,worker,label a,x,oak a,x,elm", "", "--keep-last", "a,x,elm"),
     ("item,worker,label a,x,oak a,x,elm", "", "--worker :none", "a,,elm a,,oak"),
-    (
-        "id,n,worker,label a,1,x,oak a,2,x,elm a,1,y,oak",
-        "",
-        "--item id,n",
-        "a/1,x,oak a/1,y,oak a/2,x,elm",
-    ),
     ("item,worker,label a,x,oak a,,elm", "", "--skip worker=", "a,x,oak"),
     ("item,worker,label a,x,oak ,y,elm", "", "--skip item=", "a,x,oak"),
     ("item,worker,label a,x,oak a,y,NA", "", "--missing NA", "a,x,oak"),
@@ -105,7 +99,8 @@ REMEDIES = [
         "--format wide --label x,y",
         "a,x,oak a,y,oak",
     ),
-    ("item,worker,oak a,1,2", "--format counts", "--worker :none --label oak", "a,,oak a,,oak"),
+    ("item,worker,oak a,1,1 a,,1", "--format counts", "--skip worker=", "a,1,oak"),
+    ("id,oak 5,1 5,2", "--format counts", "--item :row", "0,,oak 1,,oak 1,,oak"),
     ("x,y 1,2", "", "--format counts --item :row", "0,,x 0,,y 0,,y"),
     ("x,y 1,2", "", "--format cleanlab", "0,x,1 0,y,2"),
 ]
@@ -127,10 +122,12 @@ def test_a_remedy_works(text, flags, remedy, votes):
         ("item,worker,label a,x,oak", "--questions tone", "no answers to the question 'tone'"),
         ("item,worker,label a,x,oak", "--skip-others", "--classes"),
         ("item,worker,label a,['x'],oak", "", "is not one worker"),
-        ('item,worker,label a,x,{"start":1}', "", "label label.start"),
+        ('item,worker,label a,x,{"start":1}', "", "takes 'label.start'"),
         ("item,worker,label 1.2E+17,x,oak", "", "rounded"),
-        ("item,worker,label a,x,oak \uff41,y,oak", "", "also written"),
-        ("a,b,worker,label p/q,r,x,oak p,q/r,y,elm", "--item a,b", "join to the one id"),
+        ("item,worker,label #REF!,x,oak", "", "lost by a spreadsheet"),
+        ("id,n,worker,label a,1,x,oak a,2,x,elm", "", "differ in 'n', 'label'"),
+        ("item,label,count a,oak,2", "--worker :none", "a tally in 'count'"),
+        ("item,worker,oak a,x,2", "--format counts", "no tick of one worker"),
         ("item,oak,elm a,0.5,0.5", "--format counts", "no count"),
         ("item,oak a,999999999999999999999999", "--format counts", "limit"),
         ("item,worker,joy,fear a,x,on, b,x,,on", "--questions all", "--format counts"),
@@ -153,12 +150,8 @@ def test_times_settle_a_few_second_answers_but_not_many():
     )
 
 
-def test_a_tools_clock_and_its_rejections_hold_under_any_flags():
-    turk = table(
-        "HITId,WorkerId,AssignmentStatus,Answer.t"
-        " H,x,Approved,elm H,x,Approved,oak H,y,Rejected,oak"
-    )
-    turk["SubmitTime"] = [f"Wed May 01 {hour}:00:00 PDT 2024" for hour in (14, 11, 12)]
+def test_a_tools_rejections_hold_under_any_flags():
+    turk = table("HITId,WorkerId,AssignmentStatus,Answer.t H,x,Approved,elm H,y,Rejected,oak")
     for flags in ("", "--format long", "--item HITId --worker WorkerId --label Answer.t"):
         assert said(read(turk, flags)) == "H,x,elm"
 
@@ -183,6 +176,7 @@ def test_a_status_in_any_file_or_inside_json_is_noticed():
 def test_spellings_of_one_class_merge():
     file = read(table("item,worker,label a,x,Oak. a,y,oak b,y,oak c,x,é c,y,e\u0301 d,x,é"))
     assert set(file.votes.classes) == {"oak", "é"}
+    assert file.notes[0].startswith("2 spellings read as another")
     grades = {"item": [1, 2, 3, 4], "worker": [1] * 4, "label": ["1", "1.0", "0,5", "0.5"]}
     assert read(grades).votes.classes == ("0.5", "1")
     assert Classes(("A", "a", "b")).codes(["a", "B", "", "#REF!"]).tolist() == [1, 2, BLANK, BLANK]
@@ -199,9 +193,16 @@ def test_a_matrix_that_numpy_saved(tmp_path):
     assert said(read(tmp_path / "votes.txt", "--format matrix")) == "0,0,0 1,0,1 1,1,1"
 
 
-def test_a_count_beside_a_label_repeats_it():
-    file = read(table("item,label,count a,oak,2 a,elm,1 a,ash,0"), "--worker :none")
-    assert said(file) == "a,,elm a,,oak a,,oak"
+def test_counts_can_be_read_without_their_workers():
+    file = read(table("item,worker,oak a,1,2"), "--format counts --worker :none")
+    assert said(file) == "a,,oak a,,oak"
+
+
+def test_an_array_that_may_be_counts_or_three_columns_is_refused():
+    counts = np.array([[2, 1], [1, 2]] * 5)
+    assert len(follow(counts, "--format counts --item :row").votes) == 30
+    assert len(read(counts, "--format counts").votes) == 30
+    assert "as a tuple" in refusal([["a", "b"], ["x", "y"], ["oak", "elm"]])
 
 
 def test_an_item_without_votes_is_kept_but_not_in_a_question_that_nobody_was_asked():
@@ -228,7 +229,7 @@ def test_a_corrected_list_replaces_the_first_and_a_correction_makes_no_boxes():
     assert said(read([studio(late, early)], "--questions all")["tags/elm"]) == "1,1,no"
     twice = table("item,worker,question,label a,x,tree,oak a,x,tree,elm")
     assert said(follow(twice, "--keep-last", "--questions all")["tree"]) == "a,x,elm"
-    assert list(follow(twice, "--questions 'tree/*'", "--questions all")) == [
+    assert list(read(twice, "--questions tree/*")) == [
         "tree/elm",
         "tree/oak",
     ]
