@@ -82,16 +82,25 @@ def _plain(column: Any) -> list[Any]:
 def _cells(column: Any) -> Iterable[str]:
     """A column as CSV. Text that needs no care is passed whole, at thrice csv.writer's speed."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
-        distinct, codes = np.unique(column, return_inverse=True)  # spelling a float is slow
-        spelled = np.array(list(map(repr, distinct.tolist())), object)
-        spelled[np.isnan(distinct)] = ""
-        return spelled[codes].tolist()
-    texts = _plain(column)
-    if set(map(type, texts)) != {str}:
-        texts = ["" if value is None else str(value) for value in texts]
-    joined = "".join(texts)
+        return _number_cells(column)
+    texts = column.tolist() if hasattr(column, "tolist") else column
+    try:
+        joined = "".join(texts)
+    except TypeError:  # not all are text
+        texts = ["" if value is None else str(value) for value in _plain(texts)]
+        joined = "".join(texts)
     needs_care = any(mark in joined for mark in _NEEDS_CARE) or not joined.isprintable()
     return map(lru_cache(None)(_careful_cell), texts) if needs_care else texts
+
+
+def _number_cells(numbers: NDArray[Any]) -> list[str]:
+    """Spelling a float is slow, so where numbers recur, each is spelled once."""
+    distinct = np.unique(numbers)
+    if 2 * len(distinct) > len(numbers) and not np.isnan(distinct[-1]):
+        return list(map(repr, numbers.tolist()))
+    spelled = np.array(list(map(repr, distinct.tolist())), object)
+    spelled[np.isnan(distinct)] = ""
+    return spelled[np.searchsorted(distinct, numbers)].tolist()
 
 
 def _careful_cell(text: str) -> str:

@@ -240,11 +240,6 @@ def test_a_workbook_is_read_as_it_is_shown(saved):
         open_table(path)
 
 
-def test_a_formula_without_a_value_is_noted(saved):
-    path = saved(workbook(change=lambda book, page: page.write_formula("C3", "=C2", None, "")))
-    assert "formulas without a value" in open_table(path).notes[0]
-
-
 def test_rows_may_stop_short_of_mturks_last_columns(saved):
     assert rows_of(saved('"a","b","Approve","Reject"\n"1;","2"\n"3;","4"'))[1] == [
         "1;",
@@ -286,7 +281,6 @@ DAMAGE = {
     "cannot be read as gzip": WAYS["gzip"][:-9],
     "cannot be read as a zip file or workbook": workbook()[:-50],
     "cannot be read as Parquet": WAYS["Parquet"][:-9],
-    "web page": "<!DOCTYPE html><html>",
     "line 4 does not have one value": "@relation r\n@attribute a real\n@data\n1,2\n",
     "limit of 1,000,000 characters": "a,b\n1," + "x" * (limits.MAX_CELL + 3),
     "line 2 is above the limit of 8,000,000": "a,b\n" + "," * (limits.MAX_LINE + 1),
@@ -323,8 +317,8 @@ def test_columns_are_found_by_title():
     assert (table.find("worker_id"), table.find("Label"), table.find("item")) == (0, 2, None)
     with pytest.raises(ValueError, match="'label', 'Label'; rename"):
         table.find("LABEL")
-    with pytest.raises(ValueError, match="no column 'id', only 'Worker ID'.*--item"):
-        table.require("id", "item")
+    with pytest.raises(ValueError, match="no column 'id', only 'Worker ID'"):
+        table.require("id")
 
 
 def test_columns_are_joined_by_name():

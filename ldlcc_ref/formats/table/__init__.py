@@ -1,7 +1,6 @@
 """The one way in: from a path, a frame, a dict or an array to a Table."""
 
 import os
-import re
 from typing import Any
 from urllib.parse import unquote
 
@@ -30,7 +29,6 @@ __all__ = [
     "read_text",
     "title_key",
 ]
-_MARKUP = re.compile(rb"\s*+<(!doctype|html|\?xml)", re.IGNORECASE)
 
 
 def open_table(
@@ -94,18 +92,7 @@ def _only_file(path: PathLike) -> File:
 
 
 def _file_table(file: File, encoding: str | None, sheet: str | None, has_header: bool) -> Table:
-    """The table in a file, by its content and whatever it is called."""
-    if file.data.startswith(WORKBOOK_STARTS):
-        table = workbook_table(file, sheet, has_header)
-    elif sheet is not None:
-        raise ValueError(f"{file.name} is not a workbook; leave out --sheet")
-    elif file.data.startswith(b"PAR1\x15"):
-        table = parquet_table(file)
-    elif file.data.startswith(b"\x93NUMPY"):
-        table = npy_table(file)
-    else:
-        file.data = as_utf8(file, encoding)
-        table = _text_table(file, has_header)
+    table = _parsed(file, encoding, sheet, has_header)
     table.path = file.path
     table.notes += file.notes
     for folder in file.folders:  # `question=tree` holds a part of a partitioned table
@@ -116,9 +103,17 @@ def _file_table(file: File, encoding: str | None, sheet: str | None, has_header:
     return table
 
 
-def _text_table(file: File, has_header: bool) -> Table:
-    if _MARKUP.match(file.data):
-        raise ValueError(f"{file.name} is a web page or XML; download the data as CSV or JSON")
+def _parsed(file: File, encoding: str | None, sheet: str | None, has_header: bool) -> Table:
+    """The table in a file, by its content and whatever it is called."""
+    if file.data.startswith(WORKBOOK_STARTS):
+        return workbook_table(file, sheet, has_header)
+    if sheet is not None:
+        raise ValueError(f"{file.name} is not a workbook; leave out --sheet")
+    if file.data.startswith(b"PAR1\x15"):
+        return parquet_table(file)
+    if file.data.startswith(b"\x93NUMPY"):
+        return npy_table(file)
+    file.data = as_utf8(file, encoding)
     if is_json(file):
         return json_table(file)
     return arff_table(file) if is_arff(file) else delimited_table(file, has_header)

@@ -127,13 +127,14 @@ class Table:
             raise ValueError(f"{self.name} has the columns {rivals}; rename all but the right one")
         return found[0] if found else None
 
-    def require(self, title: str, flag: str = "") -> int:
-        """The column that has `title`, which the user may have given with `flag`."""
+    def require(self, title: str) -> int:
+        """The column that has `title`."""
         index = self.find(title)
         if index is None:
-            remedy = f"give --{flag} one of them" if flag else "add it, or rename the right one"
-            titles = listing(self.titles, 20)
-            raise ValueError(f"{self.name} has no column {show(title)}, only {titles}; {remedy}")
+            raise ValueError(
+                f"{self.name} has no column {show(title)}, only {listing(self.titles, 20)}; "
+                "add it, or rename the right one"
+            )
         return index
 
     def column(self, index: int, exact: bool = False) -> Column:

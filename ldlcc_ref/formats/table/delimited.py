@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from ldlcc_ref.formats.limits import MAX_CELL
@@ -14,7 +14,6 @@ from ldlcc_ref.formats.table.rows import BLOCK_ROWS, HEAD_ROWS, Block, Row, tabl
 from ldlcc_ref.formats.table.sources import File, lines_of
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as a comma may be a decimal comma
-_SEP_LINE = re.compile(rb'"?sep=([,;|\t ])"?[,;\t ]*[\r\n]', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(rb'[;|\t] ?"?-?(0,\d+|\d+,(\d\d?|\d{4,}))"? ?[;|\t\r\n]')
 _LINE_END = re.compile(r"\r\n?|\n")
 _STRAY_QUOTE = re.compile(rb'"(?<![^\t\r\n]")(?!(?:[^"\t\r\n]|"")*+"(?![^\t\r\n]))')
@@ -22,23 +21,14 @@ _STRAY_QUOTE = re.compile(rb'"(?<![^\t\r\n]")(?!(?:[^"\t\r\n]|"")*+"(?![^\t\r\n]
 
 def delimited_table(file: File, has_header: bool) -> Table:
     """The table in a file of UTF-8 text."""
+    separator = _separator(file)
+    quoting = csv.QUOTE_NONE if separator == "\t" and _has_plain_quotes(file) else csv.QUOTE_MINIMAL
+    reader = _reader(lines_of(file), separator, quoting=quoting, strict=True)
     callers_limit = csv.field_size_limit(MAX_CELL + 2)  # with room for the formula guard
     try:
-        return _read(file, has_header)
+        table = table_of_rows(file.name, "line", _blocks(file.name, reader, separator), has_header)
     finally:
         csv.field_size_limit(callers_limit)
-
-
-def _read(file: File, has_header: bool) -> Table:
-    lines: Iterable[str] = lines_of(file)
-    if declared := _SEP_LINE.match(file.data):
-        separator = declared[1].decode()
-        lines = chain(["\n"], islice(lines, 1, None))
-    else:
-        separator = _separator(file)
-    quoting = csv.QUOTE_NONE if separator == "\t" and _has_plain_quotes(file) else csv.QUOTE_MINIMAL
-    reader = _reader(lines, separator, quoting=quoting, strict=True)
-    table = table_of_rows(file.name, "line", _blocks(file.name, reader, separator), has_header)
     table.has_decimal_commas = separator != "," and bool(_DECIMAL_COMMA.search(file.data[: 2**16]))
     return table
 

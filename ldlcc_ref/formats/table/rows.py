@@ -37,9 +37,7 @@ def table_of_rows(name: str, unit: str, blocks: Iterator[Block], has_header: boo
             start = position + 1
     for block in chain([(lines[start:], rows[start:])], blocks):
         body.add(*block)
-    while not titles[-1] or not (has_header or _reach(header) == len(titles)):
-        if any(map(str.strip, body.cells[-1])):
-            break
+    while len(titles) > _reach(header) and not any(map(str.strip, body.cells[-1])):
         del titles[-1], body.cells[-1]  # each row ends in a separator
     table = Table(name, titles, body.cells, np.asarray(body.lines), unit, is_guarded=True)
     table.empty_lines = body.empty_lines
@@ -58,7 +56,10 @@ def _first_block(name: str, blocks: Iterator[Block]) -> Block:
 
 def _reach(row: Row) -> int:
     """The number of cells up to the last that is filled."""
-    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+    reach = len(row)
+    while reach and not row[reach - 1].strip():
+        reach -= 1
+    return reach
 
 
 def _count_title_rows(rows: list[Row]) -> int:

@@ -14,12 +14,11 @@ from ldlcc_ref.formats.table.sources import ZIP_START, File, open_zip, parsing
 from ldlcc_ref.messages import listing, show
 from ldlcc_ref.names import LONG_NUMBER
 
-WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls, or one with a password
+WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")  # .xlsx; .xls, or one with a password
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20, 2**14, 2**15 - 1  # Excel's limits
 _SHEET_PART = re.compile(r"xl/worksheets/[^/]+")
 _FILLED_COLUMN = re.compile(rb' r="([A-Z]{1,3})[0-9]++"[^<>/]*+>')
 _ROW_NUMBER = re.compile(rb' r="[A-Z]*([0-9]{1,9})')
-_NO_VALUE = re.compile(rb'(?<!"str")><f>[^<]*+</f>(<v ?/>|<v></v>)?</c>')
 
 
 def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
@@ -27,21 +26,18 @@ def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
     calamine = import_extra("python_calamine", "xlsx", f"reading {file.name}")
     with parsing(file.name, "a workbook"):
         if file.data.startswith(ZIP_START):
-            _inspect(file)
+            _check_span(file)
         book = calamine.load_workbook(io.BytesIO(file.data))
         if sheet is not None and sheet not in book.sheet_names:
             choice = f"give --sheet one of {listing(book.sheet_names)}"
             raise ValueError(f"{file.name} has no sheet {show(sheet)}; {choice}")
         visible = calamine.SheetVisibleEnum.Visible
         titles = [entry.name for entry in book.sheets_metadata if entry.visible == visible]
-        can_merge = not file.data.startswith(b"mimetype", 30)  # calamine cannot tell in .ods
-        pages = [
-            book.get_sheet_by_name(title, load_merged_cells=can_merge)
-            for title in ([sheet] if sheet else titles)
-        ]
+        wanted = [sheet] if sheet else titles
+        pages = [book.get_sheet_by_name(title, load_merged_cells=True) for title in wanted]
         page = _only_table(file.name, pages)
         rows = page.to_python(skip_empty_area=False, preserve_errors=True)
-        _fill_merged(rows, page.merged_cell_ranges if can_merge else [])
+        _fill_merged(rows, page.merged_cell_ranges)
     if page.start and page.start[1]:  # empty columns on the left
         rows = [row[page.start[1] :] for row in rows]
     name = f"{file.name}, sheet {show(page.name)}"
@@ -50,8 +46,8 @@ def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
     return table
 
 
-def _inspect(file: File) -> None:
-    """Look for what calamine would not report. It takes memory for every cell up to the last."""
+def _check_span(file: File) -> None:
+    """Refuse a sheet that is nearly all empty, as calamine takes memory for each of its cells."""
     archive = open_zip(file)
     for member in filter(_SHEET_PART.fullmatch, archive.namelist()):
         xml = archive.read(member)
@@ -62,11 +58,6 @@ def _inspect(file: File) -> None:
             raise ValueError(
                 f"{file.name} reaches column {letters.decode()} and row {int(last[1])}, past the "
                 f"limit of {MAX_EMPTY_CELLS:,} empty cells; delete what lies outside the table"
-            )
-        if b"</f>" in xml and _NO_VALUE.search(xml):
-            file.notes.append(
-                f"{file.name}: formulas without a value were read as empty; "
-                "open and save the file in a spreadsheet"
             )
 
 
@@ -133,7 +124,7 @@ def workbook_bytes(
     page = book.add_worksheet(title)
     for index, (name, cells) in enumerate(columns.items()):
         for row, value in enumerate([name, *cells]):
-            if _is_exact_number(value):
+            if type(value) in (int, float) and abs(value) < LONG_NUMBER:
                 page.write_number(row, index, value)
             else:
                 put(page, row, index, cell_text(value))
@@ -142,11 +133,6 @@ def workbook_bytes(
         decorate(book, page)
     book.close()
     return file.getvalue()
-
-
-def _is_exact_number(value: Any) -> bool:
-    """Whether a workbook can hold `value` as a number, to its 16 digits."""
-    return type(value) in (int, float) and abs(value) < LONG_NUMBER
 
 
 def put(page: Any, row: int, column: int, text: str, format: Any = None) -> None:
