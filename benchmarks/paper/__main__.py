@@ -6,12 +6,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from benchmarks.paper.contest import contest, contest_fits
 from benchmarks.paper.fits import Fit, features_file
 from benchmarks.paper.pictures import all_pictures
-from benchmarks.paper.plan import SETS, all_fits, users_fits
+from benchmarks.paper.plan import AGGREGATORS, SETS, all_fits
 from benchmarks.paper.scores import Experiment
-from benchmarks.paper.store import open_store, run_missing
-from benchmarks.paper.tables import all_tables, users_method
+from benchmarks.paper.store import Store, open_store, run_missing
+from benchmarks.paper.tables import all_tables
 from benchmarks.paper.users import find_method
 from ldlcc_ref.datasets.published import published_ece
 
@@ -19,50 +20,64 @@ from ldlcc_ref.datasets.published import published_ece
 CHECKED = {(name, "mv"): 0.00005 for name in SETS} | {
     ("labelme", aggregator): 0.002 for aggregator in ("iwmv", "mnldp", "lagnn")
 }
+EPOCHS = 1000
 KEY = "• is significantly better than before calibration, and ∘ significantly worse.\n"
 
 
 def main() -> int:
     options = parse_arguments()
-    n_seeds, epochs = (2, 10) if options.quick else (10, 1000)
     out = options.out or Path("results", "paper-quick" if options.quick else "paper")
-    store = open_store(options.data, epochs, out)
-    fits = all_fits(n_seeds)
-    if options.method:
-        fits = users_fits(n_seeds, options.method)
-        # We cannot tell whether a user's code has changed, so its fits are never reused.
-        store.forget([fit for fit in fits if fit.method == options.method])
-    done = len(fits) - len(store.missing(fits))
-    print(f"{done} of {len(fits)} fits are already in {store.folder}", file=sys.stderr)
-    with tqdm(total=len(fits), initial=done, unit="fit", mininterval=1) as bar:
-        run_missing(store, fits, options.processes, lambda _, now, __: bar.update(now - bar.n))
+    return hold_contest(options, out) if options.method else reproduce(options, out)
 
+
+def reproduce(options: argparse.Namespace, out: Path) -> int:
+    n_seeds, epochs = (2, 10) if options.quick else (10, EPOCHS)
+    store = open_store(options.data, epochs, out)
+    run(store, all_fits(n_seeds), options.processes)
     experiment = Experiment(store, n_seeds)
-    heading = f"# Means over {n_seeds} seeds, after {epochs} epochs\n"
-    if options.method:
-        print(heading, KEY, users_method(experiment, options.method), sep="\n")
-    else:
-        write_results(experiment, heading, out)
+    sections = [f"## {title}\n\n{table}\n" for title, table in all_tables(experiment).items()]
+    (out / "tables.md").write_text("\n".join([heading(experiment), *sections]), encoding="utf-8")
+    for name, figure in all_pictures(experiment).items():
+        figure.savefig(out / f"paper_{name}.png")
+    print(f"wrote tables.md and the pictures to {out}")
+
     wrong = wrong_answers(experiment)
     for line in wrong:
         print(line, file=sys.stderr)
     return 1 if wrong else 0
 
 
-def write_results(experiment: Experiment, heading: str, out: Path) -> None:
-    sections = [f"## {title}\n\n{table}\n" for title, table in all_tables(experiment).items()]
-    (out / "tables.md").write_text("\n".join([heading, KEY, *sections]), encoding="utf-8")
-    for name, figure in all_pictures(experiment).items():
-        figure.savefig(out / f"paper_{name}.png")
-    print(f"wrote tables.md and the pictures to {out}")
+def hold_contest(options: argparse.Namespace, out: Path) -> int:
+    """A quick contest has fewer cases, but LDLCC is always trained in full."""
+    n_seeds, aggregators = (5, ["mv"]) if options.quick else (10, list(AGGREGATORS))
+    store = open_store(options.data, EPOCHS, out)
+    fits = contest_fits(options.method, aggregators, n_seeds)
+    # We cannot tell whether a user's code has changed, so its fits are never reused.
+    store.forget([fit for fit in fits if fit.method == options.method])
+    run(store, fits, options.processes)
+    experiment = Experiment(store, n_seeds)
+    print(heading(experiment), contest(experiment, options.method, aggregators), sep="\n")
+    return 0
+
+
+def run(store: Store, fits: list[Fit], processes: int | None) -> None:
+    done = len(fits) - len(store.missing(fits))
+    print(f"{done} of {len(fits)} fits are already in {store.folder}", file=sys.stderr)
+    with tqdm(total=len(fits), initial=done, unit="fit", mininterval=1) as bar:
+        run_missing(store, fits, processes, lambda _, now, __: bar.update(now - bar.n))
+
+
+def heading(experiment: Experiment) -> str:
+    epochs = experiment.store.epochs
+    return f"# Means over {experiment.n_seeds} seeds, after {epochs} epochs\n\n{KEY}"
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks.paper", description=__doc__)
     flag = parser.add_argument
     flag("data", type=Path, nargs="?", help="a folder with the sets as CSV (default: fetch them)")
-    flag("--method", metavar="MODULE:FUNCTION", help="your calibrator, to put beside Table 1")
-    flag("--quick", action="store_true", help="2 seeds of 10 epochs: a check only")
+    flag("--method", metavar="MODULE:FUNCTION", help="your calibrator, to set against LDLCC")
+    flag("--quick", action="store_true", help="a check only; with --method, majority vote alone")
     flag("--out", type=Path, help="default: results/paper or results/paper-quick")
     flag("--processes", type=int, help="default: one for each core")
     options = parser.parse_args()

@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.datasets import DataSet, load
 from benchmarks.paper.components import principal_components
 from benchmarks.paper.rivals import RIVALS, rival_confidence
 from benchmarks.paper.users import users_confidence
+from ldlcc_ref import CrossVote, cross_vote
 from ldlcc_ref.aggregators import aggregate, crowd_layer
 from ldlcc_ref.datasets.sets import load_paper_set
 from ldlcc_ref.downstream.correction import correct_labels
@@ -17,6 +20,7 @@ from ldlcc_ref.paper.labels import label_entries, winning_labels
 from ldlcc_ref.paper.scaling import standardize
 
 Arrays = dict[str, Floats | Ints]
+UNSEEDED = ("none", "ldlcc-2", "constant", "crossvote")
 
 
 @dataclass(frozen=True)
@@ -25,15 +29,16 @@ class Fit:
 
     data_set: str
     aggregator: str = "mv"
-    method: str = "ldlcc"  # or "none", "ldlcc-1", "ldlcc-2", a key of RIVALS, or module:function
+    method: str = "ldlcc"  # or "none", "ldlcc-1", "ldlcc-2", or as `outcome` lists them
     k: int = 3
+    length: float = 1  # of training, as a multiple of the run's epochs
     batch_size: int | None = None
     nominal: str = "codes"
     seed: int = 0
 
     def with_seed(self, seed: int) -> "Fit":
         """A fit that draws no random number is the same fit for every seed."""
-        random = self.aggregator == "cl" or self.method not in ("none", "ldlcc-2")
+        random = self.aggregator == "cl" or self.method not in UNSEEDED
         return replace(self, seed=seed if random else 0)
 
     @property
@@ -58,6 +63,12 @@ def features_file(name: str) -> str:
     return "features124.csv" if name == "music" else "features.csv"
 
 
+@cache
+def cross_voted(data: Path | None, name: str) -> CrossVote:
+    job = data_set(data, name)
+    return cross_vote(job.votes, job.features)
+
+
 def distributions(fit: Fit, data: Path | None, epochs: int) -> Floats:
     """P (N, Q) before calibration."""
     job = data_set(data, fit.data_set)
@@ -71,13 +82,18 @@ def outcome(fit: Fit, P: Floats, data: Path | None, epochs: int) -> Arrays:
 
     Majority vote, before and after LDLCC at the paper's settings, also gets "corrected" labels.
     """
-    features = data_set(data, fit.data_set, fit.nominal).features
-    X, labels = standardize(features), winning_labels(P)
+    job = data_set(data, fit.data_set, fit.nominal)
+    X, labels = standardize(job.features), winning_labels(P)
     arrays: Arrays = {"labels": labels}
     if fit.method == "none":
         arrays |= {"P": P, "max": label_entries(P, labels)}
+    elif fit.method == "constant":
+        arrays["max"] = np.full(len(P), label_entries(P, labels).mean())
+    elif fit.method == "crossvote":
+        arrays["max"] = cross_voted(data, fit.data_set).chance_of(labels)
     elif ":" in fit.method:
-        arrays["max"] = users_confidence(fit.method, X, P, epochs=epochs, seed=fit.seed)
+        offered = {"votes": job.votes, "epochs": epochs, "seed": fit.seed}
+        arrays["max"] = users_confidence(fit.method, X, P, **offered)
     elif fit.method in RIVALS:
         Q = P.shape[1]
         arrays["max"] = rival_confidence(fit.method, X, labels, Q, epochs=epochs, seed=fit.seed)
@@ -86,7 +102,7 @@ def outcome(fit: Fit, P: Floats, data: Path | None, epochs: int) -> Arrays:
             X,
             P,
             k=fit.k,
-            epochs=epochs,
+            epochs=round(epochs * fit.length),
             seed=fit.seed,
             batch_size=fit.batch_size,
             refinement=fit.method != "ldlcc-1",
@@ -95,5 +111,5 @@ def outcome(fit: Fit, P: Floats, data: Path | None, epochs: int) -> Arrays:
         for reading in READINGS:
             arrays[reading] = confidence_from_outputs(outputs, reading=reading, labels=labels)
     if fit in (Fit(fit.data_set, method="none"), Fit(fit.data_set, seed=fit.seed)):
-        arrays["corrected"] = correct_labels(features, P, arrays["max"]).labels
+        arrays["corrected"] = correct_labels(job.features, P, arrays["max"]).labels
     return arrays

@@ -41,6 +41,7 @@ def variants() -> list[Variant]:
     return [
         Variant("Defaults", default),
         *(Variant(f"K = {k}", [Fit(s, k=k) for s in SETS]) for k in (1, 2, 5, 10)),
+        *(Variant(f"Epochs × {n}", [Fit(s, length=n) for s in SETS]) for n in (0.1, 0.3, 3)),
         Variant("Eq. 14, negatives clipped", default, "clipped"),
         Variant("Eq. 14, the label's own share", default, "label"),
         Variant("Batches of 32", batches),
@@ -55,12 +56,6 @@ def published_cells() -> list[tuple[str, str]]:
     return [cell for cell in cells if published_ece(*cell, "ldlcc") is not None]
 
 
-def users_fits(n_seeds: int, method: str) -> list[Fit]:
-    """Table 1's cases before calibration, after LDLCC, and after a user's method."""
-    cases = product(("none", "ldlcc", method), SETS, AGGREGATORS)
-    return _seeded([Fit(name, aggregator, step) for step, name, aggregator in cases], n_seeds)
-
-
 def all_fits(n_seeds: int) -> list[Fit]:
     """Each distinct fit once, the aggregations first."""
     fits = [
@@ -69,8 +64,8 @@ def all_fits(n_seeds: int) -> list[Fit]:
     fits += [Fit(name, aggregator, k=2) for name, aggregator in published_cells()]
     fits += [Fit(s, method=method) for s in SETS for method in CALIBRATORS | ABLATIONS]
     fits += [fit for variant in variants() for fit in variant.fits]
-    return _seeded(fits, n_seeds)
+    return seeded(fits, n_seeds)
 
 
-def _seeded(fits: list[Fit], n_seeds: int) -> list[Fit]:
+def seeded(fits: list[Fit], n_seeds: int) -> list[Fit]:
     return list(dict.fromkeys(fit.with_seed(seed) for fit in fits for seed in range(n_seeds)))

@@ -51,7 +51,7 @@ def table_1(experiment: Experiment) -> str:
     for name, title in SETS.items():
         for key, aggregator in AGGREGATORS.items():
             before, after = (experiment.scores(Fit(name, key, step)) for step in STEPS)
-            ece = _mean(before["ece"]), _marked("ece", before, after)
+            ece = _mean(before["ece"]), marked("ece", before, after)
             accuracy, deviation = _mean(before["accuracy"], 3), _number(after["ece"].std(ddof=1))
             rows.append([title, aggregator, accuracy, *_published(name, key), *ece, deviation])
     return markdown_table(["Set", "Aggregator", "Accuracy", *_steps("Paper", "ECE"), "SD"], rows)
@@ -64,7 +64,7 @@ def other_measures(experiment: Experiment) -> str:
             before, after = (experiment.scores(Fit(name, key, step)) for step in STEPS)
             cells = [_mean(scores["confidence"], 2) for scores in (before, after)]
             for measure in ("brier", "auroc"):
-                cells += [_mean(before[measure], 3), _marked(measure, before, after, 3)]
+                cells += [_mean(before[measure], 3), marked(measure, before, after, 3)]
             rows.append([title, aggregator, *cells])
     return markdown_table(["Set", "Aggregator", *_steps("Mean confidence", "Brier", "AUROC")], rows)
 
@@ -86,7 +86,7 @@ def tally(experiment: Experiment) -> str:
     ]
     rows = []
     for measure, title in MEASURES.items():
-        verdicts = [_verdict(measure, before, after) for before, after in pairs]
+        verdicts = [change(measure, before, after) for before, after in pairs]
         rows.append([title, *(str(verdicts.count(verdict)) for verdict in (1, 0, -1))])
     return markdown_table(["Measure", "Better", "No significant change", "Worse"], rows)
 
@@ -101,22 +101,6 @@ def readings_of_k(experiment: Experiment) -> str:
         gaps.append(np.abs(ours - paper))
     rows.append(["Mean distance from the paper", "", "", *map(_number, np.mean(gaps, axis=0))])
     return markdown_table(["Set", "Aggregator", "Paper", "k = 3", "k = 2"], rows)
-
-
-def users_method(experiment: Experiment, method: str) -> str:
-    """Table 1's cases, with the t-test against no calibration and against LDLCC."""
-    rows = []
-    for name, title in SETS.items():
-        for key, aggregator in AGGREGATORS.items():
-            before, ldlcc = (experiment.scores(Fit(name, key, step)) for step in STEPS)
-            theirs = experiment.scores(Fit(name, key, method))
-            cells = [*_published(name, key), _mean(before["ece"]), _marked("ece", before, ldlcc)]
-            cells += [_marked(measure, before, theirs) for measure in MEASURES]
-            verdict = {1: "better", 0: "level", -1: "worse"}[_verdict("ece", ldlcc, theirs)]
-            rows.append([title, aggregator, *cells, verdict])
-    header = ["Set", "Aggregator", *_steps("Paper"), "ECE before", "ECE of LDLCC"]
-    header += [f"Your {title}" for title in MEASURES.values()]
-    return markdown_table([*header, "Your ECE against LDLCC's"], rows)
 
 
 def by_method(experiment: Experiment, methods: Mapping[str, str]) -> str:
@@ -134,7 +118,7 @@ def by_variant(experiment: Experiment, choices: list[Variant]) -> str:
                     experiment.scores(fit, variant.reading),
                 )
                 rows.append(
-                    [title, variant.title, *(_marked(m, before, after, 3) for m in MEASURES)]
+                    [title, variant.title, *(marked(m, before, after, 3) for m in MEASURES)]
                 )
     return markdown_table(["Set", "Method", *MEASURES.values()], rows)
 
@@ -145,7 +129,7 @@ def noise_ratios(experiment: Experiment) -> str:
         before, after = (experiment.scores(Fit(name, method=step)) for step in STEPS)
         cells = _mean(1 - before["accuracy"]), _mean(before["noise"])
         deviation = _number(after["noise"].std(ddof=1))
-        rows.append([title, *cells, _marked("noise", before, after), deviation])
+        rows.append([title, *cells, marked("noise", before, after), deviation])
     return markdown_table(
         ["Set", "MV", "Corrected, with vote shares", "Corrected, with LDLCC", "SD"], rows
     )
@@ -189,14 +173,14 @@ def lagnn_with_gold(experiment: Experiment) -> str:
     return markdown_table(["Set", *_steps("Accuracy", "ECE")], rows)
 
 
-def _verdict(measure: str, before: Scores, after: Scores) -> int:
+def change(measure: str, before: Scores, after: Scores) -> int:
     """1 if significantly better, -1 if significantly worse."""
-    change = significant_change(before[measure], after[measure])
-    return change if measure == "auroc" else -change
+    sign = significant_change(before[measure], after[measure])
+    return sign if measure == "auroc" else -sign
 
 
-def _marked(measure: str, before: Scores, after: Scores, digits: int = 4) -> str:
-    mark = {1: " •", 0: "", -1: " ∘"}[_verdict(measure, before, after)]
+def marked(measure: str, before: Scores, after: Scores, digits: int = 4) -> str:
+    mark = {1: " •", 0: "", -1: " ∘"}[change(measure, before, after)]
     return _mean(after[measure], digits) + mark
 
 

@@ -18,11 +18,11 @@ def find_method(name: str) -> Callable[..., Any]:
         raise ValueError(f"--method {name} cannot be imported from here: {error}") from None
 
 
-def users_confidence(name: str, X: Floats, P: Floats, **settings: int) -> Floats:
-    """The confidences (N,) of function(X, P), which gets those of `settings` that it names."""
+def users_confidence(name: str, X: Floats, P: Floats, **offered: Any) -> Floats:
+    """The confidences (N,) of function(X, P), which gets what is `offered` if it names it."""
     method = find_method(name)
     parameters = inspect.signature(method).parameters
-    answer = method(X, P, **{key: value for key, value in settings.items() if key in parameters})
+    answer = method(X, P, **{key: value for key, value in offered.items() if key in parameters})
     confidence = checks.probabilities(
         f"the answer of {name}", getattr(answer, "confidence", answer)
     )

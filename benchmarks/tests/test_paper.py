@@ -1,5 +1,6 @@
 """The whole experiment, on simulated votes under the names of the paper's sets."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -9,18 +10,18 @@ import numpy as np
 import pytest
 
 from benchmarks.datasets import PAPER_SETS, load
-from benchmarks.paper import plan, tables
+from benchmarks.paper.contest import verdict
 from benchmarks.paper.fits import Fit, data_set, features_file
 from benchmarks.paper.plan import all_fits
 from benchmarks.paper.scores import Experiment
 from benchmarks.paper.store import open_store
-from benchmarks.paper.tables import iwmv_unclipped, tally
+from benchmarks.paper.tables import MEASURES, iwmv_unclipped, tally
 from jobs import simulated_job
 from ldlcc_ref import calibrate, expected_calibration_error, majority_vote, standardize
 
 
-def run_quickly(data, out):
-    command = [sys.executable, "-m", "benchmarks.paper", data, "--quick", "--out", out]
+def run_quickly(data, out, *flags):
+    command = [sys.executable, "-m", "benchmarks.paper", data, "--quick", "--out", out, *flags]
     root = Path(__file__).parents[2]
     return subprocess.run([*command, "--processes", "1"], cwd=root, capture_output=True, text=True)
 
@@ -79,23 +80,53 @@ def test_without_a_folder_the_sets_are_the_published_ones(paper_server, data_fol
     assert paper_server.requested == ["/DCTNC.rar", "/WSLC.zip"]
 
 
-def test_a_users_method_stands_beside_ldlcc(data, tmp_path, monkeypatch):
-    method = "def shares(X, P, seed):\n    return P.max(axis=1)\n"
-    (tmp_path / "unchanged.py").write_text(method + "def short(X, P):\n    return [1]\n")
+METHODS = """
+def counted(X, P, votes):
+    return votes.counts().max(axis=1) / votes.counts().sum(axis=1)
+def short(X, P):
+    return [1]
+"""
+
+
+def test_a_quick_contest_trains_ldlcc_in_full_and_shows_every_score(data, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(METHODS)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    run = run_quickly(data, tmp_path, "--method", "mine:counted")
+    assert run.returncode == 0 and "after 1000 epochs" in run.stdout
+    rows = [line.split(" | ") for line in run.stdout.splitlines() if line.startswith("| Music")]
+    scores = {row[2]: row[3:6] for row in rows}
+    assert list(scores) == ["LDLCC", "mine:counted", "No calibration", "A constant", "Cross-vote"]
+    assert scores["mine:counted"] == scores["No calibration"] != scores["LDLCC"]
+    assert scores["A constant"][2].startswith(".500")
+
+
+def test_a_faulty_entry_is_named(data, tmp_path, monkeypatch):
+    (tmp_path / "unchanged.py").write_text(METHODS)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(plan, "AGGREGATORS", {"mv": "MV"})
-    monkeypatch.setattr(tables, "AGGREGATORS", {"mv": "MV"})
     store = open_store(data, 10, tmp_path)
-    for fit in plan.users_fits(2, "unchanged:shares"):
-        store.add(fit)
-    lines = tables.users_method(Experiment(store, 2), "unchanged:shares").splitlines()
-    music = dict(zip(lines[0].split(" | "), lines[2].split(" | "), strict=True))
-    assert music["Paper after"] == ".1113"
-    assert music["Your ECE"] == music["ECE before"] != music["ECE of LDLCC"]
+    store.add(Fit("music", method="none"))
     with pytest.raises(ValueError, match="unchanged:short gave 1 confidences for"):
         store.add(Fit("music", method="unchanged:short"))
     with pytest.raises(ValueError, match="unchanged:absent cannot be imported"):
         store.add(Fit("music", method="unchanged:absent"))
+
+
+@pytest.mark.parametrize(
+    ("ece", "brier", "auroc", "expected"),
+    [
+        (0.0, 0.2, 0.7, "neither"),  # ECE alone
+        (0.0, 0.1, 0.5, "neither"),
+        (0.0, 0.3, 0.5, "neither"),  # as a constant scores
+        (0.2, 0.1, 0.7, "neither"),
+        (0.1, 0.1, 0.7, "better"),
+        (0.2, 0.3, 0.7, "worse"),
+    ],
+)
+def test_a_verdict_needs_the_brier_score_and_no_score_against_it(ece, brier, auroc, expected):
+    def scores(*values):
+        return {name: np.full(3, value) for name, value in zip(MEASURES, values, strict=True)}
+
+    assert verdict(scores(0.1, 0.2, 0.7), scores(ece, brier, auroc)) == expected
 
 
 def test_each_fit_is_planned_once_and_after_its_aggregation():
