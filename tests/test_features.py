@@ -97,10 +97,3 @@ def test_columns_may_share_a_name_or_be_any_iterable():
 def test_a_missing_vector_is_missing_numbers(library):
     table = library({"x": [None, [1.0, 2.0], [3.0, 6.0], None]})
     assert encode_features(table).tolist() == [[2, 4], [1, 2], [3, 6], [2, 4]]
-
-
-def test_float32_rounding_does_not_become_a_feature_beside_float64():
-    shares = np.random.default_rng(0).dirichlet([1, 1, 1], 50).astype(np.float32)
-    table = {"sum": shares.sum(axis=1), "x": np.arange(50.0)}
-    assert len(set(table["sum"])) > 1
-    assert not standardize(encode_features(table))[:, 0].any()

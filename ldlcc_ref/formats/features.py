@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,20 +18,21 @@ from ldlcc_ref.features import (
     fit_encoder,
 )
 from ldlcc_ref.formats.classes import TICKS, Classes, check_names, spelling, usual_spellings
-from ldlcc_ref.formats.joins import Items, join, open_by_item, refuse_row, required_numbers
-from ldlcc_ref.formats.table import Column, Table, is_error, numbers_in, open_table
+from ldlcc_ref.formats.joins import Items, join, open_by_item, required_numbers
+from ldlcc_ref.formats.table import Column, Table, numbers_in, open_table
 from ldlcc_ref.messages import counted, listing, show
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats
-from ldlcc_ref.paper.scaling import constant_columns
 
-# These match a title's words in lower case, with one space between them.
-_GOLD = re.compile(
-    r".*\b(gold|golden|truth|groundtruth|gt|labels?)\b.*"
-    r"|(true |correct |expected )?(class|target|answer)( id| name)?|y true|true|correct|expected"
+_NO_FEATURE = re.compile(  # a title's words, in lower case and with a space between them
+    r"""
+    .*\b(gold|golden|truth|groundtruth|gt|labels?)\b.*
+    | ((true|correct|expected)\s)? (class|target|answer) (\sname)? | y\strue | correct | expected
+    | .*\b(id|uid|uuid|idx) | (item|row|index|unnamed|level) (\s[0-9]+)?
+    | (comment|note|remark)s? | ^$
+    """,
+    re.VERBOSE,
 )
-_ID = re.compile(r".*\b(id|uid|uuid|idx)|(item|row|index|unnamed|level)( [0-9]+| level 0)?|")
-_REMARK = re.compile("(comment|note|remark)s?")
 _QUANTITY = re.compile(r"[-+($€£¥ ]*[0-9][0-9., ]*(?!st|nd|rd|th)[-)%$€£¥a-zμ°/ ]*")  # 3 kg, $5
 _FEW_ROWS = 10  # of which all may differ by chance
 
@@ -74,31 +74,28 @@ def read_features(
     [[30.0], [4.0]]
     """
     job = Items.of(items)
-    table = open_by_item(path, "features", encoding, job)
+    table = _with_vectors_titled(open_by_item(path, "features", encoding, job), like)
     if like is not None and not len(table):
         return FeatureFile((), FeatureTable(np.empty((0, len(like.names))), like.names), ())
     joined = join(table, job)
-    indices, remarks = joined.other_columns, []
-    if like is not None or _is_unnamed(table):
-        features = _features(table, indices, like)
+    indices = joined.other_columns
+    if like is not None:
+        chosen = _fitted_columns(table, indices, like)
     elif columns is not None:
         names = check_names("columns", columns)
-        features = _features(table, [i for i in indices if table.titles[i] in names], None)
+        chosen = {index: _values(table, index) for index in indices if table.titles[index] in names}
     else:
         chosen = _likely_features(table, indices, classes, gold_column)
-        left_out = [table.titles[index] for index in indices if index not in chosen]
-        if any(left_out):
-            remarks.append(f"left out as labels, ids, free text or empty: {listing(left_out)}")
-        features = _side_by_side(table, chosen, None)
+    features = _side_by_side(table, chosen, like)
 
     gaps = np.isnan(features.values)
     rows = joined.one_row_each(features.values, joined.ids.where(bool) | ~gaps.all(axis=1))
     ids, rows = joined.in_order(rows, job)
     if rows.tolist() != list(range(len(table))):
-        features = FeatureTable(features.values[rows], features.names, features.categories)
-    remarks += _remarks(features, int(np.count_nonzero(gaps)), like)
-    notes = [f"{table.name}: {'; '.join(remarks)}"] if remarks else []
-    return FeatureFile(ids, features, (*table.notes, *notes), joined.originals or {})
+        features = replace(features, values=features.values[rows])
+    if gaps.any():
+        table.notes.append(f"{table.name}: {counted(int(gaps.sum()), 'missing value')} filled in")
+    return FeatureFile(ids, features, tuple(table.notes), joined.originals or {})
 
 
 def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = None) -> Floats:
@@ -126,61 +123,40 @@ def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = Non
 def _all_columns(name: str, source: Any, like: Encoder | None) -> FeatureTable:
     if isinstance(source, FeatureTable):
         return source
-    table = open_table(source, name=name)
+    table = _with_vectors_titled(open_table(source, name=name), like)
     if not len(table):
         raise ValueError(f"{name} has no rows")
     indices = list(range(len(table.titles)))
     if hasattr(source, "index") and hasattr(source, "shape"):  # pandas' index is no feature
-        indices = indices[-(*source.shape, 1)[1] :]
-    return _features(table, indices, like)
+        n_columns = source.shape[1] if source.ndim > 1 else 1
+        indices = indices[-n_columns:]
+    if like is not None:
+        return _side_by_side(table, _fitted_columns(table, indices, like), like)
+    return _side_by_side(table, {index: _values(table, index) for index in indices}, None)
 
 
-def _is_unnamed(table: Table) -> bool:
-    """Whether the features have no titles, as in a matrix or a mapping from ids to vectors."""
-    if table.unit == "key":
-        return table.titles == ["item", "value"]
-    return table.is_array and table.titles[:1] in ([], ["0"])
-
-
-def _features(table: Table, indices: list[int], like: Encoder | None) -> FeatureTable:
-    """The columns at `indices`; with `like`, those that it knows, and read as it read them."""
+def _with_vectors_titled(table: Table, like: Encoder | None) -> Table:
+    """`table`, where a matrix or a mapping's values are one column `x`, of x0, x1 and so on."""
+    title = "x"
+    if like is not None and len(like.names) == 1:
+        title = like.names[0]
+    elif like is not None and like.names[0] == "0":  # as older models call a .npy file's columns
+        title = ""
     if table.matrix is not None:
-        return _from_matrix(table, table.matrix, like)
-    if like is None:
-        return _side_by_side(table, {index: _values(table, index) for index in indices}, None)
-    fitted = {name: like.categories.get(index) for index, name in enumerate(like.names)}
-    chosen: dict[int, Values] = {}
-    for index in indices:
-        title = table.titles[index]
-        if kinds := fitted.get(title):
-            chosen[index] = _spelled_like(table.column(index), kinds)
-        elif _is_unnamed(table):
-            chosen[index] = _values(table, index)
-        elif title in fitted or f"{title}0" in fitted:  # vectors `v` were fitted as v0, v1, ...
-            chosen[index] = required_numbers(table, index)
-    if not chosen:
-        raise ValueError(f"{table.name} has none of the fitted columns, {listing(like.names)}")
-    return _side_by_side(table, chosen, like)
-
-
-def _from_matrix(table: Table, matrix: np.ndarray, like: Encoder | None) -> FeatureTable:
-    dtype = np.float32 if matrix.dtype.kind == "f" and matrix.itemsize <= 4 else np.float64
-    values = matrix.astype(dtype, copy=table.path is None)  # the caller may change it later
-    if not values.size or not np.isfinite(values).all():
-        refuse_row(table, np.isinf(values).any(axis=1), "is infinite; store NaN to have it filled")
-        if like is None and np.isnan(values).all():
-            raise ValueError(f"{table.name} holds no numbers; compute the features again")
-    return FeatureTable(values, _column_numbers(table, values.shape[1], like))
+        return replace(table, titles=[title], cells=[table.matrix])
+    if table.unit == "key" and table.titles == ["item", "value"]:
+        table.titles[1] = title
+    return table
 
 
 def _values(table: Table, index: int) -> Values:
     """A column as numbers, or else as categories, with stray spellings merged."""
-    numbers = None if index in table.categories else numbers_in(table, index)
+    if index in table.categories:
+        return table.column(index)
+    numbers = numbers_in(table, index)
     if numbers is not None:
         return numbers
-    cells = table.column(index).renamed(lambda text: "" if is_error(text) else text)
-    if index in table.categories:
-        return cells
+    cells = table.column(index)
     if cells.where(_QUANTITY.fullmatch).mean() > 0.5:
         return required_numbers(table, index)  # which refuses the first unit
     uses = Counter(cells.cells())
@@ -190,21 +166,31 @@ def _values(table: Table, index: int) -> Values:
     return cells.renamed(lambda text: text if text in steady else usual[text])
 
 
+def _fitted_columns(table: Table, indices: list[int], like: Encoder) -> dict[int, Values]:
+    """The columns that `like` knows, as numbers or as categories according to the fit."""
+    chosen: dict[int, Values] = {}
+    position = {name: index for index, name in enumerate(like.names)}
+    for index in indices:
+        title = table.titles[index]
+        if position.get(title) in like.categories:
+            chosen[index] = _spelled_like(table.column(index), like.categories[position[title]])
+        elif title in position or f"{title}0" in position:  # vectors `v` were fitted as v0, v1, ...
+            chosen[index] = required_numbers(table, index)
+    if not chosen:
+        raise ValueError(f"{table.name} has none of the fitted columns, {listing(like.names)}")
+    return chosen
+
+
 def _spelled_like(cells: Column, kinds: tuple[str, ...]) -> Column:
     """The cells, with the fitted spelling for each known category."""
     known = Classes(kinds)
-
-    def respell(text: str) -> str:
-        code = known.code(text)
-        return kinds[code] if code >= 0 else "" if is_error(text) else text
-
-    return cells.renamed(respell)
+    return cells.renamed(lambda text: kinds[known.code(text)] if known.code(text) >= 0 else text)
 
 
 def _likely_features(
     table: Table, indices: list[int], classes: Collection[str], gold_column: str | None
 ) -> dict[int, Values]:
-    """The columns that are not titled as gold or ids, and that can describe an item."""
+    """The columns that can describe an item. The table's notes name the others."""
     gold = table.find_all(gold_column) if gold_column else []
     if not table.find_all("x"):
         gold += table.find_all("y")  # as scikit-learn calls the labels
@@ -212,24 +198,21 @@ def _likely_features(
     class_keys = set(map(spelling, classes)).difference(TICKS)
     chosen = {}
     for index in indices:
-        words = _words(table.titles[index])
-        if index in gold or any(title.fullmatch(words) for title in (_GOLD, _ID, _REMARK)):
+        title = table.titles[index]
+        if index in gold or _NO_FEATURE.fullmatch(_words(title)):
             continue
         values = _values(table, index)
-        if isinstance(values, Column):
-            kinds = set(map(spelling, filter(None, values.names)))
-            if len(kinds) > 1 and kinds <= class_keys:
-                raise ValueError(
-                    f"{table.name}: {show(table.titles[index])} holds the job's classes, so it may "
-                    "be the gold; title it 'gold' to leave it out, or respell its values to keep it"
-                )
+        kinds = set(map(spelling, values.names)) - {""} if isinstance(values, Column) else set()
+        if len(kinds) > 1 and kinds <= class_keys:
+            raise ValueError(
+                f"{table.name}: {show(title)} holds the job's classes, so it may be the gold; "
+                "title it 'gold' to leave it out, or respell its values to keep it"
+            )
         if _describes_items(values):
             chosen[index] = values
-    if not chosen:
-        raise ValueError(
-            f"{table.name} has no features among {listing(table.titles, 12)}, only ids, labels, "
-            "free text or empty cells; give a number, a vector or a category in each column"
-        )
+    left_out = [table.titles[index] for index in indices if index not in chosen]
+    if any(left_out):
+        table.notes.append(f"{table.name}: left out as labels, ids or text: {listing(left_out)}")
     return chosen
 
 
@@ -239,14 +222,11 @@ def _words(title: str) -> str:
 
 
 def _describes_items(values: Values) -> bool:
-    """Whether a column is neither empty, nor lists or objects, nor different in every row."""
+    """Whether a column is not empty, nor text that hardly repeats, nor a count of the rows."""
     N = len(values)
     if isinstance(values, Column):
-        is_nested = any(name.startswith(('{"', "{'", '["', "['", "[{")) for name in values.names)
-        n_kinds = len(values.names)
-        hardly_repeats = n_kinds > max(0.9 * N, _FEW_ROWS) or n_kinds >= MAX_CATEGORIES
-        return not is_nested and not hardly_repeats
-    if values.ndim == 1 and N > _FEW_ROWS and np.ptp(values) == N - 1:  # it may number the rows
+        return len(values.names) <= min(max(0.9 * N, _FEW_ROWS), MAX_CATEGORIES - 1)
+    if values.ndim == 1 and N > _FEW_ROWS and np.ptp(values) == N - 1:
         return bool((np.diff(np.sort(values)) != 1).any())
     return not np.isnan(values).all()
 
@@ -254,81 +234,46 @@ def _describes_items(values: Values) -> bool:
 def _side_by_side(table: Table, chosen: dict[int, Values], like: Encoder | None) -> FeatureTable:
     """One matrix, in which a column of vectors has a column for each entry."""
     if not chosen:
-        raise ValueError(f"{table.name} has none of the columns that were asked for")
+        raise ValueError(
+            f"{table.name} has no features among {listing(table.titles, 12)}, only ids, labels, "
+            "free text or empty cells; give a number, a vector or a category in each column"
+        )
     names: list[str] = []
     categories = {}
     blocks = []
     for index, values in chosen.items():
         if isinstance(values, Column):
-            values, categories[len(names)] = _category_codes(table, index, values)
-        if not _is_unnamed(table) and values.ndim > 1:
-            names += _entry_names(table, index, values.shape[1], like)
-        else:
-            names.append(table.titles[index])
+            values, categories[len(names)] = _category_codes(
+                values, table.categories.get(index, ())
+            )
         blocks.append(values.reshape(len(values), -1))
-    if len({block.dtype for block in blocks}) > 1:
-        blocks = list(map(_without_noise, blocks))
-    matrix = np.concatenate(blocks, axis=1)
-    if _is_unnamed(table):
-        return FeatureTable(matrix, _column_numbers(table, matrix.shape[1], like), categories)
-    return FeatureTable(matrix, tuple(names), categories)
+        names += _entry_names(table, table.titles[index], values, like)
+    if like is not None and tuple(names) != like.names:
+        absent = sorted(set(like.names).difference(names))
+        if absent:
+            table.notes.append(f"{table.name}: absent columns count as missing: {listing(absent)}")
+    return FeatureTable(np.concatenate(blocks, axis=1), tuple(names), categories)
 
 
-def _category_codes(table: Table, index: int, cells: Column) -> tuple[Floats, tuple[str, ...]]:
+def _category_codes(cells: Column, declared: tuple[str, ...]) -> tuple[Floats, tuple[str, ...]]:
     """Each cell's position among the categories (N,), NaN if it is empty, and the categories."""
-    declared = table.categories.get(index, ())
     kinds = (*declared, *sorted(set(cells.names).difference(declared, [""])))
     position = {kind: code for code, kind in enumerate(kinds)}
     return np.array([position.get(name, np.nan) for name in cells.names], float)[cells.codes], kinds
 
 
-def _entry_names(table: Table, index: int, length: int, like: Encoder | None) -> list[str]:
-    title = table.titles[index]
+def _entry_names(table: Table, title: str, values: Floats, like: Encoder | None) -> list[str]:
+    """The name of a column, or one for each entry of its vectors."""
+    length = values[0].size
+    fitted = like.names if like else ()
+    if length == 1 and (title in fitted or (values.ndim == 1 and like is None)):
+        return [title]
     names = [f"{title}{entry}" for entry in range(length)]
     following = f"{title}{length}"
-    if like and (names[-1] not in like.names or following in {*like.names} - {*table.titles}):
+    is_shorter = following in fitted and following not in table.titles
+    if like and (is_shorter or names[-1] not in fitted):
         raise ValueError(
-            f"{table.name}: the vectors in {show(title)} have {length:,} entries, unlike those "
-            "that were fitted; compute them in the same way"
+            f"{table.name} has vectors of {counted(length, 'number')}, unlike the fit "
+            f"({listing(fitted)}); compute them in the same way"
         )
     return names
-
-
-def _column_numbers(table: Table, n_columns: int, like: Encoder | None) -> tuple[str, ...]:
-    """Names for columns that have none. They can only meet fitted columns that had none."""
-    names, numbers = _numbered("x", n_columns), _numbered("", n_columns)
-    if like is None:
-        return names if table.path is None else numbers
-    if like.names in (names, numbers) or len(like.names) == n_columns == 1:
-        return like.names
-    raise ValueError(
-        f"{table.name} has {counted(n_columns, 'column')} without names, but the fitted columns "
-        f"are {listing(like.names)}; give a table with those"
-    )
-
-
-@lru_cache(16)
-def _numbered(prefix: str, count: int) -> tuple[str, ...]:
-    return tuple(f"{prefix}{number}" for number in range(count))
-
-
-def _without_noise(block: Floats) -> Floats:
-    """The block, with one value in each constant float32 column, lest rounding be a signal."""
-    if block.dtype == np.float64 or np.isnan(block).any():
-        return block
-    return np.where(constant_columns(block), block[0], block)
-
-
-def _remarks(features: FeatureTable, n_gaps: int, like: Encoder | None) -> list[str]:
-    """What the user should know of how the cells were taken."""
-    remarks = []
-    if like is None and features.categories:
-        nominal = [features.names[index] for index in features.categories]
-        remarks.append(f"read as categories: {listing(nominal)}")
-    if like is not None and features.names != like.names:
-        absent = sorted(set(like.names).difference(features.names))
-        if absent:
-            remarks.append(f"absent columns count as missing: {listing(absent)}")
-    if n_gaps:
-        remarks.append(f"{counted(n_gaps, 'missing value')} filled in")
-    return remarks

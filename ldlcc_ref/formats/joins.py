@@ -1,6 +1,5 @@
 """The one join of a table to a job's items: on a column that its title names, by exact text."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -53,7 +52,7 @@ class Join:
     def other_columns(self) -> list[int]:
         return [index for index in range(len(self.table.titles)) if index not in self.id_columns]
 
-    def one_row_each(self, values: Floats | Ints, filled: Mask) -> Ints:
+    def one_row_each(self, values: Floats | Ints, filled: Mask, remedy: str = "keep one") -> Ints:
         """One of the `filled` rows for each id. Rows of one id must agree in `values` (N, k)."""
         rows = np.flatnonzero(filled)
         if len(self.ids.names) == len(self.ids) and "" not in self.ids.names:
@@ -61,13 +60,12 @@ class Join:
         refuse_row(self.table, filled & ~self.ids.where(bool), "has no item id; add it")
         _, first, inverse = np.unique(self.ids.codes[rows], return_index=True, return_inverse=True)
         twins = rows[first[inverse]]
-        own, theirs = values[rows], values[twins]
-        differs = ((own != theirs) & ~(np.isnan(own) & np.isnan(theirs))).any(axis=1)
-        if differs.any():
-            row, twin = rows[differs][0], twins[differs][0]
+        agrees = np.isclose(values[rows], values[twins], rtol=0, atol=0, equal_nan=True).all(axis=1)
+        if not agrees.all():
+            row, twin = rows[~agrees][0], twins[~agrees][0]
             raise ValueError(
                 f"{self.table.place(row)}: item {show(self.ids[row])} has other values than on "
-                f"{self.table.unit} {self.table.lines[twin]}; keep one of the two"
+                f"{self.table.unit} {self.table.lines[twin]}; {remedy}"
             )
         return rows[np.sort(first)]
 
@@ -76,11 +74,7 @@ class Join:
         ids = tuple(self.ids.take(rows).cells())
         if ids == items.names:
             return ids, rows
-        if items.known.issuperset(ids):  # the job's are in that order already
-            position = {name: index for index, name in enumerate(items.names)}
-            order = np.argsort(list(map(position.__getitem__, ids))).tolist()
-        else:
-            order = natural_order(ids)
+        order = natural_order(ids)
         return tuple(map(ids.__getitem__, order)), rows[order]
 
 
@@ -111,12 +105,8 @@ def open_by_item(source: Any, name: str, encoding: str | None, items: Items) -> 
 
 
 def _has_id_key(keys: Iterable[Any], items: Items) -> bool:
-    titles = _ID_KEYS.union(map(title_key, _parts(items.column)))
-    return any(isinstance(key, str) and title_key(key) in titles for key in keys)
-
-
-def _parts(titles: str | None) -> list[str]:
-    return [titles, *split_list(titles)] if titles else []
+    titles = _ID_KEYS.union(map(title_key, (items.column or "item").split(",")))
+    return any(title_key(str(key)) in titles for key in keys)
 
 
 def join(table: Table, items: Items, item: str | None = None, remedy: str = _RENAME) -> Join:
@@ -134,9 +124,14 @@ def join(table: Table, items: Items, item: str | None = None, remedy: str = _REN
     return joined
 
 
+def _titles(table: Table, typed: str) -> list[str]:
+    """The titles in a list as it is typed, unless the whole is one."""
+    return [typed] if typed in table.titles else split_list(typed)
+
+
 def _named(table: Table, item: str) -> Join:
     """The join on one title or path, or on several, whose values a slash joins as in votes."""
-    paths = [item] if item in table.titles else split_list(item)
+    paths = _titles(table, item)
     columns = [Column(*column_at(table, path, "--item")) for path in paths]
     indices = table.find_all(*paths)
     if len(columns) == 1:
@@ -150,17 +145,15 @@ def _titled(table: Table, items: Items, remedy: str) -> Join:
     index = table.find("item")
     if index is not None:
         return Join(table, table.column(index), [index], table.originals(index))
-    if items.column:
-        titles = [items.column] if items.column in table.titles else split_list(items.column)
-        if all(map(table.find_all, titles)):
-            return _named(table, items.column)
+    if items.column and all(map(table.find_all, _titles(table, items.column))):
+        return _named(table, items.column)
 
     found = table.find_all(*USUAL["item"])
     if not found and not table.titles[0]:
         found = [0]
     if len(found) != 1:
         titles = [table.titles[index] for index in found] or paths_in(table)
-        cause = "several columns of ids" if found else "no usual title for the ids among"
+        cause = "several columns of ids" if found else "no usual title for the ids"
         raise ValueError(f"{table.name} has {cause}: {listing(titles, 12)}; {remedy}")
     joined = Join(table, table.column(found[0]), found, table.originals(found[0]))
     _check_rivals(joined, items, remedy)
@@ -190,8 +183,8 @@ def _check_strangers(joined: Join, items: Items, remedy: str) -> None:
     """Refuse ids outside the job, if all are, or if one is an item's in another spelling."""
     table, ids = joined.table, joined.ids
     absent = {as_saved(name): name for name in items.known.difference(ids.names)}
-    for name in ids.names if absent else ():
-        if name not in items.known and as_saved(name) in absent:
+    for name in sorted(set(ids.names).difference(items.known)):
+        if as_saved(name) in absent:
             raise ValueError(
                 f"{table.name} has the id {name!a} where the job has "
                 f"{absent[as_saved(name)]!a}; save the ids as text, the same in both"
@@ -225,18 +218,12 @@ def _by_position(table: Table, items: Items) -> Join:
     if not items.names or ("0" in items.known and items.known <= numbers.keys()):
         return Join(table, Column.of(numbers), (), numbers if is_in_memory else None)
 
-    if len(items.names) == N:
-        patterns = {re.sub("[0-9]{1,8}", "#", name, count=1) for name in items.names}
-        if N == 1:
-            return Join(table, Column.of(items.names))
-        if len(patterns) == 1 and not is_in_memory:
-            ids = [items.names[position] for position in natural_order(items.names)]
-            table.notes.append(f"{table.name} has no ids, so its rows are {listing(ids, 3)}")
-            return Join(table, Column.of(ids))
+    if N == len(items.names) == 1:
+        return Join(table, Column.of(items.names))
     raise ValueError(
         f"{table.name} has {counted(N, 'row')} without ids, which cannot be matched to the job's "
         f"{counted(len(items.names), 'item')} ({listing(items.names, 3)}); give a table with a "
-        "column 'item'" + (", such as {'item': ids, 'x': values}" if is_in_memory else "")
+        "column 'item', in Python such as {'item': ids, 'x': values}"
     )
 
 
@@ -256,29 +243,23 @@ def read_item_columns(
     job = Items.of(items)
     table = open_by_item(source, "items", encoding, Items(job.names, item or job.column))
     if show is None:
-        paths = listing(paths_in(table), 30)
-        raise ValueError(f"--items needs --show, with the columns to take out of {paths}")
+        choices = listing(paths_in(table), 30)
+        raise ValueError(f"--items needs --show, with the columns to take out of {choices}")
     joined = join(table, job, item, _NAME_IT)
     is_wanted = joined.ids.where(job.known.__contains__)
-    columns = {}
+    paths = []
     for entry in [show] if isinstance(show, str) else map(str, show):
-        for path in [entry] if entry in table.titles else split_list(entry):
-            cells = Column(*column_at(table, path, "--show"))
-            index = table.find(path)
-            title = path if index is None else table.titles[index]
-            rows = _rows_to_show(joined, path, cells, is_wanted)
-            cell_of = dict(
-                zip(joined.ids.take(rows).cells(), cells.take(rows).cells(), strict=True)
-            )
-            columns[title] = list(map(cell_of.get, job.names))
+        paths += _titles(table, entry)
+    columns = {}
+    for path in paths:
+        cells = Column(*column_at(table, path, "--show"))
+        remedy = f"make them agree, or leave {path!r} out of --show"
+        rows = joined.one_row_each(cells.codes[:, None], is_wanted & cells.where(bool), remedy)
+        cell_of = dict(zip(joined.ids.take(rows).cells(), cells.take(rows).cells(), strict=True))
+        index = table.find(path)
+        title = path if index is None else table.titles[index]
+        columns[title] = list(map(cell_of.get, job.names))
     absent = sorted(job.known.difference(joined.ids.names))
     if absent:
         table.notes.append(f"{table.name} lacks {counted(len(absent), 'item')}: {listing(absent)}")
     return columns
-
-
-def _rows_to_show(joined: Join, path: str, cells: Column, is_wanted: Mask) -> Ints:
-    try:
-        return joined.one_row_each(cells.codes[:, None], is_wanted & cells.where(bool))
-    except ValueError as error:
-        raise ValueError(f"{error}, or leave {show(path)} out of --show") from None

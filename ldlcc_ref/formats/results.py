@@ -12,7 +12,6 @@ import numpy as np
 from ldlcc_ref.formats.classes import BLANK, Classes, usual_spellings
 from ldlcc_ref.formats.distributions import (
     PREDICTION_TITLES,
-    has_class_columns,
     read_distributions,
 )
 from ldlcc_ref.formats.joins import (
@@ -30,7 +29,7 @@ from ldlcc_ref.formats.paths import compact
 from ldlcc_ref.formats.table import Column, PathLike, Table, is_gap, open_table, title_key
 from ldlcc_ref.formats.writing import input_paths
 from ldlcc_ref.messages import listing, show
-from ldlcc_ref.names import NUMBER, as_text, natural_order
+from ldlcc_ref.names import NUMBER, as_text, natural_order, text_key
 from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.paper.labels import winning_labels
 
@@ -147,7 +146,8 @@ def _our_titles(table: Table, item: int, label: int) -> dict[str, int]:
     """The index of each column that has a title: ours first, and as we spell them."""
     indices = {"item": item, "label": label}
     for title in RESULT_COLUMNS[2:]:
-        if (index := table.find(title)) is not None:
+        index = table.find(title)
+        if index is not None:
             indices[title] = index
     taken = set(indices.values())
     for index, title in enumerate(table.titles):
@@ -173,7 +173,7 @@ def _numbers(table: Table, index: int, title: str) -> Floats | Ints:
 
 def _status_words(status: str) -> str:
     """The status in lower case. An audit believes `expert`, so it counts only beside `gold`."""
-    words = "".join(status.lower().split()).split("+")
+    words = "".join(text_key(status).split()).split("+")
     if "expert" in words and "gold" not in words:
         return "+".join(word for word in words if word != "expert") or "ok"
     return "+".join(words)
@@ -214,11 +214,15 @@ def _questions(table: Table, cells: Cells, is_result: bool) -> dict[str, Ints]:
 def _respelled(labels: Column, classes: Classes) -> Column:
     """Anyone else's labels with one spelling for each class. Among numbers, NA is no label."""
     uses = Counter(labels.cells())
-    class_of = usual_spellings({text: uses[text] for text in uses if classes.code(text) != BLANK})
-    if all(NUMBER.fullmatch(text) or is_gap(text) for text in uses):
-        class_of = {text: name for text, name in class_of.items() if not is_gap(text)}
-    class_of |= {text: classes.names[code] for text in uses if (code := classes.code(text)) >= 0}
-    return labels.renamed(lambda text: class_of.get(text, ""))
+    are_numbers = all(NUMBER.fullmatch(text) or is_gap(text) for text in uses)
+    class_of = usual_spellings(uses)
+    for text in uses:
+        code = classes.code(text)
+        if code >= 0:
+            class_of[text] = classes.names[code]
+        elif code == BLANK or (are_numbers and is_gap(text)):
+            class_of[text] = ""
+    return labels.renamed(class_of.__getitem__)
 
 
 def _labels(
@@ -243,7 +247,7 @@ def _labels(
     columns: dict[str, Any] = {}
     for title, column in cells.items():
         if isinstance(column, Column):
-            own = originals.get("label" if title in ("runner_up", "majority") else title, {})
+            own = originals.get(title, {})
             columns[title] = _values(column, own, "" if title in _NEVER_NONE else None)
         elif title in ("confidence", "raw_confidence"):
             columns[title] = np.where(codes >= 0, column, np.nan)
@@ -326,24 +330,15 @@ def _from_probabilities(table: Table, declared: Sequence[str] | None) -> Labels:
     try:
         file = read_distributions(table, classes=declared)
     except ValueError as error:
-        if has_class_columns(table):
-            raise
-        cause = f"{table.name} has no column 'label' or 'prediction', and no probabilities"
-        raise ValueError(f"{cause} ({error})") from None
-    codes = winning_labels(file.P)
-    columns: dict[str, Any] = {
+        cause = "without a column 'label' or 'prediction', a table is read as probabilities"
+        raise ValueError(f"{error} ({cause})") from None
+    columns = {
         "item": [file.typed_items.get(name, name) for name in file.items],
-        "label": [file.classes[code] for code in codes.tolist()],
-        "confidence": file.P[np.arange(len(codes)), codes],
+        "label": [file.classes[code] for code in winning_labels(file.P).tolist()],
+        "confidence": file.P.max(axis=1),
     }
-    return Labels(
-        items=file.items,
-        class_names=file.classes,
-        classes=file.classes,
-        codes=codes,
-        confidence=columns["confidence"],
-        table=columns,
-    )
+    labels = _labels_in(open_table(columns, name=table.name), file.classes)[""]
+    return _with_classes(labels, file.classes)
 
 
 def _with_classes(labels: Labels, declared: Iterable[Any]) -> Labels:

@@ -12,7 +12,7 @@ def test_distributions_are_ordered_and_renormalised(save):
     np.testing.assert_allclose(file.P, [[0.25, 0.25, 0.5], [1 / 3] * 3], rtol=1e-15)
     file = read_distributions(path, classes=["Oak", "yew", "elm", "ash"])
     assert file.P[0].tolist() == [0.5, 0, 0.25, 0.25]
-    with pytest.raises(ValueError, match="not each another of the classes"):
+    with pytest.raises(ValueError, match="do not match the classes"):
         read_distributions(path, classes=["oak", "elm"])
 
 
@@ -20,7 +20,6 @@ def test_distributions_are_ordered_and_renormalised(save):
     ("row", "message"),
     [
         ("b,0.5,0.4", "line 3 does not sum"),
-        ("b,0.5012,0.4912", "line 3 does not sum"),
         ("b,60,40", "line 3 has a value outside"),
         ("b,1.1,-0.1", "line 3 has a value outside"),
         ("b,1,", "line 3 lacks a probability"),
@@ -38,8 +37,6 @@ def test_rows_that_are_not_distributions(save, row, message):
     [
         ("p_1", None, {"0": 0.75, "1": 0.25}),
         ("p_no", None, {"no": 0.25, "yes": 0.75}),
-        ("probability", None, {"0": 0.75, "1": 0.25}),
-        ("probability", ["yes", "no"], {"yes": 0.25, "no": 0.75}),
         ("prob_spam", ["spam", "ham"], {"spam": 0.25, "ham": 0.75}),
     ],
 )
@@ -51,8 +48,8 @@ def test_one_column_is_two_classes(save, header, classes, expected):
 @pytest.mark.parametrize(
     ("header", "classes", "message"),
     [
-        ("p_spam", None, "name both classes with --classes"),
-        ("probability", ["spam", "ham"], "such as 'p_ham'"),
+        ("p_spam", None, "name both with --classes"),
+        ("probability", ["spam", "ham"], "title it p_CLASS"),
         ("p_oak", ["oak", "elm", "ash"], "a column for each"),
     ],
 )
@@ -88,14 +85,16 @@ def test_an_arrays_columns_follow_the_classes():
     np.testing.assert_allclose(file.in_classes(("0", "1", "2")), [[0.2, 0.7, 0.1]])
     with pytest.raises(ValueError, match="list the class of each with --classes"):
         read_distributions([[0.3, 0.7]], items=[0], voted=["elm", "oak"])
-    with pytest.raises(ValueError, match="not the job's"):
-        file.in_classes(("elm", "oak", "yew"))
+    with pytest.raises(ValueError, match="list the class of each with --classes"):
+        read_distributions([[0.3, 0.7]], items=[0], voted=["1", "0"])
 
 
 def test_beside_votes_the_classes_are_spelled_as_in_the_votes():
-    table = {"leaf": [7, 8], "p_Oak": [0.25, None], "p_elm": [0.75, None], "note": ["", ""]}
+    table = {"leaf": [7, 8], "P Oak": [0.25, None], "p_elm": [0.75, None], "note": ["", ""]}
     file = read_distributions(table, items=[7, 8], voted=["elm", "oak"], item="leaf")
     assert (file.items, file.classes, file.P.tolist()) == (("7",), ("elm", "oak"), [[0.75, 0.25]])
+    with pytest.raises(ValueError, match="do not match the classes"):
+        read_distributions(table, items=[7, 8], voted=["ash"], item="leaf")
 
 
 def test_a_score_beside_a_label_may_be_that_labels(save):

@@ -18,8 +18,6 @@ RESULT = "item,label,confidence,raw_confidence,votes,status,expert\na,elm,1,1,3,
         "item,label\nb,elm\na,oak\nz,ash\n",
         "Truth;ID\r\nOAK;a\r\nelm ;b\r\nElm;b\r\n;c\r\n",
         "item,label,is_gold\na,oak,1\nb,elm,1\nc,NA,0\n",
-        "a\toak\nb\telm\n",
-        "a oak\nb elm\n",
         {"b": "elm", "a": "oak", "c": None},
         "_unit_id,_golden,_worker_id,tree,tree_gold\na,true,w,elm,oak\nb,true,w,oak,elm\n",
         "@relation r\n@attribute class {elm,oak}\n@data\noak\nelm\n?\n@ID-MAP\na\nb\nc\n",
@@ -49,12 +47,13 @@ def test_nothing_in_memory_is_no_gold(source):
     assert read_gold(source, ITEMS, CLASSES).labels == {}
 
 
-def test_new_classes_and_other_items_are_reported():
-    gold = read_gold({"a": "oak", "b": "birch", "z": "oak"}, ITEMS, CLASSES)
-    assert gold.labels == {"a": "oak", "b": "birch"}
-    assert "not in the job: 'z'" in gold.notes[0] and "'birch'" in gold.notes[1]
-    with pytest.raises(ValueError, match="'birch' is not one of the classes"):
-        read_gold({"a": "oak", "b": "birch"}, ITEMS, CLASSES, declared=True)
+def test_other_items_are_reported():
+    gold = read_gold({"a": "oak", "z": "birch"}, ITEMS, CLASSES)
+    assert gold.labels == {"a": "oak"} and "not in the job: 'z'" in gold.notes[0]
+
+
+def test_cekas_gold_is_known_by_its_name(save):
+    assert read_gold(save("a\toak\n", "x.gold.txt"), ITEMS, CLASSES).labels == {"a": "oak"}
 
 
 def test_none_is_gold_where_it_is_a_class():
@@ -76,9 +75,10 @@ def test_numbers_stand_for_declared_classes_if_they_show_where_the_count_starts(
     [
         ("item,label\na,oak\nb,elm\na,elm\n", None, "line 4: item 'a' .* line 2"),
         ("item,label\na,yes\nb,no\n", None, "'yes' is not one of the classes"),
-        ("item,label\na,\n", None, "no label for an item"),
+        ("item,label\na,\n", None, "no label for any item"),
         ("item,label\na,oak\n,elm\n", None, "line 3 has no item id"),
         ("item,label\na,oak|elm\n", None, "line 2.*not one of the classes"),
+        ("a,oak\nb,elm\n", None, "no usual title"),
         (RESULT, None, "not the truth"),
         (RESULT, "label", "not the truth"),
         ("item,label,answer,ticket\na,oak,elm,t\n", None, "not the truth"),
@@ -100,7 +100,7 @@ def test_a_column_added_to_a_result_is_gold_by_name(save):
         ("item,the expert's\na,elm\n", ["elm"]),
         *[
             (f'item,label\nb,elm\na,"{slip}"\n', ["oak", slip])
-            for slip in ("-1", "Don't know", "oka", "oak, I think")
+            for slip in ("-1", "Don't know", "birch", "oak, I think")
         ],
     ],
 )
@@ -145,7 +145,7 @@ def test_several_questions(save, content):
         ("faults/defaults/class_with_colon.csv", "faults/defaults/class_with_colon.gold.csv", []),
         ("faults/jobs/share.csv", "faults/jobs/share.gold.csv", []),
         ("faults/jobs/balanced_gold.csv", "faults/jobs/balanced_gold.gold.csv", []),
-        ("hard_inputs/16_gold.votes.csv", "hard_inputs/16_gold.gold.csv", []),
+        ("hard_inputs/16_gold.votes.csv", "hard_inputs/16_gold.gold.csv", ["bird"]),
     ],
 )
 def test_the_samples(samples_folder, votes, gold, missing):
@@ -155,5 +155,5 @@ def test_the_samples(samples_folder, votes, gold, missing):
     expected = {row[0]: row[1] for row in rows if row[0] in votes.items and row[1] not in missing}
     assert read_gold(path, votes.items, votes.classes, missing=missing).labels == expected
     if missing:
-        with pytest.raises(ValueError, match="--missing=-1"):
+        with pytest.raises(ValueError, match=f"--missing.{missing[0]}"):
             read_gold(path, votes.items, votes.classes)

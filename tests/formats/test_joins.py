@@ -91,10 +91,9 @@ def test_only_an_array_goes_by_position(tmp_path):
             read_features(X, items)
 
     np.save(tmp_path / "x.npy", X)
-    assert by_item(tmp_path / "x.npy", ["i10.png", "i2.png"])["i2.png"] == [3, 4]
-    for items in (["cat1", "dog2"], ["1428571428", "9182736450"]):
-        with pytest.raises(ValueError, match="2 rows without ids"):
-            read_features(tmp_path / "x.npy", items)
+    assert by_item(tmp_path / "x.npy", range(2)) == in_order
+    with pytest.raises(ValueError, match="2 rows without ids"):
+        read_features(tmp_path / "x.npy", Items(("a", "b"), row_items=("b", "a")))
 
 
 cells = st.lists(st.sampled_from(["1", "2", "3", "oak", "elm", ""]), min_size=3, max_size=3)

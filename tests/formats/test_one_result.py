@@ -99,10 +99,10 @@ FORMS = {
 }
 
 
-def outcome(sources):
+def outcome(sources, options):
     """The result with its ids and labels as text, as a file gives them; None for a refusal."""
     try:
-        columns = label_items(**sources).columns
+        columns = label_items(**sources, **options).columns
     except ValueError:
         return None
     items = [as_text(item).strip() for item in columns["item"]]
@@ -122,11 +122,14 @@ def test_one_table_gives_one_result(folder):
     @settings(max_examples=25)
     @given(jobs())
     def check(tables):
-        expected = outcome(tables)
+        options = {"keep_last": True, "missing": ["NA", "?"], "format": "long"}
+        if "ada" in tables["votes"]:
+            options |= {"worker": "ada,bea,cy", "format": "wide"}
+        expected = outcome(tables, options)
         were_read.append(expected is not None)
         for form, convert in FORMS.items():
             sources = {name: convert(columns, folder / name) for name, columns in tables.items()}
-            assert outcome(sources) == expected, form
+            assert outcome(sources, options) == expected, form
 
     check()
     assert np.mean(were_read) > 0.5

@@ -204,5 +204,5 @@ def test_declared_classes_come_first_in_a_fresh_result_too():
 
 
 def test_a_table_with_neither_labels_nor_probabilities():
-    with pytest.raises(ValueError, match="no column 'label' or 'prediction'"):
+    with pytest.raises(ValueError, match="without a column 'label' or 'prediction'"):
         as_labels({"item": [1], "species": ["oak"]})

@@ -24,7 +24,7 @@ STATUS_WORDS = "gold expert no_votes tie overrules_majority assumed"
 # Attributes that the release had, but that none of its docs showed.
 NEVER_SHOWN = (
     "converged hidden_loss baseline_loss used_features n_gold repeats conflicts n_workers "
-    "accepted reviewed unlabelled judged low"
+    "accepted reviewed unlabelled judged low tied"
 )
 FORMATS = (
     "long wide crowdkit cleanlab matrix ceka mturk toloka labelstudio prodigy doccano argilla "
