@@ -3,7 +3,7 @@
 import json
 import shlex
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -98,14 +98,16 @@ def _say_tables(final: delivery.Delivery, options: Namespace) -> None:
         _say_table(figures.JUDGE_HEADER, figures.judge_rows(judges, names))
         say(figures.judges_verdict(judges, names))
         if any(score["beats_panel"] for score in judges["workers"].values()):
-            say(f"To give that worker more weight: {_relabel(options, question)}")
+            say(f"To give that worker more weight: {_relabel(options, question, found)}")
         say("")
 
 
-def _relabel(options: Namespace, question: str) -> str:
+def _relabel(options: Namespace, question: str, found: Mapping[str, Any]) -> str:
     """The command that fits the labels to the expert's answers."""
     words = [shlex.join(["ldlcc", "label", *options.votes, "--answers", *options.answers])]
     words += flags_given(options, *READING)
+    if options.classes or options.skip_others:  # `label` takes the whole list
+        words.append(flag("classes", list(found["classes"])))
     if question:
         words.append(flag("questions", [question]))
     return " ".join([*words, "-o", unused_name("taught.csv")])

@@ -52,7 +52,7 @@ def _next_steps(written: Sheet, options: Namespace) -> list[str]:
     sheets = [*options.answers, options.output]
     opening = f"{'Without teaching' if written.should_teach else 'Next'}, once it is filled in"
     if not written.is_last:
-        drawing = command("sheet", options, sheets, *_SHOWING)
+        drawing = command("sheet", options, sheets, "budget", *_SHOWING)
         return [f"{opening}: {drawing} -o {unused_name(options.output)}"]
     steps = [f"{opening}: {command('deliver', options, sheets)} {delivering}"]
     if written.can_teach and options.budget and not options.answers:
@@ -81,7 +81,7 @@ def flags_given(options: Namespace, *names: str) -> list[str]:
             if value is True:
                 typed.append("--" + name.replace("_", "-"))
             elif value:
-                typed.append(flag(name, value))
+                typed.append(flag(name, str(value)))
     return typed
 
 

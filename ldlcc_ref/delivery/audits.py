@@ -88,19 +88,9 @@ def open_audits(
             answers = replace(answers, given=_answers(by_question, question, sheets).given)
         plan = plan_in(ticket, list(lineups).index(question), labels)
         shuffle = ticket.shuffled(labels.items)
-        audits.append(
-            Audit(
-                question,
-                labels,
-                ticket,
-                not drawn,
-                lineups[question],
-                plan,
-                shuffle,
-                answers,
-                limit,
-            )
-        )
+        lineup = lineups[question]
+        audit = Audit(question, labels, ticket, not drawn, lineup, plan, shuffle, answers, limit)
+        audits.append(audit)
     if drawn:
         keep_to(ticket, goal)
     return audits

@@ -18,7 +18,7 @@ from ldlcc_ref.downstream.classes import class_figures
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.writing import PathLike, input_paths, write_files
 from ldlcc_ref.messages import counted
-from ldlcc_ref.paper.checks import Ints
+from ldlcc_ref.paper.checks import Ints, Mask
 
 _JSON_VERSION = 1
 # A class is weak if its interval ends this far under the stated accuracy, or starts that far.
@@ -88,7 +88,7 @@ def deliver(
     sheets = open_sheets(answers, encoding)
     audits = open_audits(labels, sheets, Goal())
     if audits[0].is_new and not any(audit.lineup.settled.any() for audit in audits):
-        raise ValueError("--answers is empty; give the sheets that the expert returned")
+        raise ValueError("--answers has no rows; give the sheets that the expert returned")
 
     columns = _final_columns(audits)
     names = [name for audit in audits for name in audit.labels.items]
@@ -103,9 +103,8 @@ def deliver(
     if votes is not None:
         files = votes_by_question(votes, audits, {"encoding": encoding, **(vote_options or {})})
         for audit in audits:
-            by_question[audit.question]["judges"], more = judges_figures(
-                audit, files[audit.question]
-            )
+            scores, more = judges_figures(audit, files[audit.question])
+            by_question[audit.question]["judges"] = scores
             notes += more
     figures = by_question[""] if "" in by_question else _of_all_questions(audits, by_question)
     return Delivery(
@@ -133,21 +132,30 @@ def _own_columns(audit: Audit) -> dict[str, Sequence[Any]]:
     labels = audit.labels
     values = [*labels.classes, None]
     answered = audit.given >= 0
-    source = np.select([answered, labels.marked("gold")], [0, 1], 2)
-    sampled = answered & audit.verdict.draw.sampled
-    check = np.select([audit.unsure, audit.lineup.settled, sampled, answered], [0, 1, 2, 3], 4)
+    checks = {
+        "unsure": audit.unsure,
+        "earlier": audit.lineup.settled,
+        "audit": answered & audit.verdict.draw.sampled,
+        "review": answered,
+    }
     confidence = np.where(answered, 1.0, labels.confidence)
 
     columns: dict[str, Sequence[Any]] = {"item": labels.columns["item"]}
     if audit.question:
         columns["question"] = [audit.question] * len(answered)
     columns["label"] = _picked(values, audit.final)
-    columns["source"] = _picked(["expert", "gold", "crowd"], source)
+    columns["source"] = _first_true({"expert": answered, "gold": labels.marked("gold")}, "crowd")
     # A final file that is audited again already says what the crowd's label was.
     columns["crowd_label"] = labels.columns.get("crowd_label") or _picked(values, labels.codes)
-    columns["check"] = _picked(["unsure", "earlier", "audit", "review", ""], check)
+    columns["check"] = _first_true(checks, "")
     columns["confidence"] = np.where(np.isnan(confidence), np.array(None), confidence).tolist()
     return columns
+
+
+def _first_true(cases: Mapping[str, Mask], otherwise: str) -> list[str]:
+    """For each item, the name of the first of the `cases` that holds."""
+    codes = np.select(list(cases.values()), range(len(cases)), len(cases))
+    return _picked([*cases, otherwise], codes)
 
 
 def _picked(values: Sequence[Any], codes: Ints) -> list[Any]:

@@ -1,5 +1,6 @@
 """What the expert should answer next."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,7 +62,7 @@ class Sheet:
             texts = {title: list(map(cell_text, cells)) for title, cells in self.columns.items()}
             outputs = [(path, sheet_workbook(texts, self.choices))]
 
-        is_stream = Path(path).exists() and not Path(path).is_file()
+        is_stream = str(Path(path).parent) in ("/dev", "/dev/fd")
         kept = None
         if self.columns["item"] and not is_stream:
             # Its name is a hash of the labels, so a file of that name already holds them.
@@ -122,11 +123,10 @@ def next_sheet(
     asked = rounds.to_ask(audits)
     rows = sorted(set().union(*asked), key=audits[0].ticket.row_code)  # a row's place says nothing
     shown, notes = shown_columns(items, rows, show, item, encoding)
-    forecast = rounds.forecast_of(audits, asked)
     return Sheet(
         columns=_columns(audits, asked, rows, in_cells_that_fit(beside(["item"], shown))),
         choices={answer_column(audit.question): _choices(audit.labels) for audit in audits},
-        forecast=forecast,
+        forecast=rounds.forecast_of(audits, asked),
         is_last=rounds.is_last(audits, asked),
         can_teach=rounds.can_teach(audits),
         should_teach=rounds.should_teach(audits),
@@ -166,7 +166,7 @@ def _choices(labels: Labels) -> tuple[str, ...]:
 
 
 def _notes(audits: Sequence[Audit]) -> list[str]:
-    notes = []
+    notes: list[str] = []
     for audit in audits:
         notes += audit.answers.notes
         classes = audit.labels.class_names
@@ -180,7 +180,7 @@ def _notes(audits: Sequence[Audit]) -> list[str]:
     if count > 1 and audits[0].is_new and count * audits[0].plan.risk > DEFAULT_RISK + 1e-9:
         notes.append(
             f"the risk is for each question on its own; for all {count} statements to hold "
-            f"together with 95% confidence, draw with --risk {50_000 // count / 1e6:g}"
+            f"together with 95% confidence, draw with --risk {math.floor(1e6 * DEFAULT_RISK / count) / 1e6:g}"
         )
     return notes
 

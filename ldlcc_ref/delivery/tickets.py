@@ -15,6 +15,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -35,10 +36,15 @@ def digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:16]
 
 
-def digests(texts: Iterable[str]) -> Ints:
-    """The `digest` of each text as a number, (N,)."""
-    hashes = b"".join([sha256(text.encode()).digest() for text in texts])
-    return np.frombuffer(hashes, ">u8")[::4].astype(np.uint64)
+def digests(texts: Iterable[str], start: str = "") -> Ints:
+    """The `digest` of `start` and each text, as numbers (N,)."""
+    begun = sha256(start.encode())
+    hashes = []
+    for text in texts:
+        whole = begun.copy()  # a ticket of many questions is long, so it is hashed once
+        whole.update(text.encode())
+        hashes.append(whole.digest())
+    return np.frombuffer(b"".join(hashes), ">u8")[::4].astype(np.uint64)
 
 
 @dataclass(frozen=True)
@@ -85,16 +91,17 @@ class Ticket:
     def shuffled(self, items: Iterable[str]) -> Ints:
         """The positions (N,) of `items` in the order of the draw, which needs no generator."""
         start = f"{self.text}/" if self._version == 1 else f"{self.text}/draw/"
-        return np.argsort(digests(map(start.__add__, items)), kind="stable")
+        return np.argsort(digests(items, start), kind="stable")
 
     def row_code(self, item: str, is_random: bool = False) -> str:
         """A hash of the ticket and the item, so that an edit of either one shows.
 
         It also records, unseen by the expert, whether the row is of a uniform sample of all items.
         """
-        if self._version == 1:
-            return digest(f"{self.text}/{item}")
-        return digest(f"{self.text}/{'random' if is_random else 'chosen'}/{item}")
+        kind = "random/" if is_random else "chosen/"
+        whole = self._begun.copy()
+        whole.update((item if self._version == 1 else kind + item).encode())
+        return str(whole.hexdigest()[:16])
 
     def row_codes(self, item: str) -> set[str]:
         """The codes that a row of this item may have."""
@@ -111,6 +118,10 @@ class Ticket:
         cell = f"{self.text}/row={self.row_code(item, is_random)}"
         sent = _cells_code(cells)
         return f"{cell}/sent={sent}" if sent else cell
+
+    @cached_property
+    def _begun(self) -> Any:
+        return sha256(f"{self.text}/".encode())
 
     @cached_property
     def _version(self) -> int:

@@ -96,7 +96,7 @@ def what_is_missing(audits: Sequence[Audit]) -> str:
         n_blank += int(np.sum(audit.verdict.draw.sampled[asked] & ~audit.unsure[asked]))
         n_to_settle += int(audit.unsure[asked].sum())
     if n_blank:
-        sentences.append(f"The sample lacks {counted(n_blank, 'answer')}, counted as errors.")
+        sentences.append(f"The sample lacks {counted(n_blank, 'answer')}; each counts as an error.")
     if n_to_settle:
         sentences.append(
             f"Too many answers are unsure: the expert must settle some of those {n_to_settle:,}."

@@ -1,6 +1,7 @@
 """A sheet as an .xlsx workbook that is pleasant to fill in."""
 
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -20,6 +21,8 @@ _LINK = re.compile(r"https?://[!-~]{1,600}")
 _MOST_LINKS = 65_000  # Excel's limit
 _NARROWEST = 12  # characters
 _WIDEST = 70
+_LINE_HEIGHT = 15  # points
+_TALLEST = 400
 
 _TEXT = {"num_format": "@", "valign": "top", "text_wrap": True}
 _HEADER = {"num_format": "@", "bold": True, "font_color": "#FFFFFF", "bg_color": "#1F6FB2"}
@@ -55,6 +58,7 @@ def _decorate(columns: Texts, choices: Texts, book: Any, page: Any) -> None:
         width = min(max(longest + 5, _NARROWEST), _WIDEST)
         is_idle = set(cells) == {NOT_ASKED}
         page.set_column(index, index, width, book.add_format(_TEXT), {"hidden": is_idle})
+    _fit_rows(page, columns)
     _add_links(book, page, columns)
 
     for number, (title, names) in enumerate(choices.items()):
@@ -68,6 +72,17 @@ def _decorate(columns: Texts, choices: Texts, book: Any, page: Any) -> None:
     page.set_landscape()
     page.fit_to_pages(1, 0)
     page.repeat_rows(0)
+    page.print_area(0, 0, n_rows, len(columns) - 1)
+
+
+def _fit_rows(page: Any, columns: Texts) -> None:
+    """Make room for wrapped text, which not every spreadsheet does by itself."""
+
+    def n_lines(text: str) -> int:
+        return sum(math.ceil(len(line) / (_WIDEST - 3)) or 1 for line in text.split("\n"))
+
+    for row, (*cells, _ticket) in enumerate(zip(*columns.values(), strict=True), 1):
+        page.set_row(row, min(max(map(n_lines, cells)) * _LINE_HEIGHT + 3, _TALLEST))
 
 
 def _add_links(book: Any, page: Any, columns: Texts) -> None:

@@ -61,12 +61,13 @@ def test_the_users_columns_join_the_final_file_and_never_pass_for_ours(desk):
     desk.both_sheets()
     ids = desk.result["item"][::-1]
     theirs = {"leaf": ids, "text": [f"=t{item}" for item in ids], "label": ["x"] * 300}
-    desk.write("texts.csv", theirs | {"answer": ["y"] * 300})
-    flags = "--items texts.csv --item leaf --show text,label,answer"
+    desk.write("texts.csv", theirs | {"answer": ["y"] * 300, "item_id": range(300)})
+    flags = "--items texts.csv --item leaf --show text,label,answer,item_id"
     for _ in range(2):
         desk.run(f"deliver --answers audit.csv review.csv {flags} -o final.xlsx")
     final = pd.read_excel("final.xlsx", dtype=str, engine="openpyxl")
-    assert list(final)[6:] == ["text", "item_label", "item_answer"]
+    assert list(final)[6:] == ["text", "item_label", "item_answer", "item_id"]
+    assert set(next_sheet("final.xlsx").columns["item"]) < set(ids)
     assert final["text"].tolist() == [f"=t{item}" for item in desk.result["item"]]
     assert "also the input" in desk.run(f"deliver --answers audit.csv {flags} -o texts.csv", 2)
 

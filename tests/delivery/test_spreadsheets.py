@@ -40,7 +40,7 @@ def test_the_workbook_is_ready_to_fill_in(desk):
     assert drop_down.formula1 == "classes!$A$1:$A$3"
     assert [cell.value for cell in book["classes"]["A"]] == ["=a", "b, c", "unsure"]
     assert page["B2"].data_type == "s" and page["C2"].hyperlink.target == "https://a.b/c"
-    assert page.column_dimensions["B"].width >= 70 and page["B2"].alignment.wrap_text
+    assert page.column_dimensions["B"].width >= 70 and page.row_dimensions[2].height > 45
     fill_in("audit.xlsx", desk.truth.get, "audit.xlsx")
     assert deliver("result.csv", "audit.xlsx").figures["answered"] == page.max_row - 1
 
