@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ldlcc_ref import encode_features
+from ldlcc_ref.features import Nominal
 from ldlcc_ref.formats import read_classes, read_features, read_gold, read_votes
 from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes
@@ -70,7 +71,7 @@ def load(
     data: Path,
     name: str,
     *,
-    nominal: str = "one-hot",
+    nominal: Nominal = "one-hot",
     features_file: str = "features.csv",
     declared_classes: bool = True,
 ) -> DataSet:

@@ -75,7 +75,7 @@ def read_distributions(
     names = names or _classes_of_an_array(table, P.shape[1], declared, voted)
     names = _spelled_like(table, names, declared or voted, bool(declared))
 
-    filled = ~np.isnan(P).all(axis=1)
+    filled = np.asarray(~np.isnan(P).all(axis=1))
     _check_distributions(table, P, filled)
     ids, rows = joined.in_order(joined.one_row_each(P, filled), job)
     # A result's columns are in the order of its classes already.

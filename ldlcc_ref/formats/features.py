@@ -269,6 +269,8 @@ def _entry_names(table: Table, title: str, values: Floats, like: Encoder | None)
     if length == 1 and (title in fitted or (values.ndim == 1 and like is None)):
         return [title]
     names = [f"{title}{entry}" for entry in range(length)]
+    if values.ndim == 1 and np.isnan(values).all():  # each row of a batch lacks its vector
+        return names
     following = f"{title}{length}"
     is_shorter = following in fitted and following not in table.titles
     if like and (is_shorter or names[-1] not in fitted):

@@ -8,13 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.formats.classes import (
-    BLANK,
-    OTHER,
-    Classes,
-    check_names,
-    spelling,
-)
+from ldlcc_ref.formats.classes import BLANK, OTHER, Classes, check_names, spelling
 from ldlcc_ref.formats.joins import Items, Join, join, open_by_item
 from ldlcc_ref.formats.paths import column_at, compact
 from ldlcc_ref.formats.table import Column, Table, is_gap, open_table, title_key
@@ -131,13 +125,11 @@ def _gold_column(joined: Join, column: str | None) -> Column:
         if len(joined.other_columns) > 1 and table.find("question") is None:
             table.notes.append(f"{table.name}: the gold is from {show(table.titles[found[0]])}")
         return table.column(found[0])
-    titles = [table.titles[index] for index in found or joined.other_columns]
-    if not any(titles):
+    titles = [table.titles[index] for index in found or joined.other_columns if table.titles[index]]
+    if not titles:
         raise ValueError(f"{table.name} has only ids; add a column 'gold'")
     cause = "several columns" if found else "no column"
-    choices = " or ".join(
-        f"`{flag('gold-column', title)}`" for title in list(filter(None, titles))[:5]
-    )
+    choices = " or ".join(f"`{flag('gold-column', title)}`" for title in titles[:5])
     raise ValueError(f"{table.name} has {cause} titled like gold, truth or label; pass {choices}")
 
 
@@ -146,9 +138,6 @@ def _answers_to(
 ) -> Column:
     """Each row's label for `question`, which is empty if the row says nothing of it."""
     table = joined.table
-    index = _column_of(table, question)
-    if index is not None:
-        return table.column(index)
     index = table.find("question")
     if index is not None:
         asked = table.column(index).renamed(text_key)
@@ -156,6 +145,9 @@ def _answers_to(
             labels = _gold_column(joined, column)
             codes = np.where(asked.where(text_key(question).__eq__), labels.codes, -1)
             return compact(Column.of([*labels.names, ""]).take(codes))
+    index = _column_of(table, question)
+    if index is not None:
+        return table.column(index)
     if any(_column_of(table, other) is not None for other in questions):
         return Column.of([""] * len(table))
     raise ValueError(

@@ -173,8 +173,9 @@ def _check_rivals(joined: Join, items: Items, remedy: str) -> None:
         if not cell_text(next(iter(table.cells[index]))).strip().isdigit():
             continue
         rival = table.column(index)
-        fits_as_well = len(items.known.intersection(rival.names)) >= max(n_matched, _MANY_IDS)
-        if fits_as_well and rival.cells() != ids.cells():
+        is_as_varied = len(rival.names) >= max(len(ids.names), _MANY_IDS)
+        fits_as_well = len(items.known.intersection(rival.names)) >= max(n_matched, 1)
+        if is_as_varied and fits_as_well and rival.cells() != ids.cells():
             both = listing([title, table.titles[index]])
             raise ValueError(f"{table.name}: {both} could each hold the job's ids; {remedy}")
 

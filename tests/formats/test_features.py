@@ -127,7 +127,7 @@ def test_a_batch_of_one_row_is_read_as_the_fit_was(nominal, row):
 
 def test_a_batch_that_is_unlike_the_fit():
     encoder = fit_encoder(read_features(FIT, ITEMS).table, "one-hot")
-    file = read_features({"item": ["z"], "zip": [7]}, ["z"], like=encoder)
+    file = read_features({"item": ["z"], "zip": [7], "v": [None]}, ["z"], like=encoder)
     assert encoder.encode(file.table).tolist() == [[1, 0, 0, 3, 4, 0, 0, 1]]
     assert not encoder.describes(file.table)[0] and "absent columns" in file.notes[0]
     assert read_features({}, ["z"], like=encoder).items == ()

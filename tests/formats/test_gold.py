@@ -136,6 +136,11 @@ def test_several_questions(save, content):
         read_gold(path, ITEMS, ["s", "l"], question="size", questions=["size"])
 
 
+def test_a_question_may_be_called_label():
+    gold = {"item": ["a", "b"], "question": ["label", "other"], "label": ["oak", "elm"]}
+    assert read_gold(gold, ITEMS, CLASSES, question="label").labels == {"a": "oak"}
+
+
 @pytest.mark.parametrize(
     ("votes", "gold", "missing"),
     [

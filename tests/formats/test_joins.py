@@ -128,7 +128,7 @@ def test_row_numbers_beside_the_ids_are_refused_until_one_is_named():
     leaves = list(range(12, 0, -1))
     table = {"id": range(1, 13), "leaf_no": leaves, "text": [f"leaf {n}" for n in leaves]}
     with pytest.raises(ValueError, match="'id', 'leaf_no' could each.*--item"):
-        read_item_columns(table, range(1, 13), "text")
+        read_item_columns(table, [2], "text")
     assert read_item_columns(table, [2], "text", item="leaf_no") == {"text": ["leaf 2"]}
 
 
