@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,9 @@ def command_on(job: SimulatedJob, name: str, features: bool = False) -> Iterator
     """The words of `ldlcc NAME` on the job's files. Its result is checked when the block ends."""
     with tempfile.TemporaryDirectory() as folder:
         votes, X, out = (Path(folder, file) for file in ("votes.csv", "X.npy", "result.csv"))
+        if features:  # the rows of a .npy file are the items 0, 1, 2 and so on
+            ids = tuple(map(str, range(job.votes.n_items)))
+            job = replace(job, votes=replace(job.votes, items=ids))
         write_votes(votes, job.votes)
         np.save(X, job.features)
         yield ["-m", "ldlcc_ref", name, votes, *["--features", X] * features, "-o", out]

@@ -3,7 +3,6 @@
 import json
 import math
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,8 +38,6 @@ def evaluate(options: Namespace) -> None:
     notes = []
     for question, file in files.items():
         labels = by_question[question]
-        new = sorted(set(file.labels.values()).difference(labels.class_names))  # they have a recall
-        labels = replace(labels, class_names=(*labels.class_names, *new))
         gold = class_indices(file.labels, labels.items, labels.class_names)
         scores = score(labels, gold, options.seed)
         notes += file.notes

@@ -36,7 +36,7 @@ class Job:
     gold: Ints | None = None  # true labels, each of which settles its item; -1 for none
     random_gold: Ints | None = None  # those of them that are a random sample, and so may teach
     by_expert: Mask | None = None  # those that came from an expert's sheets
-    check_gold: Ints | None = None  # to score against; Q for a class that the job lacks
+    check_gold: Ints | None = None  # to score against
     notes: tuple[str, ...] = ()
 
     @cached_property
@@ -105,20 +105,6 @@ def items_of(jobs: Mapping[str, Job]) -> Items:
     return Items(names, first.file.item_column, first.file.row_items)
 
 
-def with_new_classes(job: Job, names: Sequence[str]) -> Job:
-    """The job with any of `names` that it lacks. They come last, and have no probability."""
-    new = list(set(names).difference(job.classes))
-    if not new:
-        return job
-    classes = job.classes + tuple(new[position] for position in natural_order(new))
-    votes = None if job.votes is None else with_classes(job.votes, new)
-    P = job.P
-    if P is not None:
-        P = np.pad(P, ((0, 0), (0, len(new))))
-        P[np.isnan(P[:, 0])] = np.nan
-    return replace(job, classes=classes, votes=votes, P=P)
-
-
 def _job_of_votes(file: VoteFile, excluded: Sequence[str]) -> Job:
     votes = file.votes
     notes = tuple(file.notes)
@@ -157,16 +143,17 @@ def _with_probabilities(job: Job, options: Options, items: Items) -> Job:
         items=items,
         voted=job.classes,
     )
-    job = with_new_classes(job, file.classes)
+    assert job.votes is not None
+    votes = with_classes(job.votes, file.classes)
     rows = _rows_of(file.items, job.items)
-    P = _taken(file.in_classes(job.classes), rows, np.nan)
+    P = _taken(file.in_classes(votes.classes), rows, np.nan)
     notes = job.notes + file.notes
     if len(file.items) != len(job.items) or rows.min() < 0:
         notes += (
             f"the probabilities of {counted(len(file.items), 'item')} cover "
             f"{np.sum(rows >= 0):,} of the job's {len(job.items):,}",
         )
-    return replace(job, P=P, notes=notes)
+    return replace(job, votes=votes, classes=votes.classes, P=P, notes=notes)
 
 
 def _with_features(

@@ -32,7 +32,7 @@ def scorable(labels: Labels) -> Mask:
 
 
 def score(labels: Labels, gold: Ints, seed: int) -> Scores | None:
-    """None if nothing can be scored. `gold` (N,) is -1 if unknown, and Q for any other class."""
+    """None if nothing can be scored. `gold` (N,) is -1 where it is unknown."""
     scored = scorable(labels) & (gold >= 0)
     if not scored.any():
         return None
@@ -54,7 +54,7 @@ def score(labels: Labels, gold: Ints, seed: int) -> Scores | None:
     evaluations["after"] = _evaluation(labels.confidence[scored], is_right[scored], seed)
 
     names = labels.class_names
-    right, total = recall_by_class(labels.codes, np.where(scored, gold, -1), len(names) + 1)
+    right, total = recall_by_class(labels.codes, np.where(scored, gold, -1), len(names))
     recall = {name: (int(right[q]), int(total[q])) for q, name in enumerate(names) if total[q]}
     return Scores(evaluations, majority_accuracy, recall)
 
@@ -62,12 +62,11 @@ def score(labels: Labels, gold: Ints, seed: int) -> Scores | None:
 def _credit(labels: Labels, majority: Ints, gold: Ints) -> Floats:
     """The chance (N,) that the majority is right, if a tie is broken at random."""
     credit = np.where(majority >= 0, majority == gold, 1 / len(labels.classes))
-    true_names = [*labels.class_names, None]
     leaders_in = cache(json.loads)
     for item, text in enumerate(labels.columns["majority_tie"]):
         if text != "[]" and gold[item] >= 0:
             leaders = leaders_in(text)
-            credit[item] = (true_names[gold[item]] in leaders) / len(leaders)
+            credit[item] = (labels.class_names[gold[item]] in leaders) / len(leaders)
     return credit
 
 

@@ -10,7 +10,7 @@ from ldlcc_ref.delivery.answers import Answers, open_sheets, read_answers
 from ldlcc_ref.formats.gold import GoldFile, read_gold
 from ldlcc_ref.formats.joins import Items
 from ldlcc_ref.formats.table import open_table
-from ldlcc_ref.job.inputs import Job, about, items_of, with_new_classes
+from ldlcc_ref.job.inputs import Job, about, items_of
 from ldlcc_ref.job.options import Options
 from ldlcc_ref.messages import counted, show
 from ldlcc_ref.paper.checks import Ints
@@ -61,9 +61,9 @@ def read_gold_files(
 
 
 def class_indices(labels: Mapping[str, str], items: Sequence[str], classes: Sequence[str]) -> Ints:
-    """Each item's label as an index (N,): -1 without one, and Q for one outside `classes`."""
+    """Each item's label as an index (N,), or -1 if it has none."""
     index = {name: position for position, name in enumerate(classes)}
-    return np.array([index.get(labels[i], len(classes)) if i in labels else -1 for i in items])
+    return np.array([index[labels[item]] if item in labels else -1 for item in items])
 
 
 def _read(source: Any, jobs: Mapping[str, Job], options: Options) -> dict[str, GoldFile]:
@@ -72,12 +72,8 @@ def _read(source: Any, jobs: Mapping[str, Job], options: Options) -> dict[str, G
 
 
 def _with_gold(job: Job, file: GoldFile, options: Options) -> Job:
-    job = with_new_classes(job, [file.labels[item] for item in job.items if item in file.labels])
-    originals = job.originals
-    if originals.classes:
-        originals = replace(originals, classes={**file.typed_classes, **originals.classes})
     gold = class_indices(file.labels, job.items, job.classes)
-    job = replace(job, gold=gold, originals=originals, notes=job.notes + file.notes)
+    job = replace(job, gold=gold, notes=job.notes + file.notes)
     if options.random_gold:
         return replace(job, random_gold=gold)
     if not options.uses_crossvote or not file.labels:
