@@ -111,21 +111,21 @@ class Paths:
         split: str = "",
         keep: Callable[[str], bool] | None = None,
         besides: Collection[int] = (),
-        lists: bool = False,
+        whole: bool = False,
     ) -> Found:
         """The values at `path`. A plain column is taken whole, and only nested ones are walked.
 
         split: a mark that joins several values in one text.
         keep: which texts are wanted; by default all, even empty ones.
         besides: columns that a star does not match.
-        lists: whether a list is a value too, beside its entries.
+        whole: whether a list at the end of the path is one value, as in an id.
         """
         parts = []
         for index, stars, rest in self.columns(path):
             if stars and index in besides:
                 continue
             if split or self.table.is_nested(index):
-                part = self._walk(index, rest, stars, _Walk(split, lists))
+                part = self._walk(index, rest, stars, _Walk(split, whole))
             elif not rest:
                 part = whole_column(self.table.column(index), stars)
             else:
@@ -133,11 +133,12 @@ class Paths:
             parts.append(part.take(part.values.where(keep)) if keep else part)
         return together(parts)
 
-    def beside(self, path: str, labels: Found, split: str = "", lists: bool = False) -> Column:
+    def beside(self, path: str, labels: Found, split: str = "", whole: bool = False) -> Column:
         """For each label, the value at `path` with the longest place that starts its own."""
-        if labels.places == [()] and self.table.titles.count(path) == 1 and not split:
+        is_not_entered = whole or (labels.places == [()] and not split)
+        if is_not_entered and self.table.titles.count(path) == 1:
             return self.table.column(self.table.titles.index(path)).take(labels.rows)
-        found = self.find(path, split, keep=bool, lists=lists)
+        found = self.find(path, split, keep=bool, whole=whole)
         place, places = coded(found.places)
         code_of = {place: code for code, place in enumerate(places)}
         keys = found.rows * np.int64(len(places)) + place[found.place]
@@ -145,15 +146,13 @@ class Paths:
         keys = np.append(keys[order], np.iinfo(np.int64).max)
 
         owner = np.full(len(labels.rows), -1)
-        depths = sorted(set(map(len, places)))
-        for depth in depths:
+        for depth in sorted(set(map(len, places))):
             start = np.array([code_of.get(own[:depth], -1) for own in labels.places])[labels.place]
             wanted = labels.rows * np.int64(len(places)) + start
             position = np.searchsorted(keys, wanted)
             has_owner = (start >= 0) & (keys[position] == wanted)
             owner[has_owner] = order[position[has_owner]]
-        values = concatenate([found.values, Column.of([""])]).take(owner)
-        return compact(values) if len(depths) > 1 else values  # a list or its entries, never both
+        return concatenate([found.values, Column.of([""])]).take(owner)
 
     def _walk(self, index: int, path: str, stars: Place, walk: "_Walk") -> Found:
         if index not in self._nodes:
@@ -177,7 +176,7 @@ def _step(path: str, key: Any) -> tuple[Place, str] | None:
             stars = [Match(text) for text in found.groups()]
             for star in stars:
                 star.header = str(star)
-            if len(stars) == 1:
+            if len(stars) == 1 and stars[0] != key:
                 before = re.split("[.:]", key[: found.start(1)])[-1]
                 after = re.split("[.:]", key[found.end(1) :])[0]
                 stars[0].header = before + stars[0] + after
@@ -208,7 +207,7 @@ class _Walk:
     """Gathers the values at a path, as `Paths.find` describes. An empty list is an empty value."""
 
     split: str = ""
-    lists: bool = False
+    whole: bool = False
     rows: list[int] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
@@ -229,8 +228,8 @@ class _Walk:
     def _take(self, row: int, node: Any, place: Place) -> None:
         if self.split and isinstance(node, str) and self.split in node:
             node = node.split(self.split)
-        entries = node if isinstance(node, list) else []
-        if self.lists or not entries:
+        entries = node if isinstance(node, list) and not self.whole else []
+        if not entries:
             self._add(row, node, place)
         for position, entry in enumerate(entries):
             self._add(row, entry, (*place, position))

@@ -4,6 +4,7 @@ A remedy between backticks works as it is typed.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
@@ -20,6 +21,7 @@ from ldlcc_ref.names import NUMBER, natural_order
 
 _MOST_LISTED = 60  # columns
 _FEW = 10  # different values, in a column that could hold classes
+_TRUTH_VALUES = ("true", "false")  # each program has its own case for these
 _SPOILED = re.compile(r"\n([0-9][.,][0-9]+[eE]\+[0-9][0-9]|#N/A|#NAME\?|#[A-Z/0]+!)\n")
 _NOT_A_WORKER = re.compile("(gold|groundtruth|truth|true|majority|consensus)(label)?|label")
 # The last key of a path, and the values there that may mean "no vote".
@@ -291,10 +293,10 @@ def check_label_varies(votes: Responses, unused: Sequence[str], classes: Classes
 def check_single_labels(votes: Responses, labels: Collection[str], known: Collection[str]) -> None:
     """No label is a span, a box, or several labels joined in one text."""
     singles = set(map(spelling, [*labels, *known]))
+    start = votes.layout.label[0].partition("*")[0]
     for label in labels:
         if isinstance(opened(label), list | dict):
-            start = votes.layout.label[0].partition("*")[0]
-            parts = [path for path in paths_in(votes.table) if path.startswith(start)]
+            parts = sorted(paths_in(votes.table), key=lambda path: not path.startswith(start))
             raise ValueError(
                 f"{_first(votes, label)} is no class, and spans and boxes are not read; if a part "
                 f"of it is one, --label takes {in_full(parts)}"
@@ -351,12 +353,15 @@ def _twins(votes: Responses, class_of: Mapping[str, str]) -> list[tuple[str, str
     for name in dict.fromkeys(class_of.values()):
         if NUMBER.fullmatch(name) and len(name) < 16:
             twins.append((first_of.setdefault(float(name), name), name))
-    for label, name in class_of.items():
-        differs_in_case = label != name and label.lower() == name.lower()
-        if differs_in_case and name.lower() not in ("true", "false"):
-            users = [votes.worker.codes[votes.label.where(text.__eq__)] for text in (name, label)]
-            if len(np.intersect1d(users[0], users[1])) > 1:
-                twins.append((name, label))
+    recased = {
+        label: name
+        for label, name in class_of.items()
+        if label != name and label.lower() == name.lower() and label.lower() not in _TRUTH_VALUES
+    }
+    if recased:
+        uses = set(zip(votes.label.cells(), votes.worker.codes.tolist(), strict=True))
+        n_users = Counter(label for label, worker in uses if (recased.get(label), worker) in uses)
+        twins += [(recased[label], label) for label in sorted(n_users) if n_users[label] > 1]
     return [(one, other) for one, other in twins if one != other]
 
 

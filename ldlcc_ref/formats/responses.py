@@ -46,7 +46,7 @@ class Source:
     file: str  # what `:file` stands for
     first_row: int  # the rows of all tables are numbered through
 
-    def at(self, path: str, split: str = "", lists: bool = False) -> Column:
+    def at(self, path: str, split: str = "", whole: bool = False) -> Column:
         """For each label, the value that goes with it at a path or a word."""
         if "|" in path and path not in self.paths.table.titles:
             first, _, others = path.partition("|")
@@ -54,7 +54,7 @@ class Source:
             return values if values.where(bool).all() else filled_in(values, self.at(others, split))
         if path in WORDS:
             return self._word(path)
-        return self.paths.beside(path, self.labels, split, lists)
+        return self.paths.beside(path, self.labels, split, whole)
 
     def _word(self, word: str) -> Column:
         table = self.paths.table
@@ -71,9 +71,9 @@ class Source:
         texts = {FILE: self.file, FOLDER: folders[-1], ITERATION: last_two if is_later else ""}
         return constant(texts.get(word, ""), len(self.labels.rows))
 
-    def joined(self, paths: Sequence[str], split: str = "") -> Column:
+    def joined(self, paths: Sequence[str], split: str = "", whole: bool = True) -> Column:
         """The values at several paths as one, like `left/right`."""
-        columns = [self.at(path, split, lists=True) for path in paths]
+        columns = [self.at(path, split, whole) for path in paths]
         if len(columns) < 2:
             return columns[0] if columns else constant("", len(self.labels.rows))
         codes = groups(*(column.codes for column in columns))
@@ -273,8 +273,9 @@ def _columns(source: Source, flags: Flags) -> tuple[Column, ...]:
         reason = source.at(skip.path).renamed(partial(_reason, skip))
         if any(reason.names):
             void = filled_in(void, reason)
-    item, worker = source.joined(layout.item), source.joined(layout.worker, flags.split)
-    return item, worker, label, question, void
+    split = flags.split if flags.questions is None else ""  # check-boxes have one worker
+    worker = source.joined(layout.worker, split, whole=False)
+    return source.joined(layout.item), worker, label, question, void
 
 
 def filled_in(column: Column, other: Column) -> Column:

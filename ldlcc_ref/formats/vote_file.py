@@ -59,7 +59,7 @@ class Reading:
     as_flags: str
     unused: tuple[str, ...]
     notes: tuple[str, ...]
-    source: Any  # as the caller gave it
+    originals: Originals
 
 
 def vote_file(
@@ -92,6 +92,7 @@ def vote_file(
     if respelled and not layout.numbered:
         example = f"{show(respelled[0])} as {show(class_of[respelled[0]])}"
         notes += (f"{counted(len(respelled), 'spelling')} read as another, such as {example}",)
+    own_classes = reading.originals.classes | by_text(values or ())
     is_named = not any(path in (*WORDS, INDEX) or "|" in path for path in layout.item)
     return VoteFile(
         votes,
@@ -99,7 +100,7 @@ def vote_file(
         len(responses),
         {reason: count for reason, count in skipped.items() if count},
         notes,
-        _originals(reading, responses, class_of, values),
+        replace(reading.originals, classes=own_classes),
         ",".join(layout.item) if is_named else None,
         _row_items(responses),
         reading.as_flags,
@@ -179,33 +180,27 @@ def no_votes(responses: Responses, skipped: Mapping[str, int]) -> ValueError:
     )
 
 
-def _originals(
-    reading: Reading, responses: Responses, class_of: Mapping[str, str], values: Any
-) -> Originals:
-    """The caller's own ids and labels, where the votes were in memory."""
+def originals(given: Any, responses: Responses) -> Originals:
+    """The caller's own ids and labels, if the votes were `given` in memory."""
     if responses.table.path is not None:
         return Originals()
-    item, worker, label = (_own_values(reading, responses, role) for role in ROLES)
-    classes = {name: label[name] for name in class_of.values() if name in label}
-    return Originals(item, worker, classes | by_text(values or ()))
+    return Originals(*(_own_values(given, responses, role) for role in ROLES))
 
 
-def _own_values(reading: Reading, responses: Responses, role: str) -> dict[str, Any]:
+def _own_values(given: Any, responses: Responses, role: str) -> dict[str, Any]:
+    table, layout = responses.table, responses.layout
+    paths = getattr(layout, role)
+    if paths == (ROW,):
+        return by_text(range(len(table)))
+    if paths in ((HEADER,), (KEY,)) or (role == "label" and layout.counts):
+        titles: Any = getattr(given, "columns", table.mapping or ())
+        return by_text(range(len(table.titles)) if table.is_array else filter(np.isscalar, titles))
     found: dict[str, Any] = {}
     for source in responses.sources:
-        table, paths = source.paths.table, getattr(source.layout, role)
-        if role == "label" and source.layout.counts:
-            paths = (HEADER,)
-        if paths == (ROW,):
-            return by_text(range(len(table)))
-        if paths in ((HEADER,), (KEY,)):
-            titles: Any = getattr(reading.source, "columns", table.mapping or ())
-            return by_text(
-                range(len(table.titles)) if table.is_array else filter(np.isscalar, titles)
-            )
+        paths = getattr(source.layout, role)
         if len(paths) == 1 and paths[0] not in WORDS:
             for index, _, _ in source.paths.columns(paths[0]):
-                found |= table.originals(index)
+                found |= source.paths.table.originals(index)
     return found
 
 

@@ -23,6 +23,7 @@ from ldlcc_ref.formats.vote_file import (
     VoteFile,
     by_text,
     no_votes,
+    originals,
     void_counts,
     vote_file,
 )
@@ -261,7 +262,8 @@ def _read(
         refusals.check_label_varies(votes, () if layouts[0].marks else unused, classes)
     formats = "+".join(dict.fromkeys(layout.format for layout in layouts))
     as_typed = "; ".join(as_flags(layout, flags) for layout in dict.fromkeys(layouts))
-    return Reading(responses, flags, formats, as_typed, unused, tuple(dict.fromkeys(notes)), source)
+    once = tuple(dict.fromkeys(notes))
+    return Reading(responses, flags, formats, as_typed, unused, once, originals(source, responses))
 
 
 def _layout(paths: Paths, flags: Flags) -> Layout:
@@ -289,9 +291,9 @@ def _on_asked_items(responses: Responses) -> Responses:
 
 def _from_votes(votes: Votes, flags: Flags, classes: Classes, values: Any) -> VoteFile:
     """Votes that were coded before, under a new list of classes or of missing labels."""
-    originals = Originals(classes=by_text(values or ()))
+    own = Originals(classes=by_text(values or ()))
     if not classes.missing and classes.names in ((), votes.classes):
-        return VoteFile(votes, "long", len(votes), {}, (), originals, row_items=votes.items)
+        return VoteFile(votes, "long", len(votes), {}, (), own, row_items=votes.items)
     coded = ((votes.items, votes.item), (votes.workers, votes.worker), (votes.classes, votes.label))
     items, workers, labels = (np.array(names, object)[codes] for names, codes in coded)
     if not classes.names:
@@ -301,4 +303,4 @@ def _from_votes(votes: Votes, flags: Flags, classes: Classes, values: Any) -> Vo
     reading = _read(columns, Flags("long", skip_others=flags.skip_others), classes, None, None)
     file = vote_file(reading, reading.responses, classes, values)
     votes, row_items = with_items(file.votes, votes.items), votes.items
-    return replace(file, votes=votes, originals=originals, row_items=row_items)
+    return replace(file, votes=votes, originals=own, row_items=row_items)

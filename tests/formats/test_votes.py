@@ -193,6 +193,14 @@ def test_a_matrix_that_numpy_saved(tmp_path):
     assert said(read(tmp_path / "votes.txt", "--format matrix")) == "0,0,0 1,0,1 1,1,1"
 
 
+def test_an_id_stays_whole_beside_a_list_of_labels():
+    assert (
+        said(read([{"item": ["a", "b"], "worker": "x", "label": ["left"]}])) == '["a", "b"],x,left'
+    )
+    ticks = {"item": ["a"], "worker": ["Smith, J"], "label": ["oak, elm"]}
+    assert said(read(ticks, "--split , --questions all")["label/elm"]) == "a,Smith, J,yes"
+
+
 def test_counts_can_be_read_without_their_workers():
     file = read(table("item,worker,oak a,1,2"), "--format counts --worker :none")
     assert said(file) == "a,,oak a,,oak"
