@@ -95,9 +95,10 @@ def _cells(column: Any) -> Iterable[str]:
 
 def _number_cells(numbers: NDArray[Any]) -> list[str]:
     """Spelling a float is slow, so where numbers recur, each is spelled once."""
-    distinct = np.unique(numbers)
-    if 2 * len(distinct) > len(numbers) and not np.isnan(distinct[-1]):
+    sample = numbers[::20]
+    if 2 * len(np.unique(sample)) > len(sample) and not np.isnan(numbers).any():
         return list(map(repr, numbers.tolist()))
+    distinct = np.unique(numbers)
     spelled = np.array(list(map(repr, distinct.tolist())), object)
     spelled[np.isnan(distinct)] = ""
     return spelled[np.searchsorted(distinct, numbers)].tolist()

@@ -123,7 +123,8 @@ def workbook_bytes(
     book = xlsxwriter.Workbook(file, {"in_memory": True})
     page = book.add_worksheet(title)
     for index, (name, cells) in enumerate(columns.items()):
-        for row, value in enumerate([name, *cells]):
+        put(page, 0, index, name)
+        for row, value in enumerate(cells, 1):
             if type(value) in (int, float) and abs(value) < LONG_NUMBER:
                 page.write_number(row, index, value)
             else:
