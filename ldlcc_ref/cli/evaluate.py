@@ -35,7 +35,7 @@ def evaluate(options: Namespace) -> None:
 
     figures = {}
     lines = []
-    notes = []
+    notes: list[str] = []
     for question, file in files.items():
         labels = by_question[question]
         gold = class_indices(file.labels, labels.items, labels.class_names)

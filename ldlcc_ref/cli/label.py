@@ -40,7 +40,7 @@ def calibrate(options: Namespace) -> None:
     _run(options, defaults)
 
 
-def _run(options: Namespace, defaults: dict[str, str]) -> None:
+def _run(options: Namespace, defaults: dict[str, Any]) -> None:
     inputs = _checked_paths(options)
     _check_outputs_can_be_made(options, options.method or defaults.get("method"))
     arguments = _arguments(options)
@@ -79,7 +79,7 @@ def _arguments(options: Namespace) -> dict[str, Any]:
     arguments["group_workers"] = groups or None
     arguments["exclude_workers"] = []
     for text in options.exclude_workers or ():
-        arguments["exclude_workers"] += flags.names_in(text, options.encoding)
+        arguments["exclude_workers"] += flags.names_in(text, options.encoding) or []
     if options.queue and options.budget is None:
         arguments["target_accuracy"] = options.target_accuracy or DEFAULT_TARGET
     return {name: value for name, value in arguments.items() if value is not None}

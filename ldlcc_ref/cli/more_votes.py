@@ -35,7 +35,8 @@ def more_votes(options: Namespace) -> None:
 
     table = long_table(tables)  # all questions share the budget
     chosen = next_votes(np.concatenate(trusted), table["votes"], options.budget)
-    columns = rows_at(table, chosen.items) | {"gain": chosen.gain.round(4)}
+    columns = rows_at(table, chosen.items)
+    columns["gain"] = chosen.gain.round(4)
     shown, notes = shown_columns(
         options.items, columns["item"], options.show, options.item, options.encoding
     )

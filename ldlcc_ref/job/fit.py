@@ -14,7 +14,7 @@ from ldlcc_ref.job.options import LDLCC, Options
 from ldlcc_ref.job.outcome import Outcome, chance_of, first_outcome, rows_of, settled, with_rows
 from ldlcc_ref.paper.algorithm import calibrate, confidence_from_outputs
 from ldlcc_ref.paper.checks import Floats, Mask
-from ldlcc_ref.paper.labels import label_entries, leading_classes
+from ldlcc_ref.paper.labels import leading_classes
 from ldlcc_ref.votes import only_items
 
 
@@ -134,6 +134,7 @@ def _with_disagreements(outcome: Outcome) -> Outcome:
     rows = outcome.network_rows
     if outcome.calibration is None or rows is None:
         return outcome
-    agrees = label_entries(leading_classes(outcome.calibration.outputs), outcome.labels[rows])
-    disagrees = with_rows(np.zeros(len(rows), bool), rows, np.logical_not(agrees))
+    leading = leading_classes(outcome.calibration.outputs)
+    agrees = leading[np.arange(len(leading)), outcome.labels[rows]]
+    disagrees = with_rows(np.zeros(len(rows), bool), rows, ~agrees)
     return replace(outcome, marks=outcome.marks | {"network_disagrees": disagrees})

@@ -135,7 +135,7 @@ def _parts(fitted: Fitted) -> Parts:
     if fitted.history is not None:
         parts["history"] = {"counts": fitted.history.counts}
     if fitted.crossvote is not None:
-        parts["crossvote"] = fitted.crossvote.to_arrays()
+        parts["crossvote"] = dict(fitted.crossvote.to_arrays())
     return parts
 
 

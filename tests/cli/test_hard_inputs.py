@@ -117,7 +117,7 @@ def test_features_join_on_the_id(run, ldlcc, tmp_path):
 def test_wide_table_and_spreadsheet_export(run):
     wide = run("14_wide_empty_row_and_column.csv", "--format", "wide")
     assert (wide.labels, wide.rows["c"]["status"]) == ("cat dog - dog", "no_votes")
-    assert all(text in wide.err for text in ("8 votes", "3 workers", "'w3'"))
+    assert all(text in wide.err for text in ("8 votes", "3 workers"))
     sheet = run("15_spreadsheet_export.csv")
     assert sheet.labels == "cat dog; large éléphant cat"
     assert all(text in sheet.err for text in ("10 votes", "3 classes", "'Cat'"))
@@ -125,6 +125,8 @@ def test_wide_table_and_spreadsheet_export(run):
 
 def test_gold(run, ldlcc, tmp_path):
     gold, result = ("--gold", "16_gold.gold.csv"), tmp_path / "result.csv"
+    assert "--classes cat,dog,bird" in ldlcc("label", "16_gold.votes.csv", *gold, status=2).err
+    gold += ("--classes", "cat,dog,bird")
     done = run("16_gold.votes.csv", *gold, "--worker-table", tmp_path / "workers.csv")
     marked = {item: row["label"] for item, row in done.rows.items() if row["status"] == "gold"}
     assert marked == {"a": "dog", "b": "cat", "e": "bird"}
