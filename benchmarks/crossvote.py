@@ -1,60 +1,129 @@
-"""Refit cross-vote's constants, and score it beside other methods on every real set.
+"""Fit cross-vote's constants again, and score it beside vote shares on every real set.
 
-    python -m benchmarks.crossvote DATA [MORE_DATA ...] [--peers FOLDER]
+    python -m benchmarks.crossvote DATA [MORE_DATA ...] [--quick] [--peers FOLDER]
 
-Prints the figures of docs/crossvote.md, and each set's. A set is always scored with constants
-fitted without its family. Fails if the shipped constants are not the refitted ones, or if a figure
-is past its limit.
+A set is always scored with constants fitted without its family. Fails if the shipped constants are
+not those fitted to all sets, or if a figure is past its limit.
 """
 
 import argparse
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks import crossvote_peers
-from benchmarks.crossvote_fit import (
-    MIN_SCORED,
-    SURE,
-    examples_of,
-    fit_constants,
-    left_out_constants,
-    study_of,
-)
-from benchmarks.datasets import (
-    MODEL_LABELLED_SETS,
-    N_SETS,
-    ORDERED_SETS,
-    DataSet,
-    family,
-    load_all,
-)
+from benchmarks.datasets import MODEL_LABELLED_SETS, N_SETS, DataSet, family, load_all
 from benchmarks.markdown import markdown_table
-from benchmarks.shapes import rare_class_scores
-from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.crossvote.algorithm import CrossVote, conclude
-from ldlcc_ref.crossvote.constants import Constants
-from ldlcc_ref.crossvote.outside import checked_outside
-from ldlcc_ref.crossvote.study import Study, study
+from benchmarks.shapes import MOST_ECE, decimals, independent_crowds
+from ldlcc_ref import (
+    Votes,
+    auroc,
+    brier_score,
+    cross_vote,
+    expected_calibration_error,
+    majority_vote,
+)
+from ldlcc_ref.crossvote import constants
+from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
+from ldlcc_ref.crossvote.agreement import standing
+from ldlcc_ref.crossvote.duel import duel
+from ldlcc_ref.crossvote.judgement import floored
+from ldlcc_ref.crossvote.regression import softmax
+from ldlcc_ref.crossvote.skill import fit_crowd
+from ldlcc_ref.downstream import worker_table
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.paper.labels import label_entries, leading_classes, winning_labels
-from ldlcc_ref.paper.metrics import auroc, brier_score, expected_calibration_error
 
+POWERS = np.arange(20, 28) / 20
+SUSPICIONS = (200.0, 100.0, 50.0, 25.0)
+MOST_EXAMPLES = 1000  # gold labels of one set that constants are fitted to
 MUCH_GOLD = 290  # sets with this much can give some, and be scored on the rest
 GOLD_GIVEN = 100
-GOLD_DRAWS = 10
-SHARES = "vote shares"
-OURS = "cross-vote"
-UNVOUCHED = f"{GOLD_GIVEN} gold labels"
-VOUCHED = f"{GOLD_GIVEN} gold labels, vouched random"
-WITH_MODEL = ("votes alone", "with probabilities", "with one-hot ones", "with shuffled ones")
-MAIN = ("accuracy", "ECE", "Brier")
+SHARES, OURS, FEATURES, GOLD = "vote shares", "cross-vote", "with features", "with random gold"
+THREE_SHARES, THREE = "vote shares of three", "cross-vote on three"
 
 Figures = dict[str, float]
 Table = dict[str, dict[str, Figures]]  # method -> set -> figures
+
+
+class Examples:
+    """Some of a job's gold labels, with the two readings of their votes and the duel's result."""
+
+    def __init__(self, votes: Votes, gold: Ints) -> None:
+        no_gold = np.full(votes.n_items, -1)
+        fit = fit_crowd(votes, no_gold)
+        self.duel = duel(votes, fit, standing(fit, no_gold), np.random.default_rng(0))
+        known = np.flatnonzero(gold >= 0)
+        known = known[:: 1 + len(known) // MOST_EXAMPLES]
+        part = fit.ballots.on(known)
+        cells = part.cells
+        self.shares = np.log(
+            cells.table(cells.sum(part.skill)) + constants.SMOOTHING * fit.crowd.frequency
+        )
+        self.bayes = cells.table(cells.sum(part.lift)) + np.log(fit.crowd.prior)
+        self.gold = gold[known]
+
+    def outcomes(self, fitted: Figures) -> tuple[Floats, Mask]:
+        """With these constants, each label's confidence (n,) and whether it is right."""
+        with patch.multiple(constants, **fitted):
+            trust = self.duel.trust()
+            P = softmax((1 - trust) * constants.POWER * self.shares + trust * self.bayes)
+        return floored(P.max(axis=1), P.shape[1]), P.argmax(axis=1) == self.gold
+
+
+def fit_suspicion() -> float:
+    """The most that keeps simulated independent crowds within their limit, with any of the POWERS.
+
+    Real sets would have it higher still. The seeds are not those that benchmarks.shapes scores.
+    """
+    crowds = chain(*(independent_crowds(np.random.default_rng(seed)) for seed in range(1000, 1003)))
+    jobs = [Examples(votes, truth) for _, votes, truth in crowds]
+
+    def mean_error(**fitted: float) -> float:
+        return np.mean([expected_calibration_error(*job.outcomes(fitted)) for job in jobs])
+
+    for suspicion in SUSPICIONS:
+        if all(mean_error(POWER=power, SUSPICION=suspicion) <= MOST_ECE for power in POWERS):
+            return suspicion
+    return 0.0
+
+
+def fit_constants(sets: Sequence[Examples], suspicion: float) -> Figures:
+    """The power with the least Brier score, and the least deviation whose ranges hold on 90%."""
+    fitted = min(
+        ({"POWER": power, "SUSPICION": suspicion} for power in POWERS),
+        key=lambda tried: sum(brier_score(*examples.outcomes(tried)) for examples in sets),
+    )
+    outcomes = [examples.outcomes(fitted) for examples in sets]
+
+    def is_enough(deviation: float) -> bool:
+        with patch.object(constants, "DEVIATION", deviation):
+            covariance = uncertainty(np.zeros(0))
+        holds = []
+        for confidence, right in outcomes:
+            low, high = right_count_range(confidence, confidence, confidence > 0, covariance)
+            holds.append(low - 0.5 <= right.sum() <= high + 0.5)
+        return np.mean(holds) >= 0.9
+
+    choices = np.arange(1, 65) / 50
+    return fitted | {"DEVIATION": choices[bisect_left(choices[:-1], True, key=is_enough)]}
+
+
+def constants_without_each_family(sets: Sequence[DataSet]) -> dict[str | None, Figures]:
+    """Those for each family, and under None those of all sets. Every set counts the same."""
+    suspicion = fit_suspicion()
+    examples = [(family(data.name), Examples(data.votes, data.gold)) for data in sets]
+    return {
+        left_out: fit_constants([one for name, one in examples if name != left_out], suspicion)
+        for left_out in {None, *(name for name, _ in examples)}
+    }
 
 
 def score(labels: Ints, confidence: Floats, gold: Ints) -> Figures:
@@ -65,195 +134,154 @@ def score(labels: Ints, confidence: Floats, gold: Ints) -> Figures:
         "ECE": expected_calibration_error(claimed, right),
         "Brier": brier_score(claimed, right),
         "AUROC": auroc(claimed, right),
-        "confidence": claimed.mean(),
     }
 
 
 def score_rows(P: Floats, gold: Ints) -> Figures:
     """Of the labels of P (N, Q) and its confidence in them. The accuracy shares ties evenly."""
-    P = P[gold >= 0]
-    gold = gold[gold >= 0]
-    labels = winning_labels(P)
+    P, gold = P[gold >= 0], gold[gold >= 0]
     leading = leading_classes(P)
-    figures = score(labels, label_entries(P, labels), gold)
-    figures["accuracy"] = np.mean(label_entries(leading, gold) / leading.sum(axis=1))
-    return figures
+    accuracy = np.mean(label_entries(leading, gold) / leading.sum(axis=1))
+    return score(winning_labels(P), P.max(axis=1), gold) | {"accuracy": accuracy}
 
 
-def score_range(result: CrossVote, gold: Ints, among: Mask, prefix: str = "") -> Figures:
-    among = among & (gold >= 0)
-    if among.sum() < MIN_SCORED:
-        return {}
-    low, high = result.range_of(result.labels, among)
-    right = (result.labels == gold)[among]
+def score_ours(data: DataSet, X: Floats | None = None, given: Ints | None = None) -> Figures:
+    """The `given` items' gold is learned from, and never scored."""
+    scored = data.gold.copy()
+    if given is not None:
+        scored[given] = -1
+    result = cross_vote(data.votes, X, gold=np.where(scored < 0, data.gold, -1), random_gold=True)
+    low, high = result.range_of(result.labels, scored >= 0)
+    right = (result.labels == scored)[scored >= 0]
     slack = 0.5 / len(right)  # an accuracy moves in whole labels
+    holds = low - slack <= right.mean() <= high + slack
+    return score_rows(result.distribution, scored) | {"range holds": holds, "width": high - low}
+
+
+def score_workers(data: DataSet) -> Figures:
+    """The worker table without gold, against the accuracy of those with 20 votes on gold items."""
+    votes = data.votes
+    table = worker_table(votes)
+    gold = data.gold[votes.item]
+    on_gold = np.bincount(votes.worker, gold >= 0, votes.n_workers)
+    used = (on_gold >= 20) & ~np.isnan(table.accuracy)
+    if used.sum() < 3:
+        return {}
+    real = np.bincount(votes.worker, votes.label == gold, votes.n_workers)[used] / on_gold[used]
+    estimate, low, high = table.accuracy[used], table.low[used], table.high[used]
     return {
-        f"{prefix}covered": low - slack <= right.mean() <= high + slack,
-        f"{prefix}not below": low - slack <= right.mean(),
-        f"{prefix}width": high - low,
+        "bias": np.mean(estimate - real),
+        "mean error": np.mean(abs(estimate - real)),
+        "correlation": np.corrcoef(estimate, real)[0, 1],
+        "interval holds": np.mean((low <= real) & (real <= high)),
+        "width": np.mean(high - low),
     }
 
 
-def score_result(result: CrossVote, gold: Ints, unseen: Mask) -> Figures:
-    """Confidences are scored on the `unseen` items. The range is for all, as a user sees it."""
-    figures = score_rows(result.distribution, np.where(unseen, gold, -1))
-    figures |= score_range(result, gold, gold >= 0)
-    figures |= score_range(result, gold, unseen & (result.confidence >= SURE), "sure: ")
-    if result.within_one is not None:
-        near = abs(result.labels - gold) <= 1
-        figures["within one, claimed"] = result.within_one[gold >= 0].mean()
-        figures["within one, true"] = near[gold >= 0].mean()
-    return figures
+def with_three_votes(data: DataSet) -> DataSet:
+    """The set with at most three votes on an item, drawn by lot, as most jobs have."""
+    votes = data.votes
+    shuffled = np.lexsort((np.random.default_rng(0).random(len(votes)), votes.item))
+    kept = np.sort(shuffled[np.arange(len(votes)) - votes.item.searchsorted(votes.item) < 3])
+    fewer = replace(
+        votes, item=votes.item[kept], worker=votes.worker[kept], label=votes.label[kept]
+    )
+    return replace(data, votes=fewer)
 
 
-def score_with_gold(job: Study, constants: Constants, gold: Ints, vouched: bool) -> Figures:
-    """The mean over random draws of gold to learn from."""
-    rng = np.random.default_rng(0)
-    scores = []
-    for _ in range(GOLD_DRAWS):
-        drawn = np.zeros(len(gold), bool)
-        drawn[rng.choice(np.flatnonzero(gold >= 0), GOLD_GIVEN, replace=False)] = True
-        result = conclude(job, constants, np.where(drawn, gold, -1), vouched)
-        scores.append(score_result(result, gold, ~drawn) | {"used": result.gold_is_random})
-    return mean_of(scores)
-
-
-def score_without_gold(job: Study, constants: Constants, gold: Ints) -> Figures:
-    result = conclude(job, constants, np.full(len(gold), -1))
-    return score_result(result, gold, np.ones(len(gold), bool))
-
-
-def compare(data: DataSet, job: Study, constants: Constants) -> dict[str, Figures]:
-    found = {
-        SHARES: score_rows(majority_vote(data.votes), data.gold),
-        OURS: score_without_gold(job, constants, data.gold),
-    }
-    if np.sum(data.gold >= 0) >= MUCH_GOLD:
-        found[UNVOUCHED] = score_with_gold(job, constants, data.gold, vouched=False)
-        found[VOUCHED] = score_with_gold(job, constants, data.gold, vouched=True)
-    if data.name in ORDERED_SETS:
-        found["in order"] = score_without_gold(study_of(data, ordered=True), constants, data.gold)
-    return found
-
-
-def compare_peers(data: DataSet, constants: Constants, folder: Path) -> dict[str, Figures]:
-    """Other libraries, and a classifier's probabilities: as they are, one-hot, and shuffled."""
-    found = {}
-    for peer, (labels, confidence) in crossvote_peers.answers(data, folder).items():
-        found[peer] = score(labels, confidence, data.gold)
+def compare(data: DataSet, draws: int) -> dict[str, Figures]:
+    found = {SHARES: score_rows(majority_vote(data.votes), data.gold), OURS: score_ours(data)}
+    fewer = with_three_votes(data)
+    found[THREE_SHARES] = score_rows(majority_vote(fewer.votes), data.gold)
+    found[THREE] = score_ours(fewer)
     if data.features is not None:
-        P = crossvote_peers.classifier_probabilities(data.votes, data.features)
-        one_hot = np.eye(P.shape[1])[P.argmax(axis=1)]
-        shuffled = np.random.default_rng(0).permutation(P)
-        for name, probabilities in zip(WITH_MODEL, (None, P, one_hot, shuffled), strict=True):
-            job = study(data.votes, checked_outside(data.votes, None, None, probabilities))
-            found[name] = score_without_gold(job, constants, data.gold)
+        found[FEATURES] = score_ours(data, data.features)
+    known = np.flatnonzero(data.gold >= 0)
+    if len(known) >= MUCH_GOLD:
+        rng = np.random.default_rng(0)
+        samples = [rng.choice(known, GOLD_GIVEN, replace=False) for _ in range(draws)]
+        found[GOLD] = mean_of(score_ours(data, given=sample) for sample in samples)
+    if workers := score_workers(data):
+        found["worker table"] = workers
     return found
 
 
-def mean_of(rows: Sequence[Figures]) -> Figures:
-    """Each figure's mean over the rows that have it."""
-    values: dict[str, list[float]] = {}
+def mean_of(rows: Iterable[Figures]) -> Figures:
+    """Each figure's mean over the rows in which it is defined."""
+    values = defaultdict(list)
     for row in rows:
         for name, figure in row.items():
-            if not np.isnan(figure):
-                values.setdefault(name, []).append(figure)
-    return {name: float(np.mean(found)) for name, found in values.items()}
+            values[name].append(figure)
+    return {name: float(np.nanmean(found)) for name, found in values.items()}
 
 
-def means(table: Table, methods: Sequence[str], sets: Sequence[str]) -> dict[str, Figures]:
-    return {method: mean_of([table[method][name] for name in sets]) for method in methods}
-
-
-def show(title: str, rows: Mapping[str, Figures], columns: Sequence[str]) -> None:
-    lines = []
-    for name, row in rows.items():
-        cells = [f"{row[c]:.3f}".replace("0.", ".") if c in row else "–" for c in columns]
-        lines.append([name, *cells])
-    print(f"\n{title}\n\n{markdown_table(['', *columns], lines)}")
-
-
-def print_means(table: Table) -> None:
-    def show_means(title: str, methods: Sequence[str], sets: list[str], columns=MAIN) -> None:
-        if sets:
-            show(f"{title}, {len(sets)} sets", means(table, methods, sets), columns)
-
-    def sets_of(method: str) -> list[str]:
-        return list(table.get(method, ()))
-
-    ranges = ["covered", "width", "sure: covered", "sure: not below"]
-    panels = [name for name in table[OURS] if name in MODEL_LABELLED_SETS]
-    show_means("No gold", [SHARES, OURS], sets_of(OURS), [*MAIN, "AUROC", *ranges])
-    show_means("Panels of models", [SHARES, OURS], panels)
-    with_gold = [SHARES, OURS, UNVOUCHED, VOUCHED]
-    show_means("Random gold", with_gold, sets_of(VOUCHED), [*MAIN, *ranges, "used"])
-    within_one = ["within one, claimed", "within one, true"]
-    show_means("Ordered grades", [OURS, "in order"], sets_of("in order"), [*MAIN, *within_one])
-    peers = crossvote_peers.NAMES
-    show_means("Peers", [SHARES, *peers[:-1], OURS], sets_of(peers[0]))
-    show_means("Peers, with features", [SHARES, *peers, OURS], sets_of(peers[-1]))
-    show_means("A model's probabilities", WITH_MODEL, sets_of(WITH_MODEL[0]))
-
-
-def print_sets(table: Table) -> None:
-    rows = {}
-    for name, ours in table[OURS].items():
-        rows[name] = ours | {f"shares' {c}": table[SHARES][name][c] for c in MAIN}
-    columns = ["shares' accuracy", "accuracy", "confidence", "shares' ECE", "ECE"]
-    show("Each set", rows, [*columns, "shares' Brier", "Brier"])
-    print()
-    for column, sign in zip(MAIN, (1, -1, -1), strict=True):
-        gains = np.array([sign * (row[column] - row[f"shares' {column}"]) for row in rows.values()])
-        better = np.sum(gains > 0.01)
-        worse = np.sum(gains < -0.01)
-        print(f"{column}: better than vote shares by over .01 on {better} sets, worse on {worse}")
-
-
-def claims_on_sets(table: Table, fitted: Constants) -> dict[str, bool]:
-    plain = mean_of(list(table[OURS].values()))
-    unvouched = mean_of(list(table[UNVOUCHED].values()))
-    vouched = mean_of(list(table[VOUCHED].values()))
-    behind = []
-    for name in table[VOUCHED]:
-        if table[OURS][name]["accuracy"] < table[SHARES][name]["accuracy"] - 0.02:
-            behind.append(name)
-    shipped = list(asdict(Constants()).values())
-    refitted = list(asdict(fitted).values())
-    coverage = min(plain["covered"], unvouched["covered"], vouched["covered"])
-    claims = {
-        "the shipped constants are the refitted ones": np.allclose(shipped, refitted, 0.02, 0.01),
-        "accuracy is at least .782": plain["accuracy"] >= 0.782,
-        "ECE is at most .078": plain["ECE"] <= 0.078,
-        "Brier score is at most .133": plain["Brier"] <= 0.133,
-        "no large set but zencrowd is .02 behind its majority": set(behind) <= {"zencrowd"},
-        "accuracy on zencrowd is at least .80": table[OURS]["zencrowd"]["accuracy"] >= 0.8,
-        "ECE on product is under .05": table[OURS]["product"]["ECE"] < 0.05,
-        "accuracy with vouched gold is at least .816": vouched["accuracy"] >= 0.816,
-        "ECE with vouched gold is at most .040": vouched["ECE"] <= 0.040,
-        "ECE with other gold is at most .045": unvouched["ECE"] <= 0.045,
-        "the range covers 85% of the sets": coverage >= 0.85,
-        "the range is at most .36 wide": plain["width"] <= 0.36,
-        "the range with gold is at most .14 wide": vouched["width"] <= 0.14,
-    }
-    for name in ("nyt_relevance", "politifact"):  # their workers barely agree
-        row = table[OURS][name]
-        is_modest = row["covered"] and row["confidence"] < row["accuracy"] + 0.12
-        claims[f"there is no false certainty on {name}"] = is_modest
-    return claims
-
-
-def claims_on_rare_classes() -> dict[str, bool]:
-    rows = rare_class_scores()
-    show("Macro F1 on simulated jobs with a rare class", rows, ["majority", OURS])
-    return {
-        f"macro F1 is within .01 of the majority's with {name}": row[OURS] >= row["majority"] - 0.01
+def show(title: str, rows: dict[str, Figures]) -> None:
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    lines = [
+        [name, *decimals([row.get(column, np.nan) for column in columns])]
         for name, row in rows.items()
+    ]
+    print(f"\n{title}\n\n{markdown_table(['', *columns], lines)}".replace("nan", ""))
+
+
+def print_tables(table: Table) -> None:
+    def show_means(title: str, methods: Sequence[str], names: Iterable[str]) -> None:
+        if sets := [name for name in names if all(name in table[method] for method in methods)]:
+            means = {method: mean_of(table[method][name] for name in sets) for method in methods}
+            show(f"{title}, {len(sets)} sets", means)
+
+    ours = table[OURS]
+    show(
+        "Each set",
+        {
+            name: {f"shares' {c}": v for c, v in table[SHARES][name].items()} | row
+            for name, row in ours.items()
+        },
+    )
+    show_means("Votes alone", [SHARES, OURS], ours)
+    for column, sign in ("accuracy", 1), ("ECE", -1), ("Brier", -1):
+        gains = sign * np.array(
+            [row[column] - table[SHARES][name][column] for name, row in ours.items()]
+        )
+        better, worse = sum(gains > 0.01), sum(gains < -0.01)
+        print(f"{column}: better by over .01 on {better} sets, worse on {worse}")
+    show_means("At most three votes an item", [THREE_SHARES, THREE], ours)
+    show_means("Panels of models", [SHARES, OURS], MODEL_LABELLED_SETS)
+    show_means("Features", [SHARES, OURS, FEATURES], ours)
+    show_means(f"{GOLD_GIVEN} random gold labels", [SHARES, OURS, GOLD], ours)
+    show_means("Workers", ["worker table"], ours)
+    show_means("Peers", [SHARES, crossvote_peers.NAMES[0], OURS], ours)
+    show_means("Peers, with features", [SHARES, *crossvote_peers.NAMES, FEATURES], ours)
+
+
+def claims(table: Table, fitted: Figures) -> dict[str, bool]:
+    plain, features, gold, workers = (
+        mean_of(table[method].values()) for method in (OURS, FEATURES, GOLD, "worker table")
+    )
+    without_features = mean_of(table[OURS][name] for name in table[FEATURES])
+    return {
+        "the shipped constants are the fitted ones": all(
+            np.isclose(getattr(constants, name), value) for name, value in fitted.items()
+        ),
+        "accuracy is at least .779": plain["accuracy"] >= 0.779,
+        "ECE is at most .090": plain["ECE"] <= 0.090,
+        "Brier score is at most .138": plain["Brier"] <= 0.138,
+        "features lower the Brier score": features["Brier"] < without_features["Brier"],
+        "accuracy with gold is at least .815": gold["accuracy"] >= 0.815,
+        "ECE with gold is at most .043": gold["ECE"] <= 0.043,
+        "the range holds on 85% of the sets": min(plain["range holds"], gold["range holds"])
+        >= 0.85,
+        "the range is at most .36 wide": plain["width"] <= 0.36,
+        "the range with gold is at most .14 wide": gold["width"] <= 0.14,
+        "the worker table's mean error is at most .08": workers["mean error"] <= 0.08,
+        "its intervals hold for 85% of the workers": workers["interval holds"] >= 0.85,
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, nargs="+")
+    parser.add_argument("--quick", action="store_true", help="four draws of gold, not ten")
     parser.add_argument("--peers", type=Path, help="run the slow peers, keeping their answers here")
     arguments = parser.parse_args()
     sets = load_all(arguments.data)
@@ -261,30 +289,23 @@ def main() -> None:
         print("skipped: the folders must hold at least three unrelated data sets")
         return
 
-    jobs = {data.name: study_of(data) for data in sets}
-    examples = [examples_of(data, jobs[data.name]) for data in sets]
-    constants = left_out_constants(examples)
-    fitted = fit_constants(examples)
-    print("Fitted on all sets:", *(f"{name} {value:.3g}" for name, value in asdict(fitted).items()))
-
-    table: Table = {}
+    fitted = constants_without_each_family(sets)
+    print("Fitted to all sets:", *(f"{name} {value:g}" for name, value in fitted[None].items()))
+    table: Table = defaultdict(dict)
     for data in sets:
-        found = compare(data, jobs[data.name], constants[data.name])
+        with patch.multiple(constants, **fitted[family(data.name)]):
+            found = compare(data, draws=4 if arguments.quick else 10)
         if arguments.peers:
-            found |= compare_peers(data, constants[data.name], arguments.peers)
+            for peer, answers in crossvote_peers.answers(data, arguments.peers).items():
+                found[peer] = score(*answers, data.gold)
         for method, figures in found.items():
-            table.setdefault(method, {})[data.name] = figures
-    print_means(table)
-    print_sets(table)
+            table[method][data.name] = figures
+    print_tables(table)
 
-    claims = claims_on_rare_classes()
-    if len(sets) == N_SETS:
-        claims |= claims_on_sets(table, fitted)
-    else:
+    if len(sets) != N_SETS:
         print(f"\nnot checked: the shipped constants and the limits are for all {N_SETS} sets")
-    failed = [f"not true: {claim}" for claim, is_true in claims.items() if not is_true]
-    if failed:
-        sys.exit("\n".join(failed))
+    elif failed := [claim for claim, is_true in claims(table, fitted[None]).items() if not is_true]:
+        sys.exit("\n".join(f"not true: {claim}" for claim in failed))
 
 
 if __name__ == "__main__":

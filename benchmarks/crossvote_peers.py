@@ -12,7 +12,7 @@ from ldlcc_ref.paper.labels import winning_labels
 from ldlcc_ref.paper.scaling import standardize
 from ldlcc_ref.votes import Votes
 
-NAMES = ("crowd-kit DawidSkene", "crowd-kit MACE", "crowd-kit GLAD", "cleanlab CROWDLAB")
+NAMES = ("crowd-kit DawidSkene", "cleanlab CROWDLAB")
 
 
 def answers(data: DataSet, folder: Path) -> dict[str, tuple[Ints, Floats]]:
@@ -25,20 +25,19 @@ def answers(data: DataSet, folder: Path) -> dict[str, tuple[Ints, Floats]]:
         if not path.exists() and method == "CROWDLAB":
             np.savez(path, *crowdlab(data.votes, data.features))
         elif not path.exists():
-            np.savez(path, *crowd_kit(data.votes, method))
+            np.savez(path, *dawid_skene(data.votes))
         with np.load(path) as saved:
             found[name] = saved["arr_0"], saved["arr_1"]
     return found
 
 
-def crowd_kit(votes: Votes, method: str) -> tuple[Ints, Floats]:
-    """`method` names one of crowd-kit's classes: DawidSkene, MACE or GLAD."""
+def dawid_skene(votes: Votes) -> tuple[Ints, Floats]:
     import pandas as pd
-    from crowdkit import aggregation
+    from crowdkit.aggregation import DawidSkene
 
     table = pd.DataFrame({"task": votes.item, "worker": votes.worker, "label": votes.label})
     with warnings.catch_warnings(action="ignore"):
-        P = getattr(aggregation, method)().fit_predict_proba(table).sort_index()
+        P = DawidSkene().fit_predict_proba(table).sort_index()
     return P.idxmax(axis=1).to_numpy(int), P.max(axis=1).to_numpy()
 
 

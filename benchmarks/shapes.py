@@ -1,8 +1,8 @@
-"""Cross-vote on simulated job shapes that break simpler methods, each at several sizes and rates.
+"""Cross-vote on simulated crowds: independent workers, and shapes that break simpler methods.
 
     python -m benchmarks.shapes [--seeds N]
 
-Prints a table of the shapes, and fails if one holds for under two thirds of the seeds.
+Fails if the independent crowds miss a limit, or a shape holds for under two thirds of the seeds.
 """
 
 import argparse
@@ -17,10 +17,22 @@ from benchmarks.markdown import markdown_table
 from ldlcc_ref.aggregators.majority import majority_vote
 from ldlcc_ref.crossvote.algorithm import CrossVote, cross_vote
 from ldlcc_ref.paper.checks import Floats, Ints
-from ldlcc_ref.paper.metrics import brier_score
+from ldlcc_ref.paper.metrics import brier_score, expected_calibration_error
 from ldlcc_ref.votes import Votes, votes_from_codes
 
 Rng = np.random.Generator
+# Items, classes, votes an item, and the least and the most skill.
+CROWD_SIZES = (
+    (500, 2, 3, 0.5, 0.95),
+    (2000, 3, 3, 0.5, 0.95),
+    (1000, 10, 3, 0.5, 0.95),
+    (500, 5, 5, 0.5, 0.95),
+    (1000, 2, 10, 0.2, 0.8),
+    (500, 10, 10, 0.2, 0.8),
+    (1000, 4, 50, 0.05, 0.5),
+)
+MOST_ECE = 0.035
+CROWD_KINDS = ("uneven skills", "equal skills", "spammers", "habits", "rare classes")
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,71 @@ def cast(rng: Rng, grid: Ints, n_classes: int, per_item: int | None = None) -> V
     return votes_from_codes(item, worker, grid[item, worker], *names)
 
 
+def independent_crowds(rng: Rng) -> Iterator[tuple[str, Votes, Ints]]:
+    """Each size of each kind, with its true classes. A worker knows the class, or else guesses."""
+    for (n_items, n_classes, per_item, least, most), kind in product(CROWD_SIZES, CROWD_KINDS):
+        n_workers = max(30, 2 * per_item)
+        frequency = np.geomspace(1, 1 / 16 if kind == "rare classes" else 1, n_classes)
+        truth = rng.choice(n_classes, n_items, p=frequency / frequency.sum())
+        skill = rng.uniform(least, most, n_workers)
+        if kind == "equal skills":
+            skill[:] = skill.mean()
+        if kind == "spammers":
+            skill[: n_workers // 3] = 0
+        habits = (
+            rng.dirichlet(np.ones(n_classes), n_workers) if kind == "habits" else [None] * n_workers
+        )
+        guesses = np.column_stack([rng.choice(n_classes, n_items, p=habit) for habit in habits])
+        grid = np.where(rng.random(guesses.shape) < skill, truth[:, None], guesses)
+        yield kind, cast(rng, grid, n_classes, per_item), truth
+
+
+def check_independent_crowds(seeds: int) -> list[str]:
+    """Print their mean scores, and return the claims that fail."""
+    figures: dict[str, list[list[float]]] = {kind: [] for kind in (*CROWD_KINDS, "all")}
+    for seed in range(seeds):
+        for kind, votes, truth in independent_crowds(np.random.default_rng(seed)):
+            result = cross_vote(votes)
+            shares = majority_vote(votes)
+            right = result.labels == truth
+            majority_right = shares.argmax(axis=1) == truth
+            low, high = result.accuracy_range
+            row = [
+                majority_right.mean(),
+                expected_calibration_error(shares.max(axis=1), majority_right),
+            ]
+            row += [right.mean(), expected_calibration_error(result.confidence, right)]
+            row += [low <= right.mean() <= high, high - low, result.trust > 0.5]
+            figures[kind].append(row)
+            figures["all"].append(row)
+    header = [
+        "crowds",
+        "jobs",
+        "shares' accuracy",
+        "shares' ECE",
+        "accuracy",
+        "ECE",
+        "range holds",
+        "width",
+        "trust over half",
+    ]
+    rows = [
+        [kind, str(len(found)), *decimals(np.mean(found, axis=0))]
+        for kind, found in figures.items()
+    ]
+    print(markdown_table(header, rows), end="\n\n")
+    _, _, _, ece, holds, _, _ = np.mean(figures["all"], axis=0)
+    claims = {
+        "the mean ECE is at most .035": ece <= MOST_ECE,
+        "the range holds on 85%": holds >= 0.85,
+    }
+    return [claim for claim, is_true in claims.items() if not is_true]
+
+
+def decimals(figures: Floats) -> list[str]:
+    return [f"{figure:.3f}".replace("0.", ".") for figure in figures]
+
+
 def outcome(holds: bool, votes: Votes, result: CrossVote, truth: Ints) -> Outcome:
     majority = np.mean(majority_vote(votes).argmax(axis=1) == truth)
     return Outcome(bool(holds), majority, accuracy(result, truth), result.confidence.mean())
@@ -56,8 +133,8 @@ def accuracy(result: CrossVote, truth: Ints) -> float:
     return np.mean(result.labels == truth)
 
 
-def brier(result: CrossVote, truth: Ints, among: Ints | slice = slice(None)) -> float:
-    return brier_score(result.confidence[among], (result.labels == truth)[among])
+def brier(result: CrossVote, truth: Ints) -> float:
+    return brier_score(result.confidence, result.labels == truth)
 
 
 def constant_voters(rng: Rng, n_items: int, careful: int, constant: int, yes: float) -> Outcome:
@@ -104,7 +181,7 @@ def colluders(
 
 
 def tie_breaks(rng: Rng, n_items: int, n_workers: int, n_classes: int, skill: float) -> Outcome:
-    """With a third vote only where two disagree, two-vote items are no surer than they are."""
+    """With a third vote only where two disagree, two-vote items get about the right confidence."""
     truth = rng.integers(n_classes, size=n_items)
     grid = answers(rng, truth, skill + np.linspace(-0.1, 0.1, n_workers), n_classes)
     turn = rng.random(grid.shape).argsort(axis=1)
@@ -112,7 +189,7 @@ def tie_breaks(rng: Rng, n_items: int, n_workers: int, n_classes: int, skill: fl
     votes = cast(rng, np.where(turn < np.where(agreed, 2, 3)[:, None], grid, -1), n_classes)
     result = cross_vote(votes)
     excess = result.confidence[agreed].mean() - np.mean((result.labels == truth)[agreed])
-    return outcome(excess < 0.02, votes, result, truth)
+    return outcome(-0.12 < excess < 0.02, votes, result, truth)
 
 
 def independent(
@@ -127,26 +204,12 @@ def independent(
     return outcome(near and not result.copies, votes, result, truth)
 
 
-def many_weak_votes(rng: Rng, n_items: int, per_item: int, n_classes: int) -> Outcome:
-    """It is surer than the vote shares, and no surer than it is right.
-
-    It is far too modest here, since weak workers earn little trust even if they are independent.
-    """
-    truth = rng.integers(n_classes, size=n_items)
-    grid = answers(rng, truth, np.linspace(0.4, 0.8, 2 * per_item), n_classes)
-    votes = cast(rng, grid, n_classes, per_item)
-    result = cross_vote(votes)
-    shares = majority_vote(votes).max(axis=1).mean()
-    between = shares + 0.05 < result.confidence.mean() <= accuracy(result, truth)
-    return outcome(between and not result.copies, votes, result, truth)
-
-
 def guessers(rng: Rng, n_items: int, per_item: int, n_classes: int) -> Outcome:
-    """Workers who know nothing earn little confidence, and the range admits mere chance."""
+    """Workers who know nothing earn no trust and little confidence; the range admits chance."""
     truth = rng.integers(n_classes, size=n_items)
     votes = cast(rng, rng.integers(n_classes, size=(n_items, per_item)), n_classes)
     result = cross_vote(votes)
-    is_unsure = result.confidence.mean() < 1 / n_classes + 0.15
+    is_unsure = result.trust == 0 and result.confidence.mean() < 1 / n_classes + 0.15
     return outcome(is_unsure and result.accuracy_range[0] < 1 / n_classes, votes, result, truth)
 
 
@@ -156,25 +219,6 @@ def few_experts(rng: Rng, n_items: int, experts: int, others: int, skill: float)
     votes = cast(rng, answers(rng, truth, [0.97] * experts + [skill] * others, 3), 3)
     result = cross_vote(votes)
     return outcome(not result.copies and accuracy(result, truth) > 0.96, votes, result, truth)
-
-
-def picked_gold(rng: Rng, way: str, n_gold: int, yes: float) -> Outcome:
-    """On the other items, the result is no worse than without gold."""
-    truth = (rng.random(3000) < yes).astype(int)
-    votes = cast(rng, answers(rng, truth, np.linspace(0.7, 0.95, 30), 2), 2, 3)
-    plain = cross_vote(votes)
-    first = {
-        "positives": truth == 0,
-        "corrections": plain.labels == truth,
-        "least sure": plain.confidence,
-        "surest": -plain.confidence,
-    }[way]
-    picked, rest = np.split(np.lexsort((rng.random(len(truth)), first)), [n_gold])
-    gold = np.full(len(truth), -1)
-    gold[picked] = truth[picked]
-    result = cross_vote(votes, gold=gold)
-    holds = brier(result, truth, rest) < brier(plain, truth, rest) + 0.003
-    return outcome(holds and not (n_gold >= 20 and result.gold_is_random), votes, result, truth)
 
 
 def model_beside(rng: Rng, kind: str, per_item: int, n_classes: int) -> Outcome:
@@ -199,20 +243,19 @@ def model_beside(rng: Rng, kind: str, per_item: int, n_classes: int) -> Outcome:
     )
 
 
-def rare_class_scores() -> dict[str, dict[str, float]]:
-    """Macro F1 by the rare class's share, each the mean of nine jobs. Ties are broken by lot."""
-    rng = np.random.default_rng(0)
-    found = {}
-    for share in (0.004, 0.01, 0.03):
-        scores = []
-        for skill, per_item in product((0.95, 0.98, 0.995), (2, 3, 5)):
-            truth = (rng.random(5000) < share).astype(int)
-            votes = cast(rng, answers(rng, truth, [skill] * 10, 2), 2, per_item)
-            majority = np.argmax(votes.counts() + rng.random((5000, 2)) / 2, axis=1)
-            scores.append([macro_f1(majority, truth), macro_f1(cross_vote(votes).labels, truth)])
-        majority_f1, our_f1 = np.mean(scores, axis=0)
-        found[f"a class of {share:.1%}"] = {"majority": majority_f1, "cross-vote": our_f1}
-    return found
+def rare_class(rng: Rng, share: float) -> Outcome:
+    """Over nine jobs, macro F1 is ahead of the majority's, whose ties are broken by lot."""
+    scores = []
+    for skill, per_item in product((0.95, 0.98, 0.995), (2, 3, 5)):
+        truth = (rng.random(5000) < share).astype(int)
+        votes = cast(rng, answers(rng, truth, [skill] * 10, 2), 2, per_item)
+        majority = np.argmax(votes.counts() + rng.random((5000, 2)) / 2, axis=1)
+        result = cross_vote(votes)
+        scores.append(
+            [macro_f1(majority, truth), macro_f1(result.labels, truth), result.confidence.mean()]
+        )
+    majority_f1, our_f1, confidence = np.mean(scores, axis=0)
+    return Outcome(our_f1 > majority_f1, majority_f1, our_f1, confidence)
 
 
 def macro_f1(labels: Ints, truth: Ints) -> float:
@@ -253,12 +296,12 @@ def shapes() -> Iterator[tuple[str, Callable[[Rng], Outcome]]]:
     yield from cases(
         independent,
         "{1} votes an item, workers {3:.0%} to {4:.0%} right; {0} items, {2} classes",
-        *[(2000, 3, n_classes, 0.65, 0.95, 0.11) for n_classes in (2, 3, 10, 100, 1000)],
-    )
-    yield from cases(
-        many_weak_votes,
-        "{1} votes an item, workers 40% to 80% right; {0} items, {2} classes",
-        *[(1000, 50, 4), (1000, 50, 2), (200, 20, 5)],
+        *[(2000, 3, n_classes, 0.65, 0.95, 0.05) for n_classes in (2, 3, 10, 100, 1000)],
+        *[
+            (1000, 50, 4, 0.4, 0.8, 0.01),
+            (1000, 50, 2, 0.4, 0.8, 0.02),
+            (200, 20, 5, 0.4, 0.8, 0.05),
+        ],
     )
     yield from cases(
         guessers,
@@ -271,11 +314,7 @@ def shapes() -> Iterator[tuple[str, Callable[[Rng], Outcome]]]:
         *[(600, 4, 3, 0.6), (600, 3, 12, 0.4)],
     )
     yield from cases(
-        picked_gold,
-        "gold of {1} {0}; {2:.0%} yes",
-        *[("positives", 50, 0.12), ("positives", 5, 0.12), ("positives", 30, 0.5)],
-        *[("corrections", 100, 0.3), ("corrections", 4, 0.3)],
-        *[("least sure", 100, 0.12), ("least sure", 8, 0.5), ("surest", 50, 0.5)],
+        rare_class, "a class of {0:.1%}, scored by macro F1", (0.004,), (0.01,), (0.03,)
     )
     kinds = "good", "good, overconfident", "weak, overconfident", "useless"
     yield from cases(
@@ -290,12 +329,12 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     seeds = parser.parse_args().seeds
     rows = []
-    failed = []
+    failed = check_independent_crowds(seeds)
     for title, shape in shapes():
         found = [shape(np.random.default_rng(seed)) for seed in range(seeds)]
         means = np.mean([[o.majority, o.accuracy, o.confidence] for o in found], axis=0)
         held = sum(o.holds for o in found)
-        rows.append([title, *(f"{mean:.3f}".replace("0.", ".") for mean in means), str(held)])
+        rows.append([title, *decimals(means), str(held)])
         if held < 2 * seeds / 3:
             failed.append(title)
     header = ["shape", "majority's accuracy", "accuracy", "mean confidence", f"held, of {seeds}"]

@@ -12,11 +12,10 @@ from ldlcc_ref.paper.checks import Floats, Mask
 Z_90 = 1.645
 
 
-def uncertainty(trust: float, checked: Floats) -> Floats:
+def uncertainty(checked: Floats) -> Floats:
     """The covariance (2, 2) of shift and slope, after random checks of these confidences (n,)."""
-    deviation = (1 - trust) * constants.DEVIATION + trust * constants.TRUSTED_DEVIATION
     inputs = _inputs(checked)
-    before = np.diag([1, constants.SLOPE_TO_SHIFT**-2]) / deviation**2
+    before = np.diag([1, constants.SLOPE_TO_SHIFT**-2]) / constants.DEVIATION**2
     from_checks = (inputs * checked * (1 - checked)) @ inputs.T
     return np.linalg.inv(before + from_checks)
 

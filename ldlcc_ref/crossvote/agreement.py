@@ -5,75 +5,91 @@ from typing import NamedTuple
 import numpy as np
 
 from ldlcc_ref.crossvote import constants
+from ldlcc_ref.crossvote.ballots import Cells
 from ldlcc_ref.crossvote.skill import CrowdFit
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
-from ldlcc_ref.votes import Votes, tally
+from ldlcc_ref.votes import Votes
 
 
-def agreeing_votes(votes: Votes) -> tuple[Floats, Floats]:
+class Standing(NamedTuple):
+    """What the other votes on their items show of the workers."""
+
+    beyond_chance: bool  # the crowd agrees more than guessers would, or one of its workers does
+    all_guess: bool  # it does not, though there are votes enough to show it
+    guessing: Mask  # (R,)
+    worse: Mask  # (R,) than guessing
+    unjudged: Mask  # (R,) they show nothing, as for one who only settles disputes
+
+
+def agreeing_votes(cells: Cells) -> tuple[Floats, Floats]:
     """For each class (Q,): its votes on items with two or more, and how many are agreed with.
 
     A vote is agreed with by the share of its item's other votes that have the same label.
     """
-    cells = tally(votes)
-    others = np.bincount(votes.item)[cells.item] - 1
-    shared = cells.count * (others > 0)
-    agreed = shared * (cells.count - 1) / np.maximum(others, 1)
-    return (
-        np.bincount(cells.label, shared, votes.n_classes),
-        np.bincount(cells.label, agreed, votes.n_classes),
-    )
+    count = np.bincount(cells.of_vote)
+    others = np.bincount(cells.item, count)[cells.item] - 1
+    shared = np.bincount(cells.label, count * (others > 0), cells.shape[1])
+    agreed = np.bincount(cells.label, count * (count - 1) / np.maximum(others, 1), cells.shape[1])
+    return shared, agreed
 
 
-def crowd_kappa(votes: Votes) -> tuple[float, float]:
-    """Fleiss' kappa, and its standard error if all votes were guesses."""
-    shared, agreed = agreeing_votes(votes)
+def crowd_kappa(cells: Cells) -> tuple[float, float]:
+    """Fleiss' kappa, and its standard error if all votes were guesses. NaN if it is undefined."""
+    shared, agreed = agreeing_votes(cells)
     if np.count_nonzero(shared) < 2:
-        return 0.0, np.inf
+        return np.nan, np.nan
     frequency = shared / shared.sum()
     chance = frequency @ frequency
-    sizes = np.bincount(votes.item)
-    sizes = sizes[sizes > 1]
-    variance = (chance + chance**2 - 2 * np.sum(frequency**3)) * np.sum(2 * sizes / (sizes - 1))
+    sizes = np.bincount(cells.item[cells.of_vote])
+    pairs = np.sum(2 * sizes[sizes > 1] / (sizes[sizes > 1] - 1))
+    variance = pairs * abs(chance + chance**2 - 2 * np.sum(frequency**3))
     room = shared.sum() * (1 - chance)
-    return (agreed.sum() - shared.sum() * chance) / room, np.sqrt(max(variance, 0)) / room
+    return (agreed.sum() - shared.sum() * chance) / room, np.sqrt(variance) / room
 
 
 def chance_right(fit: CrowdFit, gold: Ints) -> tuple[Floats, Floats]:
     """The chance (V,) that each vote is right, by Eq. 2: with the vote itself, and without it."""
-    ballots = fit.ballots
-    cells = ballots.cells
-    right = cells.posterior(fit.crowd.prior, cells.sum(ballots.lift))[0][cells.of_vote]
-    truth = gold[ballots.item]
-    right = np.where(truth >= 0, ballots.label == truth, right)
-    return right, right / (right + (1 - right) * np.exp(ballots.lift))
+    cells, lift = fit.ballots.cells, fit.ballots.lift
+    chance, _ = cells.posterior(fit.crowd.prior, cells.sum(lift))
+    truth = gold[cells.item]
+    right = np.where(truth >= 0, cells.label == truth, chance)[cells.of_vote]
+    return right, right / (right + (1 - right) * np.exp(lift))
 
 
-class Standing(NamedTuple):
-    """Which workers (R,) the other votes show to be..."""
+def information(worker: Ints, right: Floats, n_workers: int) -> Floats:
+    """How many gold labels (R,) would say as much of each worker's accuracy as some votes (n,).
 
-    better: Mask  # than guessing,
-    guessing: Mask
-    worse: Mask
+    That is their number, less what is lost by knowing only the chance that each is `right`.
+    """
+    n_votes = np.bincount(worker, minlength=n_workers)
+    mean = (np.bincount(worker, right, n_workers) + 0.5) / (n_votes + 1)
+    doubt = np.bincount(worker, right * (1 - right), n_workers)
+    return np.maximum(n_votes - doubt / (mean * (1 - mean)), 0)
 
 
 def standing(fit: CrowdFit, gold: Ints) -> Standing:
-    """Each worker's standing. A guess is right as often as its label is the class by chance."""
-    ballots = fit.ballots
-    n_workers = len(fit.crowd.cast) - 1
+    """The workers' standing. A guess is right as often as its label is the class."""
+    cast = fit.crowd.cast[:-1]
+    worker = fit.ballots.worker[fit.checked]
+    right, by_others = chance_right(fit, gold)
+    by_chance = fit.crowd.prior[fit.ballots.label[fit.checked]]
+    excess = by_others[fit.checked] - by_chance
 
     def per_worker(values: Floats) -> Floats:
-        return np.bincount(ballots.worker, values * fit.checked, n_workers)
+        return np.bincount(worker, values, len(cast))
 
-    _, by_others = chance_right(fit, gold)
-    by_chance = fit.crowd.prior[ballots.label]
-    excess = by_others - by_chance
     z = per_worker(excess) / np.sqrt(per_worker(excess**2) + 1)
-    # The log of how much likelier the votes are if the worker knows some items than if none.
-    if_skilled = per_worker(np.log1p(constants.MODEST_SKILL * excess / by_chance))
     worse = z < -constants.BEYOND_CHANCE
-    guessing = (if_skilled < -np.log(constants.GUESSING_ODDS)) & (z < 2) & ~worse
-    return Standing(z > constants.BEYOND_CHANCE, guessing, worse)
+    log_odds_of_skill = per_worker(np.log1p(constants.MODEST_SKILL * excess / by_chance))
+    guessing = (log_odds_of_skill < -np.log(constants.GUESSING_ODDS)) & (z < 2) & ~worse
+    needed = np.minimum(constants.LEAST_INFORMATION * cast, constants.JUDGED_VOTES)
+    too_little = information(worker, right[fit.checked], len(cast)) < needed
+    unjudged = too_little & (cast >= constants.JUDGED_VOTES)
+
+    kappa, error = crowd_kappa(fit.ballots.cells)
+    beyond_chance = max(z.max(), kappa / error) > constants.BEYOND_CHANCE
+    all_guess = not beyond_chance and abs(kappa) + 2 * error < constants.LEAST_KAPPA
+    return Standing(beyond_chance, all_guess, guessing, worse, unjudged)
 
 
 def constant_workers(votes: Votes) -> Mask:

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from ldlcc_ref.aggregators.needs import gold_indices
 from ldlcc_ref.crossvote import constants
 from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
-from ldlcc_ref.crossvote.agreement import Standing, constant_workers, crowd_kappa, standing
+from ldlcc_ref.crossvote.agreement import constant_workers, standing
 from ldlcc_ref.crossvote.ballots import Ballots
 from ldlcc_ref.crossvote.copies import count_once, find_copies, speakers
-from ldlcc_ref.crossvote.duel import duel, trust_from
+from ldlcc_ref.crossvote.duel import duel
 from ldlcc_ref.crossvote.gold import learn_from_gold
 from ldlcc_ref.crossvote.judgement import Judgement, grades_of, require_room
 from ldlcc_ref.crossvote.model import CrossVoteModel
@@ -27,7 +27,7 @@ from ldlcc_ref.crossvote.outside import (
     weigh,
 )
 from ldlcc_ref.crossvote.roster import Roster
-from ldlcc_ref.crossvote.skill import CrowdFit, fit_crowd
+from ldlcc_ref.crossvote.skill import fit_crowd
 from ldlcc_ref.crossvote.warnings import naming, vote_warnings
 from ldlcc_ref.messages import listing
 from ldlcc_ref.paper import checks
@@ -144,44 +144,22 @@ def cross_vote(
     predicted = None if probabilities is None else from_probabilities(votes, probabilities)
 
     copies = find_copies(count_once(votes, speakers(votes.n_workers, groups)))
-    speaker = speakers(votes.n_workers, [*groups, *copies])
-    counted = count_once(votes, speaker)
-    roster, judged = _roster(counted, speaker, constant_workers(votes))
-    fit = fit_crowd(judged, sample, progress)
-    workers = standing(fit, sample)
-    model, trust = _from_votes(judged, roster, fit, workers, sample, rng)
-    ballots = fit.ballots.without_strays(model.lone)
+    model, ballots, trust, warnings = _from_votes(votes, [*groups, *copies], sample, rng, progress)
+    warnings += _on_copies(votes, copies)
 
     outside = {}
-    learned = features and learn_features(features, ballots, rng, threads, progress)
-    if learned:
-        ridge, outside["features"] = learned
-        model = replace(model, ridge=ridge, feature_names=checks.column_names(X) or ())
+    if features is not None:
+        learned = learn_features(features, ballots, rng, threads, progress)
+        warnings += _on_features(votes, features.has, learned is not None)
+        if learned is not None:
+            ridge, outside["features"] = learned
+            model = replace(model, ridge=ridge, feature_names=checks.column_names(X) or ())
     if predicted is not None:
         outside["probabilities"] = predicted
     model = _with_outside(model, ballots, outside, rng)
-
-    checked = rng.permutation(np.flatnonzero(sample >= 0))[
-        : 1 + constants.GOLD_CELLS // votes.n_classes
-    ]
-    if len(checked):
-        model = _with_gold(model, ballots.on(checked), _on(outside, checked), sample[checked])
-    table = model.table(ballots, outside)
-    confidence = table.entries(table.best(beside=np.full(votes.n_items, -1)))[checked]
-
-    warnings = vote_warnings(counted, len(checked), workers if judged is counted else None)
-    warnings += _on_copies(votes, copies)
-    if features is not None and not learned:
-        warnings.append(
-            f"features were not used: under {LEAST_DESCRIBED} items have features and votes"
-        )
-    elif features is not None:
-        voted = np.bincount(votes.item, minlength=votes.n_items) > 0
-        warnings += naming(
-            "judged from votes alone, for lack of features", votes.items, voted & ~features.has
-        )
+    model, checked_confidence = _with_gold(model, ballots, outside, sample, rng)
     return CrossVote(
-        _table=table,
+        _table=model.table(ballots, outside),
         _gold=truth,
         classes=votes.classes,
         assumed=model.assumed(votes, outside) & (truth < 0),
@@ -189,54 +167,46 @@ def cross_vote(
         warnings=tuple(warnings),
         trust=trust,
         copies=tuple(map(tuple, copies)),
-        gold_is_random=len(checked) > 0,
+        gold_is_random=model.lesson is not None,
         _ordered=ordered,
-        _covariance=uncertainty(trust, confidence),
+        _covariance=uncertainty(checked_confidence),
     )
-
-
-def _roster(votes: Votes, speaker: Ints, constant: Mask) -> tuple[Roster, Votes]:
-    """The workers as the model knows them, and the votes under those names."""
-    roster = Roster(
-        votes.classes, votes.workers, speaker, frozenset(compress(votes.workers, constant))
-    )
-    if roster.informed(votes).sum() >= np.count_nonzero(np.bincount(votes.item)) / 2:
-        return roster, votes
-    # Most items have only rules that say one thing or abstain. By name, Eq. 1 would ignore them.
-    nameless = replace(votes, worker=np.zeros_like(votes.worker), workers=("",))
-    return replace(roster, workers=("",), speaker=np.zeros(1, int)), nameless
 
 
 def _from_votes(
     votes: Votes,
-    roster: Roster,
-    fit: CrowdFit,
-    workers: Standing,
+    blocks: Sequence[Sequence[int]],
     sample: Ints,
     rng: np.random.Generator,
-) -> tuple[CrossVoteModel, float]:
-    """The model of Eq. 1 to 5, and its trust."""
-    kappa, error = crowd_kappa(votes)
-    trust = 0.0
-    smoothing = constants.SMOOTHING
-    # Skills that were fitted to mere guessers would win the duel with noise.
-    if kappa > constants.BEYOND_CHANCE * error or workers.better.any():
-        trust = trust_from(*duel(votes, fit, rng))
-    elif abs(kappa) + 2 * error < constants.LEAST_KAPPA:
-        smoothing = constants.GUESSERS_SMOOTHING
+    progress: Progress,
+) -> tuple[CrossVoteModel, Ballots, float, list[str]]:
+    """The model of Eq. 1 to 5, the votes with their worth, the trust, and any warnings."""
+    constant = frozenset(compress(votes.workers, constant_workers(votes)))
+    roster = Roster(votes.classes, votes.workers, speakers(votes.n_workers, blocks), constant)
+    named = judged = count_once(votes, roster.speaker)
+    if roster.informed(votes).sum() < np.count_nonzero(np.bincount(votes.item)) / 2:
+        # Most items have only rules that say one thing or abstain, which Eq. 1 would ignore.
+        judged = replace(named, worker=np.zeros_like(named.worker), workers=("",))
+        roster = replace(roster, workers=("",), speaker=np.zeros(1, int))
 
-    uses = np.bincount(votes.label, minlength=votes.n_classes)
-    has_checks = np.bincount(votes.item).max() > 1 or np.sum(sample >= 0) >= constants.ENOUGH_GOLD
+    fit = fit_crowd(judged, sample, progress)
+    workers = standing(fit, sample)
+    trust = float(duel(judged, fit, workers, rng).trust())
+
+    uses = np.bincount(named.label, minlength=votes.n_classes)
+    n_gold = np.count_nonzero(sample >= 0)
+    has_checks = np.bincount(named.item).max() > 1 or n_gold >= constants.ENOUGH_GOLD
     model = CrossVoteModel(
         roster=roster,
         lone=uses == 1,
         tested=bool(has_checks and np.count_nonzero(uses) > 1),
         crowd=fit.crowd,
-        smoothing=smoothing,
+        smoothing=constants.GUESSERS_SMOOTHING if workers.all_guess else constants.SMOOTHING,
         reading_weights=np.array([(1 - trust) * constants.POWER, trust]),
         outside_weights={},
     )
-    return model, trust
+    warnings = vote_warnings(named, n_gold, workers if judged is named else None)
+    return model, fit.ballots.without_strays(model.lone), trust, warnings
 
 
 def _with_outside(
@@ -244,7 +214,8 @@ def _with_outside(
 ) -> CrossVoteModel:
     """The model with Eq. 6. Each kind of evidence is weighed by what it adds to those before it."""
     for kind, evidence in outside.items():
-        hidden, support, lifts = ballots.hide(evidence.has[ballots.item], rng)
+        hidden = ballots.sample(evidence.has[ballots.item], rng)
+        support, lifts = ballots.rest(hidden, ballots.skill), ballots.rest(hidden, ballots.lift)
         rest = _on(outside, ballots.item[hidden])
         gains = model.gain(support, lifts, np.arange(len(model.classes)))
         scores = model.scores(gains, {earlier: rest[earlier] for earlier in model.outside_weights})
@@ -254,20 +225,27 @@ def _with_outside(
 
 
 def _with_gold(
-    model: CrossVoteModel, ballots: Ballots, outside: dict[str, Evidence], gold: Ints
-) -> CrossVoteModel:
-    """The model with Eq. 7, from all that is known of the items with `gold` (n,)."""
+    model: CrossVoteModel,
+    ballots: Ballots,
+    outside: dict[str, Evidence],
+    sample: Ints,
+    rng: np.random.Generator,
+) -> tuple[CrossVoteModel, Floats]:
+    """The model with Eq. 7, and its confidence (n,) on the gold items that it learned from."""
+    most = 1 + constants.GOLD_CELLS // len(model.classes)
+    checked = rng.permutation(np.flatnonzero(sample >= 0))[:most]
+    if len(checked) == 0:
+        return model, np.zeros(0)
+    ballots, outside = ballots.on(checked), _on(outside, checked)
     cells = ballots.cells
     support = cells.sum(ballots.skill)
-    scores = model.scores(
-        cells.table(model.gain(support, cells.sum(ballots.lift), cells.label)), outside
-    )
+    gains = cells.table(model.gain(support, cells.sum(ballots.lift), cells.label))
     shares = model.shares(support, cells.label)
-    n_workers = len(model.roster.workers)
-    return replace(
-        model,
-        lesson=learn_from_gold(ballots, scores, shares, model.crowd.frequency, gold, n_workers),
+    lesson = learn_from_gold(
+        model.crowd, ballots, model.scores(gains, outside), shares, sample[checked]
     )
+    model = replace(model, lesson=lesson)
+    return model, model.table(ballots, outside).whole().max(axis=1)
 
 
 def _on(outside: dict[str, Evidence], items: Ints) -> dict[str, Evidence]:
@@ -278,3 +256,10 @@ def _on_copies(votes: Votes, copies: list[list[int]]) -> list[str]:
     blocks = [listing([votes.workers[worker] for worker in block], 8) for block in copies]
     cause = "workers who agree far more than skill explains, as copies would, were counted once"
     return [f"{cause}: {'; '.join(blocks)}"] if copies else []
+
+
+def _on_features(votes: Votes, has_features: Mask, were_used: bool) -> list[str]:
+    if not were_used:
+        return [f"features were not used: under {LEAST_DESCRIBED} items have features and votes"]
+    lacking = ~has_features & (np.bincount(votes.item, minlength=votes.n_items) > 0)
+    return naming("judged from votes alone, for lack of features", votes.items, lacking)

@@ -1,12 +1,13 @@
 """Votes with their worth, summed only over the classes that got some."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+import scipy
 
 from ldlcc_ref.crossvote import constants
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
+from ldlcc_ref.votes import Votes
 
 
 class Cells:
@@ -14,14 +15,17 @@ class Cells:
 
     def __init__(self, item: Ints, label: Ints, shape: tuple[int, int]) -> None:
         place = item * np.int64(shape[1]) + label
-        order = place.argsort(kind="stable")  # the quickest kind, as the items are in order
-        place = place[order]
-        is_first = np.ones(len(place), bool)
-        is_first[1:] = place[1:] != place[:-1]
+        if shape[0] * shape[1] < 8 * len(
+            place
+        ):  # counting is then several times as fast as sorting
+            is_cell = np.bincount(place) > 0
+            places, of_vote = is_cell.nonzero()[0], (is_cell.cumsum() - 1)[place]
+        else:
+            places, of_vote = np.unique(place, return_inverse=True)
         self.shape = shape
-        self.item, self.label = np.divmod(place[is_first], shape[1])  # (C,) each
-        self.of_vote = np.empty_like(order)  # (V,)
-        self.of_vote[order] = is_first.cumsum() - 1
+        self.of_vote = of_vote  # (V,)
+        self.item = places // shape[1]  # (C,)
+        self.label = places - self.item * shape[1]
 
     def sum(self, values: Floats) -> Floats:
         """Each cell's sum (C,) of the votes' `values` (V,)."""
@@ -33,31 +37,29 @@ class Cells:
         table[self.item, self.label] = values
         return table
 
-    def item_maxima(self, values: Floats, least: Floats) -> Floats:
+    def item_maxima(self, values: Floats, least: Floats | float = 0.0) -> Floats:
         """The highest (N,) of each item's `values` (C,) and its `least` (N,)."""
-        highest = least.copy()
+        highest = np.full(self.shape[0], least)
         np.maximum.at(highest, self.item, values)
         return highest
 
     def posterior(self, prior: Floats, gain: Floats) -> tuple[Floats, Floats]:
-        """Each item's softmax of log `prior` (Q,), plus `gain` (C,) in its cells.
+        """Each item's softmax of log `prior` (Q,), plus a `gain` (C,) >= 0 in its cells.
 
         Returns the cells' chances (C,), and a factor (N,): another class has it times its prior.
         """
-        n_items = self.shape[0]
-        highest = self.item_maxima(gain, self._gain_elsewhere)
-        factor = np.exp(self._gain_elsewhere - highest)
+        highest = self.item_maxima(gain)
+        factor = np.exp(-highest)
         cell_prior = prior[self.label]
         chance = cell_prior * np.exp(gain - highest[self.item])
-        prior_elsewhere = 1 - np.bincount(self.item, cell_prior, n_items)
-        total = np.bincount(self.item, chance, n_items) + factor * prior_elsewhere
+        total = factor + np.bincount(
+            self.item, chance - cell_prior * factor[self.item], len(factor)
+        )
         return chance / total[self.item], factor / total
 
-    @cached_property
-    def _gain_elsewhere(self) -> Floats:
-        """That (N,) of the classes without votes: 0, or -inf for an item that has no such class."""
-        n_items, n_classes = self.shape
-        return np.where(np.bincount(self.item, minlength=n_items) < n_classes, 0.0, -np.inf)
+
+def cells_of(votes: Votes) -> Cells:
+    return Cells(votes.item, votes.label, (votes.n_items, votes.n_classes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,20 +97,17 @@ class Ballots:
         counts = ~(lone[self.label] & is_single & has_agreement[self.item])
         return replace(self, skill=self.skill * counts, lift=self.lift * counts)
 
-    def hide(self, among: Mask, rng: np.random.Generator) -> tuple[Ints, Floats, Floats]:
-        """A sample (n,) of the votes `among` (V,), and the rest of each one's item.
-
-        The rest is the summed skill and the summed lift for each class, (n, Q) each.
-        """
-        hidden = np.flatnonzero(among)
+    def sample(self, among: Mask, rng: np.random.Generator) -> Ints:
+        """The votes (n,) to hide: all of those `among` (V,), or enough of them."""
+        votes = np.flatnonzero(among)
         most = max(constants.HIDDEN_CELLS // self.cells.shape[1], constants.LEAST_HIDDEN)
-        if len(hidden) > most:
-            hidden = rng.choice(hidden, most, replace=False)
-        items, row = np.unique(self.item[hidden], return_inverse=True)
-        part = self.on(items)
-        support = part.cells.table(part.cells.sum(part.skill))[row]
-        evidence = part.cells.table(part.cells.sum(part.lift))[row]
-        own = np.arange(len(hidden)), self.label[hidden]
-        support[own] -= self.skill[hidden]
-        evidence[own] -= self.lift[hidden]
-        return hidden, support, evidence
+        return votes if len(votes) <= most else rng.choice(votes, most, replace=False)
+
+    def rest(self, hidden: Ints, values: Floats) -> Floats:
+        """For each `hidden` vote and class (n, Q), the sum of `values` (V,) over its item's others."""
+        sums = scipy.sparse.csr_array(
+            (self.cells.sum(values), (self.cells.item, self.cells.label)), self.cells.shape
+        )
+        table = sums[self.item[hidden]].toarray()
+        table[np.arange(len(hidden)), self.label[hidden]] -= values[hidden]
+        return table

@@ -1,35 +1,35 @@
 """Every number that shapes cross-vote's answer, and how it was chosen."""
 
-# Fitted to the gold of 52 public sets. `python -m benchmarks.crossvote` fits them again.
-POWER = 1.15  # of the shares in Eq. 5
-SUSPICION = 50.0  # in Eq. 4, how much more a nat counts against independence than for it
-DEVIATION = 0.54  # of the shift in Eq. 8, for a crowd without trust
+# Fitted by `python -m benchmarks.crossvote`, which checks these values.
+POWER = 1.1  # of the shares in Eq. 5: the least Brier score on the gold of 52 public sets
+DEVIATION = 0.62  # of the shift in Eq. 8: the least whose range holds on 90% of those sets
+SUSPICION = 50.0  # Eq. 4: the most that leaves simulated independent crowds calibrated
 
 # Round numbers, set by hand with those sets and simulated crowds in view.
 ASSUMED_SKILL = 0.7  # Eq. 1
 CROWD_VOTES = 20.0  # made-up votes of the assumed skill, added to the whole crowd's
 WORKER_VOTES = 2.0  # made-up votes of the crowd's skill, added to each worker's
-HABIT_VOTES = 0.5  # made-up guesses by frequency, for each worker and squared number of classes
 SMOOTHING = 0.5  # Eq. 3: made-up votes on each item, spread by frequency
 GUESSERS_SMOOTHING = 5.0  # the same, where the whole crowd is shown to guess
+LUCKY_NATS = 2.0  # Eq. 4: what each entry of a table of confusions may gain by luck
 BEYOND_CHANCE = 5.0  # standard errors by which agreement must exceed chance
 LEAST_KAPPA = 0.1  # a crowd whose agreement is shown to be lower guesses
 MODEST_SKILL = 0.3  # a worker is named as guessing if their votes speak against this skill
 GUESSING_ODDS = 100.0  # by these odds
+LEAST_INFORMATION = 0.1  # as a share of gold's, that other votes must give to judge a worker
+JUDGED_VOTES = 20.0  # that rule is for workers with this many votes, and less information
 FLOOR = 1e-4  # Eq. 5: spread evenly over the classes, since no votes give certainty
 PROBABILITY_FLOOR = 0.02  # Eq. 6: spread over the classes, so that a model's 0 is not final
 OUTSIDE_CENTRE = (0.6, 0.4, 0.0)  # Eq. 6: the prior of the weights when they predict a vote
 OUTSIDE_DEVIATIONS = {"features": (0.3, 0.5, 5.0), "probabilities": (0.3, 0.5, 0.5)}
 LEAST_TEMPERATURE = 0.4  # a change in those weights is scaled up by at most 1 / 0.4
-SHARPNESSES = (0.25, 1.0, 4.0)  # kernels that are tried, over the median squared distance
-RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)  # penalties that are tried
+PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)  # that the regression on features tries
 GOLD_DEVIATIONS = (0.3, 0.3, 0.3, 0.4)  # Eq. 7: the priors of the four terms' weights,
 OFFSET_DEVIATION = 0.4  # of each class's offset,
 WORKER_DEVIATION = 0.3  # and of each worker's weight
 LEAST_POWER = 0.05  # gold may flatten the score, but not turn it over
 ENOUGH_GOLD = 50  # random answers that test the confidences of a job without overlap
-TRUSTED_DEVIATION = 0.15  # Eq. 8: DEVIATION at full trust
-SLOPE_TO_SHIFT = 0.35  # the ratio of their deviations
+SLOPE_TO_SHIFT = 0.35  # Eq. 8: the ratio of their deviations
 NO_COINCIDENCE = 1e-6  # a run of one label that is less likely than this marks a constant worker
 
 # The search for copies, set by hand on simulated crowds.

@@ -54,7 +54,7 @@ class _Pairs:
         item = votes.item[kept]
         worker = number[votes.worker[kept]]
         label = votes.label[kept]
-        root_weight = np.sqrt(_pair_weights(sizes))[item]
+        root_weight = np.sqrt(_pair_weights(sizes), dtype=np.float32)[item]
 
         def meetings(place: Ints) -> Floats:
             """The weighted pairs of votes that have the same `place` (V,). (R, R)."""
@@ -69,8 +69,8 @@ class _Pairs:
         share = 1 / np.bincount(worker)[worker]
         habits = scipy.sparse.csr_array((share, (worker, label)), (len(workers), votes.n_classes))
         by_chance = self.shared * (habits @ habits.T).toarray()
-        self.beyond = agreed - by_chance
-        self.possible = self.shared - by_chance
+        self.beyond = (agreed - by_chance).astype(np.float32)
+        self.possible = np.maximum(self.shared - by_chance, 0).astype(np.float32)
 
     def tight_groups(self, among: Mask) -> Mask:
         """The groups (G, R) that grow from single workers by taking in their like.

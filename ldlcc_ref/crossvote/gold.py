@@ -7,6 +7,7 @@ import numpy as np
 from ldlcc_ref.crossvote import constants
 from ldlcc_ref.crossvote.ballots import Ballots
 from ldlcc_ref.crossvote.regression import Prior, fit_softmax
+from ldlcc_ref.crossvote.skill import Crowd
 from ldlcc_ref.paper.checks import Floats, Ints
 
 
@@ -24,14 +25,14 @@ class Lesson:
 
 
 def learn_from_gold(
-    ballots: Ballots, scores: Floats, shares: Floats, frequency: Floats, gold: Ints, n_workers: int
+    crowd: Crowd, ballots: Ballots, scores: Floats, shares: Floats, gold: Ints
 ) -> Lesson:
     """The lesson of n items with `gold` (n,), their `scores` (n, Q) and their cells' `shares` (C,).
 
     The priors let a few labels move the result little, and many much.
     """
     cells = ballots.cells
-    common = np.log(frequency)
+    common = np.log(crowd.frequency)
     tables = (
         scores,
         cells.table(shares) + common,
@@ -47,14 +48,16 @@ def learn_from_gold(
         return np.tensordot(of_terms, terms, 1) + (offsets + by_workers).T
 
     def slopes_of(errors: Floats) -> Floats:
-        of_workers = np.bincount(ballots.worker, errors[ballots.label, ballots.item], n_workers + 1)
+        of_workers = np.bincount(
+            ballots.worker, errors[ballots.label, ballots.item], len(crowd.cast)
+        )
         return np.concatenate([np.tensordot(terms, errors, 2), errors.sum(axis=1), of_workers])
 
     deviation = np.concatenate(
         [
             constants.GOLD_DEVIATIONS,
             np.full(len(common), constants.OFFSET_DEVIATION),
-            np.full(n_workers + 1, constants.WORKER_DEVIATION),
+            np.full(len(crowd.cast), constants.WORKER_DEVIATION),
         ]
     )
     is_power = np.arange(len(deviation)) == 0
@@ -68,5 +71,5 @@ def _compressed(ballots: Ballots) -> Floats:
     """Each cell's evidence (C,), with large gaps to the item's best shrunk to their logarithm."""
     cells = ballots.cells
     evidence = cells.sum(ballots.lift)
-    best = cells.item_maxima(evidence, np.zeros(cells.shape[0]))[cells.item]
+    best = cells.item_maxima(evidence)[cells.item]
     return 2 * (np.arcsinh(best / 2) - np.arcsinh((best - evidence) / 2))

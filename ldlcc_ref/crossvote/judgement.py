@@ -18,8 +18,8 @@ MAX_CELLS = 250_000_000  # items times classes, where each of them needs a numbe
 def require_room(n_items: int, n_classes: int, purpose: str) -> None:
     if n_items * n_classes > MAX_CELLS:
         raise ValueError(
-            f"{n_items:,} items in {n_classes:,} classes are too many for {purpose}: the items times "
-            f"the classes may be at most {MAX_CELLS:,}; split the job or merge rare classes"
+            f"{n_items:,} items in {n_classes:,} classes are too many for {purpose}: the items "
+            f"times the classes may be at most {MAX_CELLS:,}; split the job or merge rare classes"
         )
 
 
@@ -45,7 +45,7 @@ class DenseTable:
 
 
 class SparseTable:
-    """The same for the floored softmax of log `prior` (Q,) plus `gain` (C,) in some `cells`."""
+    """The same for the floored softmax of log `prior` (Q,), plus a `gain` (C,) >= 0 in `cells`."""
 
     def __init__(self, cells: Cells, prior: Floats, gain: Floats) -> None:
         self.cells = cells
@@ -66,35 +66,17 @@ class SparseTable:
         return floored(chance, len(self.prior))
 
     def best(self, beside: Ints) -> Ints:
-        item, label, chance = self._candidates
-        chance = np.where(label == beside[item], -1, chance)
-        highest = np.zeros(len(beside))
-        np.maximum.at(highest, item, chance)
-        leads = chance >= highest[item] - TOLERANCE
-        first = np.full(len(beside), len(self.prior) - 1)
-        np.minimum.at(first, item[leads], label[leads])
+        cells = self.cells
+        chance = np.where(cells.label == beside[cells.item], -1, self.chance)
+        # No class without a cell can pass the commonest, as no gain is negative.
+        commonest = np.argsort(-self.prior.round(12), kind="stable")[:2]
+        spare = np.where(beside == commonest[0], commonest[-1], commonest[0])
+        spare_chance = self.factor * self.prior[spare]
+        least = cells.item_maxima(chance, spare_chance) - TOLERANCE
+        first = np.where(spare_chance >= least, spare, len(self.prior))
+        leads = chance >= least[cells.item]
+        np.minimum.at(first, cells.item[leads], cells.label[leads])
         return first
-
-    @cached_property
-    def _candidates(self) -> tuple[Ints, Ints, Floats]:
-        """Item, class and chance of the cells, and of each item's two likeliest other classes."""
-        n_items, n_classes = self.cells.shape
-        item = self.cells.item
-        by_prior = np.argsort(-self.prior.round(12), kind="stable")
-        ranks = np.sort(item * n_classes + by_prior.argsort()[self.cells.label]) % n_classes
-        # An item's k-th lowest rank, less k, is how many likelier classes have no cell.
-        gaps = ranks - (np.arange(len(item)) - item.searchsorted(item))
-        first = np.bincount(item[gaps < 1], minlength=n_items)
-        second = np.bincount(item[gaps < 2], minlength=n_items) + 1
-        spare_rank = np.append(first, second)
-        exists = np.flatnonzero(spare_rank < n_classes)
-        spare_item = exists % n_items
-        spare_label = by_prior[spare_rank[exists]]
-        return (
-            np.append(item, spare_item),
-            np.append(self.cells.label, spare_label),
-            np.append(self.chance, self.factor[spare_item] * self.prior[spare_label]),
-        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

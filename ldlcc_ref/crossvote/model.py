@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldlcc_ref.crossvote.ballots import Ballots, Cells
+from ldlcc_ref.crossvote.ballots import Ballots, cells_of
 from ldlcc_ref.crossvote.gold import Lesson
 from ldlcc_ref.crossvote.judgement import DenseTable, Judgement, SparseTable, floored, require_room
 from ldlcc_ref.crossvote.outside import (
@@ -132,7 +132,7 @@ class CrossVoteModel:
         return scores
 
     def table(self, ballots: Ballots, outside: Mapping[str, Evidence]) -> DenseTable | SparseTable:
-        """The distributions, by Eq. 5 to 7. Only outside evidence needs a number for every class."""
+        """The distributions, by Eq. 5 to 7."""
         cells = ballots.cells
         support = cells.sum(ballots.skill)
         gain = self.gain(support, cells.sum(ballots.lift), cells.label)
@@ -141,7 +141,7 @@ class CrossVoteModel:
             power = self.lesson.gold_weights[0]
             offsets = self.lesson.offsets
             taught = self.lesson.gain(ballots, self.shares(support, cells.label))
-        if not outside:
+        if not outside and np.all(power * gain + taught >= 0):
             return SparseTable(cells, softmax(power * self.base + offsets), power * gain + taught)
         scores = power * self.scores(cells.table(gain), outside) + offsets
         scores[cells.item, cells.label] += taught
@@ -162,8 +162,8 @@ class CrossVoteModel:
         skill, guess = crowd.skill_and_guess(
             crowd.cast[worker], crowd.known[worker], guessed, votes.label
         )
-        cells = Cells(votes.item, votes.label, (votes.n_items, votes.n_classes))
-        ballots = Ballots(cells, votes.item, worker, votes.label, skill, np.log1p(skill / guess))
+        lift = np.log1p(skill / guess)
+        ballots = Ballots(cells_of(votes), votes.item, worker, votes.label, skill, lift)
         return ballots.without_strays(self.lone)
 
     def to_arrays(self) -> Arrays:

@@ -1,4 +1,4 @@
-"""Eq. 6: evidence from outside the votes, which is an item's features or a model's probabilities."""
+"""Eq. 6: evidence from outside the votes: an item's features, or a model's probabilities."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -83,10 +83,10 @@ def learn_features(
     training = rng.permutation(usable)[: constants.TRAINING_ITEMS]
     part = ballots.on(training)
     shares = part.cells.table(part.cells.sum(1 / np.bincount(part.item)[part.item]))
-    ridge, left_out = fit_ridge(
-        features.rows[training], shares - shares.mean(axis=0), threads, progress
-    )
-    predicted = ridge.predict(features.rows)
+    progress("features", 0, 1)
+    ridge, left_out = fit_ridge(features.rows[training], shares - shares.mean(axis=0))
+    predicted = ridge.predict(features.rows, threads)
+    progress("features", 1, 1)
     predicted[training] = left_out
     return ridge, Evidence(features.has, predicted)
 

@@ -10,14 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from ldlcc_ref.crossvote import constants
-from ldlcc_ref.crossvote.ballots import Ballots, Cells
+from ldlcc_ref.crossvote.ballots import Ballots, Cells, cells_of
 from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.votes import Votes
 
 
 @dataclass(frozen=True, eq=False)
 class Crowd:
-    """Each worker's record on checked votes. The last of R + 1 workers is one never seen."""
+    """Each worker's record on checked votes. The last of the R + 1 workers is one never seen."""
 
     frequency: Floats  # (Q,) of the labels
     prior: Floats  # (Q,) of the classes
@@ -34,16 +34,16 @@ class Crowd:
     def guesses_of(self, worker: Ints, label: Ints) -> Floats:
         """How often each `worker` guessed that `label`."""
         wanted = worker * np.int64(len(self.prior)) + label
-        nearest = np.minimum(self.answers.searchsorted(wanted), len(self.answers) - 1)
+        nearest = self.answers[:-1].searchsorted(wanted)
         return self.guessed[nearest] * (self.answers[nearest] == wanted)
 
     def skill_and_guess(
         self, cast: Floats, known: Floats, guessed: Floats, label: Ints
     ) -> tuple[Floats, Floats]:
-        """The chances of knowing the class and of guessing `label`, for workers with this record."""
+        """The chances of knowing the class and of guessing `label`, given such a record."""
         made_up = constants.WORKER_VOTES
         skill = (known + made_up * self.mean_skill) / (cast + made_up)
-        made_up = constants.HABIT_VOTES * len(self.prior) ** 2
+        made_up = len(self.prior) ** 2  # a habit over many classes needs many guesses to show
         habit = (guessed + made_up * self.frequency[label]) / (cast - known + made_up)
         return skill, (1 - skill) * habit
 
@@ -61,12 +61,17 @@ def fit_crowd(votes: Votes, gold: Ints, progress: Progress = no_progress) -> Cro
 
     Workers are judged on checked votes alone: elsewhere, a rare class looks like a slip.
     """
-    cells = Cells(votes.item, votes.label, (votes.n_items, votes.n_classes))
-    is_shared = np.bincount(votes.item, minlength=votes.n_items) > 1
-    checked = (is_shared | (gold >= 0))[votes.item]
+    cells = cells_of(votes)
     answers = Cells(votes.worker, votes.label, (votes.n_workers, votes.n_classes))
-    crowd, known = _expect_and_maximise(votes, cells, answers, checked, gold, progress)
+    is_open = (np.bincount(votes.item, minlength=votes.n_items) > 1) & (gold < 0)
+    checked = (is_open | (gold >= 0))[votes.item]
+    uses = np.bincount(votes.label, minlength=votes.n_classes) + 1
+    given = answers.sum(checked)
+    cast = np.bincount(answers.item, given, votes.n_workers + 1)
+    keys = answers.item * votes.n_classes + answers.label
+    crowd = Crowd(uses / uses.sum(), uses / uses.sum(), cast, np.zeros(len(cast)), keys, given)
 
+    crowd, known = _expect_and_maximise(crowd, cells, answers, is_open, gold, progress)
     skill, guess = crowd.skill_and_guess(
         cast=crowd.cast[votes.worker] - checked,
         known=crowd.known[votes.worker] - known,
@@ -78,63 +83,56 @@ def fit_crowd(votes: Votes, gold: Ints, progress: Progress = no_progress) -> Cro
 
 
 def _expect_and_maximise(
-    votes: Votes, cells: Cells, answers: Cells, checked: Mask, gold: Ints, progress: Progress
+    start: Crowd, cells: Cells, answers: Cells, is_open: Mask, gold: Ints, progress: Progress
 ) -> tuple[Crowd, Floats]:
-    """The crowd, and the chance (V,) that each vote was known. `answers` are workers by labels."""
-    worker = answers.item
-    given = answers.sum(checked)
-    frequency = (np.bincount(votes.label, minlength=votes.n_classes) + 1.0) / (
-        len(votes) + votes.n_classes
-    )
-    cast = np.bincount(worker, given, votes.n_workers + 1)
-    keys = worker * votes.n_classes + answers.label
-    crowd = Crowd(frequency, frequency, cast, np.zeros(len(cast)), keys, given)
+    """The crowd, and the chance (V,) that each vote was known. At the `start`, none was.
 
-    # At first a worker counts as far as their answers vary, or constant ones could capture the fit.
-    support = cells.sum(_variety(crowd, answers)[votes.worker])
-    right = support / np.bincount(cells.item, support)[cells.item]
-    assumed = constants.ASSUMED_SKILL
-    known_if_right = assumed / (assumed + (1 - assumed) * frequency[answers.label])
-
-    is_open = (np.bincount(votes.item, minlength=votes.n_items) > 1) & (gold < 0)
+    The class of an item that `is_open` (N,) is inferred from its votes.
+    """
+    worker, label = answers.item, answers.label
     open_cell = is_open[cells.item]
     gold_cell = cells.label == gold[cells.item]
-    gold_counts = np.bincount(gold[gold >= 0], minlength=votes.n_classes)
-    prior = frequency
-    hits = np.full(len(given), np.inf)
-    factor = np.zeros(votes.n_items)
-    for done in range(1, constants.ROUNDS + 1):
-        right = right * open_cell + gold_cell
-        hits, hits_before = answers.sum(right[cells.of_vote]), hits
+
+    def credited(known: Floats) -> Crowd:
+        by_worker = np.bincount(worker, known, len(start.cast))
+        return replace(start, known=by_worker, guessed=start.guessed - known)
+
+    support = cells.sum(_variety(start, answers)[answers.of_vote])
+    right = open_cell * support / np.bincount(cells.item, support)[cells.item] + gold_cell
+    hits = answers.sum(right[cells.of_vote])
+    seen = np.bincount(cells.label, right, len(start.prior)) + 1
+    assumed = constants.ASSUMED_SKILL
+    known_if_right = assumed / (assumed + (1 - assumed) * start.frequency[label])
+    for done in range(constants.ROUNDS):
+        progress("worker skill", done, constants.ROUNDS)
         for _ in range(constants.STEPS_PER_ROUND):
-            credited = known_if_right
-            known = hits * credited
-            crowd = replace(
-                crowd, known=np.bincount(worker, known, len(cast)), guessed=given - known
-            )
+            crowd = credited(hits * known_if_right)
             skill, guess = crowd.skill_and_guess(
-                cast[worker], crowd.known[worker], crowd.guessed, answers.label
+                crowd.cast[worker], crowd.known[worker], crowd.guessed, label
             )
             known_if_right = skill / (skill + guess)
-        excess = (right - factor[cells.item] * prior[cells.label]) * open_cell
-        seen = np.bincount(cells.label, excess, votes.n_classes) + prior * (factor @ is_open)
-        prior = (seen + gold_counts + 1) / (seen + gold_counts + 1).sum()
-        if (
-            done == constants.ROUNDS
-            or np.abs(hits - hits_before).sum() <= constants.SETTLED * cast.sum()
-        ):
+
+        prior = seen / seen.sum()
+        chance, factor = cells.posterior(prior, cells.sum(np.log1p(skill / guess)[answers.of_vote]))
+        factor *= is_open
+        right = open_cell * chance + gold_cell
+        seen = prior * (factor.sum() - np.bincount(cells.label, factor[cells.item], len(prior)))
+        seen += np.bincount(cells.label, right, len(prior)) + 1
+        hits_before, hits = hits, answers.sum(right[cells.of_vote])
+        if np.abs(hits - hits_before).sum() <= constants.SETTLED * start.cast.sum():
             break
-        progress("worker skill", done, constants.ROUNDS)
-        right, factor = cells.posterior(prior, cells.sum(np.log1p(skill / guess)[answers.of_vote]))
     progress("worker skill", constants.ROUNDS, constants.ROUNDS)
-    return replace(crowd, prior=prior), right[cells.of_vote] * credited[answers.of_vote]
+    crowd = replace(credited(hits * known_if_right), prior=seen / seen.sum())
+    return crowd, right[cells.of_vote] * known_if_right[answers.of_vote]
 
 
-def _variety(crowd: Crowd, answers: Cells) -> Floats:
-    """How often two of a worker's votes differ (R,), over how often two of anyone's do."""
+def _variety(start: Crowd, answers: Cells) -> Floats:
+    """How far the answers (A,) of each one's worker vary, as a share of how far anyone's do.
+
+    At first a worker counts by this, or constant ones could capture the fit.
+    """
     made_up = constants.WORKER_VOTES
-    habit = (crowd.guessed + made_up * crowd.frequency[answers.label]) / (
-        crowd.cast[answers.item] + made_up
-    )
-    differ = 1 - np.bincount(answers.item, habit**2, answers.shape[0])
-    return np.clip(differ / (1 - crowd.frequency @ crowd.frequency + 1e-12), 1e-6, 1)
+    habit = start.guessed + made_up * start.frequency[answers.label]
+    habit /= start.cast[answers.item] + made_up
+    differ = 1 - np.bincount(answers.item, habit**2)[answers.item]
+    return np.clip(differ / (1 - start.frequency @ start.frequency + 1e-12), 1e-6, 1)

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from ldlcc_ref.crossvote.agreement import agreeing_votes
+from ldlcc_ref.crossvote.ballots import cells_of
 from ldlcc_ref.paper.checks import Floats, Ints
 from ldlcc_ref.votes import Votes, require_votes
 
@@ -31,7 +32,7 @@ def agreement(votes: Votes, *, ordered: bool = False) -> Agreement:
     (0.533, 0.75, array([0.8 , 0.67]))
     """
     require_votes(votes)
-    shared, agreed = agreeing_votes(votes)
+    shared, agreed = agreeing_votes(cells_of(votes))
     total = shared.sum()
     if ordered:
         rank = np.cumsum(shared) - shared / 2 - total / 2  # so that their mean is 0

@@ -1,19 +1,20 @@
 """How often each worker is right, judged by the other workers and by any gold."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref.aggregators.dawid_skene import Posteriors
 from ldlcc_ref.aggregators.needs import gold_indices
-from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
-from ldlcc_ref.votes import Votes, only_items, require_votes
+from ldlcc_ref.crossvote.agreement import chance_right, information, standing
+from ldlcc_ref.crossvote.duel import duel
+from ldlcc_ref.crossvote.judgement import SparseTable
+from ldlcc_ref.crossvote.skill import CrowdFit, fit_crowd
+from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
+from ldlcc_ref.paper.labels import TOLERANCE
+from ldlcc_ref.votes import Votes, require_votes
 
-_ROUNDS = 4  # before the one that judges the votes
-_SHRINKAGE = 5.0  # votes of the whole crowd in each column of a worker's confusion matrix
 _PRIOR_VOTES = 2.0  # votes at the job's mean accuracy in each worker's estimate
 _CROWD_WORTH = 40.0  # in gold labels: the most that agreeing with others can prove
 
@@ -33,26 +34,23 @@ class WorkerTable:
     order: Ints  # worker indices, most accurate first, NaN last
 
 
-@dataclass(frozen=True, eq=False)
-class _Verdicts:
-    """What is known of each vote (V,)."""
-
-    right: Floats  # 1 if the item's other votes favour its label, else 0; a tie shares the 1
-    right_at_best: Floats  # its label's posterior, with the vote itself counted as evidence
-    instead: Ints  # the class that the other votes favour over its label, or -1
-
-
 def worker_table(
-    votes: Votes, *, gold: ArrayLike | None = None, progress: Progress = no_progress
+    votes: Votes,
+    *,
+    gold: ArrayLike | None = None,
+    random_gold: bool = False,
+    progress: Progress = no_progress,
 ) -> WorkerTable:
-    """Estimate each worker's accuracy.
+    """Each worker's estimated accuracy, with a confidence interval and her commonest mistake.
 
-    A vote is scored against gold, or else against the Dawid-Skene label from the item's other
-    votes. A worker with few votes stays near the job's mean. Accuracy is NaN for a worker without
-    votes, and for all when there is no gold and either no shared item or only one class.
+    A vote is scored against gold, or else by its item's other votes, with cross-vote's model of a
+    worker. One with few votes stays near the job's mean. Accuracy is NaN for a worker without
+    votes, for one who sees only items on which the others are split, and for all when no vote can
+    be checked.
 
     votes: the job's votes, with their workers.
     gold: (N,) class indices, and -1 where unknown.
+    random_gold: the gold items were drawn at random, so they also speak for the other items.
     progress: called as progress(stage, done, total).
 
     >>> votes = Votes.from_columns([1, 1, 1, 2, 2, 2], list("xyzxyz"), list("AABBBA"))
@@ -60,106 +58,58 @@ def worker_table(
     'z'
     """
     require_votes(votes, "the worker table")
-    known = gold_indices(votes, gold)
+    truth = gold_indices(votes, gold)
+    fit = fit_crowd(votes, truth if random_gold else np.full(votes.n_items, -1), progress)
+    workers = standing(fit, truth)
+    right, by_others = chance_right(fit, truth)
+    trust = duel(votes, fit, workers, np.random.default_rng(0)).trust()
+
+    def per_worker(values: ArrayLike) -> Floats:
+        return np.bincount(votes.worker, values, votes.n_workers)
+
+    by_gold = truth[votes.item] >= 0
+    several_classes = votes.label.min() < votes.label.max()  # or agreeing would prove nothing
+    by_crowd = fit.checked & ~by_gold & several_classes
+    n_gold, n_crowd = per_worker(by_gold), per_worker(by_crowd)
+    # Workers who err together flatter each other however many votes they cast.
+    worth = information(votes.worker[by_crowd], right[by_crowd], votes.n_workers) + 1e-9
+    worth = 1 / (1 / worth + 1 / _CROWD_WORTH)
+    crowd_weight = np.where(random_gold & (n_gold > 0), worth, n_crowd)
+    weight = by_gold + by_crowd * (crowd_weight / np.maximum(n_crowd, 1))[votes.worker]
+    total = n_gold + crowd_weight + _PRIOR_VOTES
+    size = total**2 / (n_gold + _PRIOR_VOTES + crowd_weight**2 / worth)
+
     cast = np.bincount(votes.worker, minlength=votes.n_workers)
-    checkable = _checkable_items(votes, known)
-    if not checkable.any():
-        return _blank_table(cast)
+    has_figure = (cast > 0) & ~workers.unjudged & weight.any()
 
-    votes = only_items(votes, checkable)
-    known = known[checkable]
-    verdicts = _judge(votes, known, progress)
-    judged = np.bincount(votes.worker, minlength=votes.n_workers)
-    by_crowd = np.bincount(votes.worker[known[votes.item] < 0], minlength=votes.n_workers)
+    def mean(chances: Floats) -> Floats:
+        job_mean = (weight @ chances + 1) / (weight.sum() + 2)
+        sums = per_worker(weight * chances) + _PRIOR_VOTES * job_mean
+        return np.where(has_figure, sums / total, np.nan)
 
-    def mean_per_worker(right: Floats) -> Floats:
-        job_mean = (right.sum() + 1) / (len(right) + 2)
-        sums = np.bincount(votes.worker, right, votes.n_workers) + _PRIOR_VOTES * job_mean
-        return np.where(cast > 0, sums / (judged + _PRIOR_VOTES), np.nan)
-
-    accuracy = mean_per_worker(verdicts.right)
-    low, high = _interval(accuracy, mean_per_worker(verdicts.right_at_best), judged, by_crowd)
-    confusions = _commonest_confusions(votes, verdicts.instead)
+    # A vote may speak for itself as far as the workers err independently.
+    accuracy = mean(trust * right + (1 - trust) * by_others)
+    low = np.minimum(_jeffreys(accuracy, size, 0.025), accuracy)
+    high = np.maximum(_jeffreys(np.maximum(accuracy, mean(right)), size, 0.975), accuracy)
+    judged = (n_gold + n_crowd).astype(np.intp)
     order = np.argsort(-accuracy.round(12), kind="stable")
-    return WorkerTable(cast, judged, accuracy, low, high, *confusions, order)
-
-
-def _checkable_items(votes: Votes, gold: Ints) -> Mask:
-    """Items (N,) whose votes can be checked. Agreeing on the only class proves nothing."""
-    n_votes = np.bincount(votes.item, minlength=votes.n_items)
-    several_classes = votes.label.min() < votes.label.max()
-    by_others = (n_votes > 1) & several_classes
-    by_gold = (gold >= 0) & (n_votes > 0)
-    return by_others | by_gold
-
-
-def _blank_table(cast: Ints) -> WorkerTable:
-    R = len(cast)
     return WorkerTable(
-        votes=cast,
-        judged=np.zeros(R, np.intp),
-        accuracy=np.full(R, np.nan),
-        low=np.full(R, np.nan),
-        high=np.full(R, np.nan),
-        mistook=np.full(R, -1),
-        mistook_for=np.full(R, -1),
-        mistook_count=np.zeros(R, np.intp),
-        order=np.arange(R),
+        cast, judged, accuracy, low, high, *_commonest_confusions(votes, fit, truth), order
     )
 
 
-def _judge(votes: Votes, gold: Ints, progress: Progress) -> _Verdicts:
-    """Run Dawid-Skene with gold held fixed, then divide each vote out of its item's posterior."""
-    from ldlcc_ref.aggregators.dawid_skene_kernels import compare_class
-
-    fit = Posteriors(votes)
-    known = np.flatnonzero(gold >= 0)
-    best = np.full(len(votes), -np.inf)
-    ties, favourite, leads = np.zeros((3, len(votes)), np.int32)
-
-    def compare(q: int, weight: Floats, chance: Floats) -> None:
-        compare_class(fit.starts, votes.label, q, weight, chance, best, ties, favourite, leads)
-        progress("judging votes", q + 1, votes.n_classes)
-
-    def update(watch: Callable[[int, Floats, Floats], None] | None) -> None:
-        fit.by_class[:, known] = 0
-        fit.by_class[gold[known], known] = 1
-        fit.update(shrinkage=_SHRINKAGE, smoothing=1, leave_out=True, watch=watch)
-
-    for done in range(1, _ROUNDS + 1):
-        update(None)
-        progress("Workers", done, _ROUNDS)
-    update(compare)
-
-    truth = gold[votes.item]
-    right = np.where(truth < 0, leads / ties, votes.label == truth)
-    at_best = np.where(truth < 0, fit.by_class[votes.label, votes.item], right)
-    judged_label = np.where(truth < 0, favourite, truth)
-    return _Verdicts(right, at_best, instead=np.where(right > 0, -1, judged_label))
+def _jeffreys(mean: Floats, size: Floats, level: float) -> Floats:
+    """That quantile (R,) of the accuracy, after `size` trials with this `mean`."""
+    return scipy.special.betaincinv(mean * size + 0.5, (1 - mean) * size + 0.5, level)
 
 
-def _interval(
-    accuracy: Floats, at_best: Floats, judged: Ints, by_crowd: Ints
-) -> tuple[Floats, Floats]:
-    """Jeffreys' interval (R,), (R,), widened for the two ways in which a crowd misjudges.
-
-    Workers who err together flatter each other however many votes they cast, which caps the
-    sample size. Few other votes understate a good worker, so the top end starts from `at_best`.
-    """
-    size = judged + _PRIOR_VOTES
-    size = 1 / (1 / size + (by_crowd / size) ** 2 / _CROWD_WORTH)
-
-    def quantile(mean: Floats, level: float) -> Floats:
-        return scipy.special.betaincinv(mean * size + 0.5, (1 - mean) * size + 0.5, level)
-
-    low = quantile(accuracy, 0.025)
-    high = quantile(np.maximum(accuracy, at_best), 0.975)
-    return np.minimum(low, accuracy), np.maximum(high, accuracy)
-
-
-def _commonest_confusions(votes: Votes, instead: Ints) -> tuple[Ints, Ints, Ints]:
+def _commonest_confusions(votes: Votes, fit: CrowdFit, gold: Ints) -> tuple[Ints, Ints, Ints]:
     """For each worker, the (class, label given, count) that occurs most among outvoted votes."""
-    outvoted = instead >= 0
+    cells = fit.ballots.cells
+    table = SparseTable(cells, fit.crowd.prior, cells.sum(fit.ballots.lift))
+    instead = np.where(gold >= 0, gold, table.best(beside=gold))[votes.item]
+    leads = table.chance[cells.of_vote] >= cells.item_maxima(table.chance)[votes.item] - TOLERANCE
+    outvoted = (votes.label != instead) & ((gold[votes.item] >= 0) | ~leads)
     shape = votes.n_workers, votes.n_classes, votes.n_classes
     triples = votes.worker[outvoted], votes.label[outvoted], instead[outvoted]
     cells, times = np.unique(np.ravel_multi_index(triples, shape), return_counts=True)

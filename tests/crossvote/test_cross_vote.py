@@ -1,5 +1,4 @@
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,10 +7,10 @@ from hypothesis import strategies as st
 
 from jobs import from_rows, independent_crowd, simulated_job, votes_from_grid
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.crossvote import algorithm, ballots, regression
+from ldlcc_ref.crossvote import judgement
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.paper.metrics import brier_score
-from ldlcc_ref.votes import Votes
+from ldlcc_ref.votes import Votes, with_items
 from strategies import vote_rows
 
 GRID, FEATURES, _ = simulated_job(0)
@@ -31,15 +30,33 @@ def test_any_job_gives_distributions_that_keep_gold_and_are_never_certain(rows, 
     if with_X:
         X = column(st.tuples(st.floats(-1e30, 1e30), st.integers(0, 1)))
         features = {"X": X, "has_features": column(st.sampled_from([True, True, False]))}
-    result = cross_vote(votes, gold=gold, **features)
+    result = cross_vote(votes, gold=gold, random_gold=True, **features)
     P, known = result.distribution, gold >= 0
     np.testing.assert_allclose(P.sum(axis=1), 1)
     np.testing.assert_allclose(result.confidence, P.max(axis=1))
     assert ((P[~known] > 0) & (P[~known] < 1)).all()
     assert np.array_equal(P[known], np.eye(4)[gold[known]])
     assert np.array_equal(result.labels[known], gold[known])
-    assert result.n_gold == known.sum() and not result.assumed[known].any()
-    assert result.converged and np.isfinite([result.hidden_loss, result.baseline_loss]).all()
+    assert not result.assumed[known].any()
+
+
+@given(vote_rows(), st.booleans(), st.data())
+def test_all_that_is_read_without_the_distribution_agrees_with_it(rows, random_gold, data):
+    votes = with_items(from_rows(rows, [*CLASSES, "unused", "unused too"]), ["no votes"])
+    gold, asked = (
+        np.array([data.draw(st.sampled_from([-1, -1, 0, 2, 5])) for _ in votes.items]) for _ in "12"
+    )
+    result = cross_vote(votes, gold=gold, random_gold=random_gold)
+    P, items = result.distribution, np.arange(votes.n_items)
+    ranked = np.argsort(-P.round(11), axis=1, kind="stable")
+    assert np.array_equal(result.labels, ranked[:, 0])
+    assert np.array_equal(result.runner_up, np.where(gold < 0, ranked[:, 1], -1))
+    second = np.where(gold < 0, P[items, ranked[:, 1]], np.nan)
+    np.testing.assert_allclose(result.runner_up_confidence, second)
+    assert np.array_equal(result.tie, np.isclose(second, result.confidence, rtol=1e-10))
+    np.testing.assert_allclose(
+        result.chance_of(asked), np.where(asked < 0, np.nan, P[items, asked])
+    )
 
 
 @given(vote_rows(), st.permutations(range(4)))
@@ -81,8 +98,6 @@ def test_it_beats_vote_shares_on_a_simulated_uneven_crowd(frequencies):
     )
     assert ours < 0.8 * theirs
     assert np.mean(result.labels == truth) > np.mean(majority == truth) + 0.02
-    assert result.hidden_loss < result.baseline_loss
-    assert result.converged and result.warnings == ()
 
 
 def test_useful_features_help_and_useless_ones_do_no_harm():
@@ -100,7 +115,9 @@ def test_gold_exposes_a_crowd_that_is_wrong_together():
     truth = np.where(np.random.default_rng(1).random(600) < 0.3, 1 - believed, believed)
     gold = np.where(np.arange(600) < 100, truth, -1)
     assert cross_vote(votes).confidence.mean() > 0.9
-    assert cross_vote(votes, gold=gold).confidence[100:].mean() == pytest.approx(0.7, abs=0.08)
+    assert cross_vote(votes, gold=gold, random_gold=True).confidence[100:].mean() == pytest.approx(
+        0.7, abs=0.08
+    )
 
 
 def test_the_units_of_the_features_do_not_matter_and_inputs_are_unchanged():
@@ -118,7 +135,7 @@ def test_rows_outside_has_features_are_ignored():
     )
     expected = cross_vote(VOTES, FEATURES, has_features=described)
     assert np.array_equal(found.distribution, expected.distribution)
-    assert found.used_features and "'0', '1', '2' and 2 more" in found.warnings[-1]
+    assert found.used_features and found.warnings[-1].endswith("'0', '1', '2', '3', '4'")
 
 
 def test_features_on_too_few_items_are_set_aside():
@@ -162,22 +179,25 @@ def test_hundreds_of_classes():
     assert result.confidence[~right].mean() < 0.7 < 0.9 < result.confidence[right].mean()
 
 
-def test_random_votes_get_a_warning_and_low_confidence():
-    result = cross_vote(independent_crowd([0] * 5, 500, 4)[0])
-    assert "little better than chance" in result.warnings[0]
-    assert result.confidence.mean() < 0.4
+def test_memory_follows_the_votes_with_thousands_of_classes_and_workers():
+    rng = np.random.default_rng(0)
+    truth = np.repeat(rng.integers(5000, size=6000), 3)
+    label = np.where(rng.random(18_000) < 0.8, truth, rng.integers(5000, size=18_000))
+    votes = Votes.from_columns(np.arange(18_000) // 3, rng.integers(900, size=18_000), label)
+    tracemalloc.start()
+    result = cross_vote(votes, ordered=True)
+    served = result.model.judge(votes)
+    assert result.accuracy_range[1] > 0.85 and result.within_one.mean() > 0.6
+    assert np.mean(served.labels == result.labels) > 0.9 and served.tie.mean() < 0.1
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8 * votes.n_items * votes.n_classes / 4
 
 
-def test_a_failed_search_is_reported(monkeypatch):
-    monkeypatch.setattr(regression, "NEWTON_STEPS", 1)
-    result = cross_vote(VOTES, FEATURES)
-    assert not result.converged and "did not converge" in result.warnings[-1]
-
-
-def test_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr(ballots, "BLOCK_CELLS", 12)
-    monkeypatch.setattr(ballots, "BLOCK_VOTES", 16)
-    one, four = (cross_vote(VOTES, FEATURES, threads=n).distribution for n in (1, 4))
+def test_threads_change_nothing():
+    votes, truth = independent_crowd([0.6] * 2, 1100, 3)
+    X = np.random.default_rng(0).normal(truth[:, None], size=(1100, 2))
+    one, four = (cross_vote(votes, X, threads=n).distribution for n in (1, 4))
     assert np.array_equal(one, four)
 
 
@@ -202,7 +222,7 @@ def test_every_stage_reports_its_end():
         ({"probabilities": np.tile([np.nan, 0.5, 0.5], (30, 1))}, "row 0 is neither"),
         ({"groups": [[0, 6]]}, "worker indices below 6"),
         ({"groups": [0, 1]}, "lists of worker indices"),
-        ({"groups": [["0", "1"]]}, "each worker in groups"),
+        ({"groups": [["0", "1"]]}, "lists of worker indices"),
     ],
 )
 def test_bad_input_is_named(options, message):
@@ -210,7 +230,11 @@ def test_bad_input_is_named(options, message):
         cross_vote(VOTES, **options)
 
 
-def test_a_job_too_large_for_memory_is_refused():
-    items = ("",) * (algorithm.MAX_CELLS // 1000 + 1)
-    with pytest.raises(ValueError, match="above cross-vote's limit"):
-        cross_vote(replace(VOTES, items=items, classes=("",) * 1000))
+def test_only_a_table_of_all_items_and_classes_has_a_limit(monkeypatch):
+    monkeypatch.setattr(judgement, "MAX_CELLS", 89)
+    result = cross_vote(VOTES)
+    assert len(result.labels) == 30
+    with pytest.raises(ValueError, match="too many for a whole distribution"):
+        _ = result.distribution
+    with pytest.raises(ValueError, match="too many for features"):
+        cross_vote(VOTES, FEATURES)

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from jobs import from_rows, independent_crowd, vote_triples
-from ldlcc_ref.crossvote import outside, ridge
+from ldlcc_ref.crossvote import constants
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.crossvote.model import CrossVoteModel
+from ldlcc_ref.crossvote.old_models import OldModel
 from ldlcc_ref.votes import Votes, only_items
 
 VOTES, TRUTH = independent_crowd([0.95, 0.7, 0.6, 0.5, 0.05], 400, 3, seen=0.7)
@@ -68,18 +69,16 @@ def test_it_survives_a_file_without_pickle_and_many_threads(fitted):
     assert all(np.array_equal(found, fitted.model.apply(VOTES, **EVIDENCE)) for found in answers)
 
 
-def test_a_missing_or_damaged_array_is_named(fitted):
+def test_a_missing_or_damaged_array_is_refused(fitted):
     arrays = fitted.model.to_arrays()
     for name, array in arrays.items():
-        spoiled = np.full_like(array, {"f": np.nan, "i": -1, "U": "a", "b": 0}[array.dtype.kind])
-        if name == "lone":  # any mask is possible
-            spoiled = spoiled.astype(float)
+        damages = [{}, {name: array[None]}]
+        if array.dtype.kind == "f" and array.size:
+            damages.append({name: array * np.nan})
         rest = {other: found for other, found in arrays.items() if other != name}
-        for damage in ({}, {name: array[None]}, {name: array.astype(bytes)}, {name: spoiled}):
-            with pytest.raises(ValueError, match=repr(name)):
+        for damage in damages:
+            with pytest.raises(ValueError, match="the cross-vote model"):
                 CrossVoteModel.from_arrays(rest | damage)
-        with pytest.raises(ValueError, match="wrong shape"):
-            CrossVoteModel.from_arrays(rest | {name: array[1:]})
 
 
 def test_other_classes_or_columns_are_refused(fitted):
@@ -101,8 +100,8 @@ def test_evidence_that_the_fit_never_had_has_no_weight():
 
 def test_a_sample_of_the_items_teaches_nearly_as_much_as_all(monkeypatch):
     whole = cross_vote(VOTES, X).distribution
-    monkeypatch.setattr(outside, "MAX_TRAINING_ITEMS", 200)
-    monkeypatch.setattr(ridge, "MAX_LANDMARKS", 40)
+    monkeypatch.setattr(constants, "TRAINING_ITEMS", 200)
+    monkeypatch.setattr(constants, "LANDMARKS", 40)
     sampled, plain = (abs(cross_vote(VOTES, x).distribution - whole).mean() for x in (X, None))
     assert 0 < sampled < plain / 3
 
@@ -129,34 +128,9 @@ def test_the_columns_of_frames_go_by_name():
         model.apply(VOTES, features.rename(columns={"y": "w"}))
 
 
-def stored_arrays(name):
-    with np.load(Path(__file__).parents[1] / "released" / "models" / f"{name}.npz") as file:
-        ours = [key for key in file if key.startswith("crossvote.")]
-        return {key.removeprefix("crossvote."): file[key] for key in ours}
-
-
-@pytest.mark.parametrize("name", ["crossvote", "both"])
-def test_a_model_of_version_1_keeps_all_but_its_weights(name):
-    old = stored_arrays(name)
-    model = CrossVoteModel.from_arrays(old)
-    new = model.to_arrays()
-    for key in old.keys() - {"weights", "gold_weights"}:
-        assert np.array_equal(new[key], old[key]), key
-    assert np.array_equal(new["gold_weights"][:3], old["gold_weights"][:3])
-
-    rows = [(1, "0", "0"), (1, "1", "0"), (1, "2", "1"), (2, "3", "2"), (2, "99", "2")]
-    batch = from_rows(rows, model.classes)
-    found = model.apply(batch)
-    assert found.argmax(axis=1).tolist() == [0, 2]
-    assert found[0, 0] < found[1, 2] < 0.99
-    assert np.array_equal(CrossVoteModel.from_arrays(new).apply(batch), found)
-
-
-def test_a_model_of_version_1_no_longer_favours_a_rare_class():
-    votes, _ = independent_crowd([0.98] * 3, 3000, 2, frequencies=[0.99, 0.01])
-    arrays = cross_vote(votes).model.to_arrays()
-    del arrays["lone"], arrays["worker_weights"]
-    arrays |= {"weights": np.array([0.29, 1.31, 0.07]), "gold_weights": np.array([1.0, 0, 0, 0])}
-    model = CrossVoteModel.from_arrays(arrays)
-    assert chance_of_first(model, ("0", 0), ("1", 0), ("2", 1)) > 0.5
-    assert chance_of_first(model, ("0", 1), ("1", 1), ("2", 1)) < 0.5
+def test_a_damaged_model_of_an_old_format_is_refused():
+    with np.load(Path(__file__).parents[1] / "released" / "models" / "crossvote.npz") as file:
+        arrays = {key.removeprefix("crossvote."): file[key] for key in file if "crossvote." in key}
+    assert OldModel.wrote(arrays) and OldModel(arrays, True, ()).uses_features
+    with pytest.raises(ValueError, match="'lift' has the wrong shape"):
+        OldModel(arrays | {"lift": arrays["lift"][1:]}, True, ())

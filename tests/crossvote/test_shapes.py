@@ -1,29 +1,95 @@
-"""Job shapes that mislead simpler methods, and what the user is told about them."""
+"""Simulated job shapes that mislead simpler methods, and what the user is told about them."""
 
-import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from benchmarks import shapes
-from benchmarks.datasets import load
 from jobs import coded_rows, from_rows, from_words, independent_crowd, votes_from_grid
+from ldlcc_ref import label_items
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.crossvote.copies import count_once, speakers
-from ldlcc_ref.crossvote.warnings import Concern, vote_warnings
+from ldlcc_ref.crossvote.warnings import vote_warnings
+from ldlcc_ref.paper.metrics import expected_calibration_error
+from ldlcc_ref.testing import check_aggregator
 from ldlcc_ref.votes import Votes
+from real_sets import load
 
-SHAPES = {title: shape for title, shape in shapes.shapes() if "1000 classes" not in title}
+
+def answers(rng, truth, accuracy, n_classes):
+    """A grid (N, R) of workers who err independently, and evenly over the wrong classes."""
+    shape = len(truth), len(accuracy)
+    wrong = (truth[:, None] + rng.integers(1, n_classes, shape)) % n_classes
+    return np.where(rng.random(shape) < accuracy, truth[:, None], wrong)
 
 
-@pytest.mark.parametrize("title", SHAPES)
-def test_the_shape_holds(title):
-    assert SHAPES[title](np.random.default_rng(0)).holds
+def test_it_keeps_the_laws_of_an_aggregator():
+    check_aggregator(lambda votes: cross_vote(votes).distribution, examples=10)
+
+
+@pytest.mark.parametrize("n_classes", [2, 5, 40])
+@pytest.mark.parametrize(("skills", "seen"), [((0.4, 0.9), 0.2), ((0.1, 0.5), 1)])
+def test_an_independent_crowd_is_trusted_and_calibrated(skills, seen, n_classes):
+    votes, truth = independent_crowd(np.linspace(*skills, 30), 1000, n_classes, seen=seen)
+    result = cross_vote(votes)
+    right = result.labels == truth
+    low, high = result.accuracy_range
+    assert result.trust > 0.7
+    assert expected_calibration_error(result.confidence, right) < 0.035
+    assert low < right.mean() <= high
+
+
+def test_a_crowd_that_hard_items_mislead_together_is_not_trusted():
+    rng = np.random.default_rng(0)
+    misleads = rng.beta(0.5, 1.5, (1000, 1))
+    grid = rng.integers(2, size=(1000, 1)) ^ (rng.random((1000, 7)) < misleads)
+    assert cross_vote(votes_from_grid(grid, 2)).trust < 0.01
+
+
+def test_two_votes_an_item_cannot_show_independence():
+    assert cross_vote(independent_crowd([0.9, 0.5], 3000, 3)[0]).trust == 0
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize(("n_workers", "n_items", "n_classes"), [(15, 120, 3), (3, 2000, 2)])
+def test_workers_who_only_guess_get_no_trust(n_workers, n_items, n_classes, named):
+    votes, _ = independent_crowd([0] * n_workers, n_items, n_classes)
+    result = cross_vote(votes if named else Votes.from_columns(votes.item, None, votes.label))
+    assert result.trust == 0 and result.confidence.mean() < 1 / n_classes + 0.12
+    assert result.accuracy_range[0] < 1 / n_classes
+    assert result.warnings == (
+        "the workers hardly agree, so the labels may be little better than chance",
+    )
+
+
+def test_two_experts_among_many_guessers_are_found():
+    votes, truth = independent_crowd([0.95] * 2 + [0] * 20, 600, 3)
+    result = cross_vote(votes)
+    assert np.mean(result.labels == truth) > 0.9 and result.confidence.mean() > 0.8
+    assert result.warnings == (
+        "workers who do little or no better than guessing: '2', '3', '4', '5', '6' and 15 more",
+    )
+
+
+@pytest.mark.parametrize("n_sound", [2, 3, 6])
+def test_a_worker_who_swapped_the_classes_is_named(n_sound):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=600)
+    result = cross_vote(votes_from_grid(answers(rng, truth, [0.15] + [0.85] * n_sound, 2), 2))
+    assert result.warnings == (
+        "workers who do worse than guessing, as if they had swapped classes: '0'",
+    )
+    assert np.mean(result.labels == truth) > 0.8 and result.confidence.mean() > 0.75
+
+
+def test_the_sample_with_swapped_classes(samples_folder):
+    (warning,) = label_items(samples_folder / "misread" / "swapped.csv").warnings
+    assert "worse than guessing" in warning and warning.endswith(": 'c'")
 
 
 def test_copies_are_named_in_a_warning_unless_the_user_grouped_them():
     rng = np.random.default_rng(0)
-    grid = shapes.answers(rng, rng.integers(2, size=500), [0.9, 0.9, 0.9, 0.7], 2)
+    grid = answers(rng, rng.integers(2, size=500), [0.9, 0.9, 0.9, 0.7], 2)
     votes = votes_from_grid(grid[:, [0, 1, 2, 3, 3, 3]], 2)
     found, grouped = cross_vote(votes), cross_vote(votes, groups=[[3, 4], [5, 4]])
     assert found.copies == ((3, 4, 5),) and found.warnings[0].endswith("once: '3', '4', '5'")
@@ -33,10 +99,22 @@ def test_copies_are_named_in_a_warning_unless_the_user_grouped_them():
     np.testing.assert_allclose(found.distribution, once.distribution, atol=1e-12)
 
 
-def test_agreeing_on_one_test_question_makes_no_copies():
+def test_workers_who_share_an_answer_are_found_though_each_pair_seldom_meets():
     rng = np.random.default_rng(0)
-    grid = shapes.answers(rng, rng.integers(5, size=600), [0.68] * 400, 5)
-    rows = coded_rows(shapes.cast(rng, grid, 5, per_item=5))
+    grid = answers(rng, rng.integers(2, size=1000), [0.8] * 100, 2)
+    grid[:, :40] = rng.integers(2, size=(1000, 1))
+    (block,) = cross_vote(
+        votes_from_grid(np.where(rng.random(grid.shape) < 0.05, grid, -1), 2)
+    ).copies
+    assert len(set(block) ^ set(range(40))) <= 4
+
+
+def test_experts_who_agree_because_they_are_right_are_no_copies():
+    assert cross_vote(independent_crowd([0.96] * 3 + [0.1] * 12, 600, 3)[0]).copies == ()
+
+
+def test_agreeing_on_one_test_question_makes_no_copies():
+    rows = coded_rows(independent_crowd([0.6] * 400, 600, 5, seen=0.0125)[0])
     rows += [(600, worker, 1) for worker in range(100)]
     assert cross_vote(from_rows(rows)).copies == ()
 
@@ -70,17 +148,11 @@ def test_one_dissent_gets_one_message():
     assert result.confidence.mean() > 0.95 and not result.assumed.any()
 
 
-def test_a_warning_keeps_its_concern_through_a_pickle():
-    (warning,) = vote_warnings(from_words("00 00", 2))
-    copied = pickle.loads(pickle.dumps(warning))
-    assert copied == warning and copied.concern is Concern.ONE_CLASS
-
-
 def test_constant_workers_are_named_and_do_not_make_the_others_look_random():
     rng = np.random.default_rng(0)
-    grid = shapes.answers(rng, (rng.random(300) < 0.3).astype(int), [0.9] * 3, 2)
+    grid = answers(rng, (rng.random(300) < 0.3).astype(int), [0.9] * 3, 2)
     (message,) = vote_warnings(votes_from_grid(np.hstack([grid, np.ones_like(grid)]), 2))
-    assert message.endswith("show nothing of an item: '3', '4', '5'")
+    assert message.endswith("always give the same label: '3', '4', '5'")
 
 
 def test_votes_without_workers_are_judged_like_those_of_equal_workers():
@@ -95,12 +167,20 @@ def test_grades_in_order_give_the_chance_of_being_within_one():
     truth = rng.integers(7, size=600)
     grid = np.clip(np.round(truth[:, None] + rng.normal(size=(600, 4))), 0, 6).astype(int)
     votes = votes_from_grid(grid, 7)
-    result = cross_vote(votes, ordered=True)
-    near = abs(np.arange(7) - result.labels[:, None]) <= 1
-    np.testing.assert_allclose(result.within_one, (result.distribution * near).sum(axis=1))
-    by_chance = near.mean()
-    assert 1.5 * by_chance < result.within_one.mean() < near[range(600), truth].mean()  # modest
     assert cross_vote(votes).within_one is None
+    for names, grades in [
+        (votes.classes, np.arange(7)),
+        (tuple("abcdefg"), np.arange(7)),
+        (("9", "5", "4", "2.2", "1.2", "1", "-1"), np.array([9, 5, 4, 2.2, 1.2, 1, -1])),
+    ]:
+        result = cross_vote(replace(votes, classes=names), ordered=True)
+        near = abs(grades - grades[result.labels, None]) < 1.01
+        np.testing.assert_allclose(result.within_one, (result.distribution * near).sum(axis=1))
+
+
+def test_the_sample_with_a_gap_between_grades(samples_folder):
+    result = label_items(samples_folder / "misread" / "gap.csv", ordered=True)
+    assert np.mean(result.columns["within_one"]) == pytest.approx(0.8, abs=0.08)
 
 
 @pytest.mark.parametrize("name", ["nyt_relevance", "politifact"])

@@ -1,10 +1,11 @@
 import tracemalloc
+from fractions import Fraction
+from itertools import permutations
 
 import numpy as np
 import pytest
 from hypothesis import given
 
-import naive_crossvote
 from ldlcc_ref.downstream.agreement import agreement, cohen_kappa, krippendorff_alpha
 from ldlcc_ref.downstream.workers import worker_table
 from ldlcc_ref.votes import Votes, with_items
@@ -15,6 +16,29 @@ def from_grid(*workers):
     """One string per worker and one character per item; a dot is no vote."""
     cells = [(i, w, label) for w, line in enumerate(workers) for i, label in enumerate(line)]
     return Votes.from_columns(*zip(*(cell for cell in cells if cell[2] != "."), strict=True))
+
+
+def alpha_from_pairs(rows, ordered=False):
+    """Alpha of rows (item, worker, label), by listing pairs. None when undefined."""
+    by_item = {}
+    for item, _, label in rows:
+        by_item.setdefault(item, []).append(label)
+    units = [labels for labels in by_item.values() if len(labels) > 1]
+    values = [label for labels in units for label in labels]
+    if len(set(values)) < 2:
+        return None
+
+    def distance(a, b):
+        if not ordered:
+            return Fraction(a != b)
+        between = sum(min(a, b) <= value <= max(a, b) for value in values)
+        return (between - Fraction(values.count(a) + values.count(b), 2)) ** 2
+
+    within = sum(
+        distance(*pair) / (len(unit) - 1) for unit in units for pair in permutations(unit, 2)
+    )
+    anywhere = sum(distance(*pair) for pair in permutations(values, 2))
+    return float(1 - within / (anywhere / (len(values) - 1)))
 
 
 def test_krippendorffs_example_with_four_observers_and_missing_data():
@@ -37,7 +61,7 @@ def test_krippendorffs_example_as_grades_in_order():
 @given(vote_rows())
 def test_it_equals_the_count_over_pairs(ordered, rows):
     votes = with_items(Votes.from_columns(*zip(*rows, strict=True)), ["unseen"])
-    expected = naive_crossvote.alpha_from_pairs(rows, ordered)
+    expected = alpha_from_pairs(rows, ordered)
     assert krippendorff_alpha(votes, ordered=ordered) == pytest.approx(
         np.nan if expected is None else expected, nan_ok=True, abs=1e-9
     )

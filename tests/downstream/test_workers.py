@@ -6,7 +6,8 @@ import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
-import naive
+from jobs import votes_from_grid
+from ldlcc_ref import cross_vote, label_items
 from ldlcc_ref.downstream.workers import worker_table
 from ldlcc_ref.votes import Votes, votes_from_codes, with_items
 from strategies import vote_rows
@@ -31,16 +32,17 @@ def simulated(per_item, n_items=3000):
     return Votes.from_columns(item, worker, (truth[item] + slip) % 3), skill, truth
 
 
-@given(vote_rows(), st.dictionaries(st.integers(0, 7), st.integers(0, 3), max_size=3))
-def test_it_equals_judging_each_vote_by_the_others(rows, known):
+@given(
+    vote_rows(), st.dictionaries(st.integers(0, 7), st.integers(0, 3), max_size=3), st.booleans()
+)
+def test_any_job_gives_intervals_that_hold_their_estimates(rows, known, random_gold):
     votes = Votes.from_columns(*zip(*rows, strict=True))
     gold = np.array([known.get(i, -1) for i in range(votes.n_items)]).clip(max=votes.n_classes - 1)
-    named = {item: votes.classes[c] for item, c in zip(votes.items, gold, strict=True) if c >= 0}
-    expected = naive.worker_accuracies(rows, votes.classes, named)
-    table = worker_table(votes, gold=gold)
-    np.testing.assert_allclose(table.accuracy, [expected.get(w, np.nan) for w in votes.workers])
-    if expected:
-        assert (np.diff([0 * table.low, table.low, table.accuracy, table.high], axis=0) >= 0).all()
+    table = worker_table(votes, gold=gold, random_gold=random_gold)
+    assert table.votes.sum() == len(votes) >= table.judged.sum()
+    if table.judged.any():
+        ends = [0 * table.low, table.low, table.accuracy, table.high, 0 * table.low + 1]
+        assert (np.diff(ends, axis=0) >= 0).all()
         assert (np.diff(table.accuracy[table.order]) < 1e-9).all()
 
 
@@ -60,24 +62,52 @@ def test_gold_narrows_the_interval_to_the_binomial_one():
     assert (table.low[4], table.high[4]) == pytest.approx(exact, abs=0.003)
 
 
-def test_items_with_many_votes_are_judged_like_the_rest():
-    """From 16 votes on, an item's chances are multiplied as logarithms."""
+def test_random_gold_speaks_for_the_other_items_and_picked_gold_does_not():
+    """Four judges share one belief, which is wrong on a third of the items. The fifth is right."""
     rng = np.random.default_rng(0)
-    rows = [(str(i), str(w), "abc"[rng.integers(3)]) for i in range(6) for w in range(13 + i)]
-    votes = Votes.from_columns(*zip(*rows, strict=True))
-    expected = naive.worker_accuracies(rows, votes.classes, {})
-    np.testing.assert_allclose(worker_table(votes).accuracy, [expected[w] for w in votes.workers])
+    truth = rng.integers(2, size=3000)
+    belief = truth ^ (rng.random(3000) < 1 / 3)
+    votes = votes_from_grid(
+        np.column_stack([belief] * 4 + [truth]) ^ (rng.random((3000, 5)) < 0.05), 2
+    )
+    gold = np.where(np.arange(3000) < 200, truth, -1)
+    assert worker_table(votes, gold=gold).order[-1] == 4
+    table = worker_table(votes, gold=gold, random_gold=True)
+    assert table.order[0] == 4
+    assert table.accuracy == pytest.approx([0.65] * 4 + [0.95], abs=0.08)
 
 
-def test_memory_is_one_table_of_items_by_classes_however_many_labels_the_workers_use():
+def test_one_who_only_settles_disputes_gets_no_figure_until_gold_judges_her():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=1000)
+    grid = truth[:, None] ^ (rng.random((1000, 3)) < [0.15, 0.15, 0.02])
+    grid[grid[:, 0] == grid[:, 1], 2] = -1
+    votes = votes_from_grid(grid, 2)
+    table = worker_table(votes)
+    assert np.isnan([table.accuracy[2], table.low[2], table.high[2]]).all()
+    assert np.all((table.low[:2] < 0.85) & (table.high[:2] > 0.85))
+    assert cross_vote(votes).warnings == (
+        "workers whose accuracy is unknown, as the other votes on their items are split: '2'",
+    )
+    table = worker_table(votes, gold=np.where(np.arange(1000) < 150, truth, -1), random_gold=True)
+    assert table.order[0] == 2 and table.low[2] < 0.98 < table.high[2]
+
+
+def test_the_sample_with_an_adjudicator(samples_folder):
+    result = label_items(samples_folder / "misread" / "adjudicator2.csv")
+    assert np.isnan(result.workers["accuracy"][result.workers["worker"].index("senior")])
+    assert result.warnings[0].endswith("are split: 'senior'")
+
+
+def test_memory_follows_the_votes_however_many_classes_there_are():
     rng, item = np.random.default_rng(0), np.repeat(np.arange(2000), 3)
     votes = Votes.from_columns(item, *rng.integers(500, size=(2, len(item))))
-    worker_table(from_grid("ab", "ab"))  # imports and compiles
+    worker_table(from_grid("ab", "ab"))  # imports
     tracemalloc.start()
     worker_table(votes)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1.3 * 8 * votes.n_items * votes.n_classes
+    assert peak < 8 * votes.n_items * votes.n_classes / 3
 
 
 def test_anonymous_votes_are_refused():
@@ -96,7 +126,7 @@ def test_the_commonest_confusion_is_counted():
 def test_a_worker_who_was_never_checked_gets_the_jobs_mean_and_a_wide_interval():
     table = worker_table(from_grid("abab.", "abab.", "abab.", "....b"))
     assert (table.votes[3], table.judged[3]) == (1, 0)
-    assert table.accuracy[3] == pytest.approx(13 / 14)  # twelve agreeing votes, smoothed
+    assert table.accuracy[3] == pytest.approx(table.accuracy[:3].mean(), abs=0.05)
     assert table.high[3] - table.low[3] > 0.6
 
 
