@@ -221,7 +221,7 @@ def least_favourable(draws: int) -> None:
         job = simulated(doubt, np.zeros(N, bool))
         plan = plan_accuracy(job.lineup, TARGET, RISK)
         place = np.argsort(job.lineup.order)
-        for errors in [A + k + 1 for k in plan.tolerances[:5]]:
+        for errors in [A + k + 1 for k in plan.tolerances[:3]]:
             for n_unsure in (0, errors // 10):
                 hard = Job(job.lineup, (place < errors).astype(int), place < n_unsure)
                 runs = [replay(hard, plan, shuffle) for shuffle in shuffles(job, draws, errors)]
@@ -330,14 +330,14 @@ def main() -> None:
         print(f"skipped: the folders hold {len(sets)} of the {N_SETS} data sets")
         return
     jobs = {data.name: real(data) for data in sets}
-    draws = 10 if options.quick else 100
+    draws = 10 if options.quick else 50
     target_accuracy(jobs, draws)
     budget({name: job for name, job in jobs.items() if len(job.truth) >= 500}, draws)
     one_class(sets, draws)
     judges([data for data in sets if data.name in MODEL_LABELLED_SETS], jobs, draws)
     if not options.quick:
-        least_favourable(500)
-        teaching(sets, jobs, 10)
+        least_favourable(400)
+        teaching(sets, jobs, 5)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Decisions from confidences: what to review or correct, and whom to trust."""
 
 from ldlcc_ref.downstream.agreement import krippendorff_alpha
-from ldlcc_ref.downstream.audit import DrawnAudit, check_audit, draw_audit
+from ldlcc_ref.downstream.audit import Audit, check_audit, draw_audit
 from ldlcc_ref.downstream.correction import Correction, correct_labels
 from ldlcc_ref.downstream.draw import Verdict
 from ldlcc_ref.downstream.evaluation import Evaluation, evaluate
@@ -10,8 +10,8 @@ from ldlcc_ref.downstream.review import ReviewQueue, review_queue
 from ldlcc_ref.downstream.workers import WorkerTable, worker_table
 
 __all__ = [
+    "Audit",
     "Correction",
-    "DrawnAudit",
     "Evaluation",
     "NextVotes",
     "ReviewQueue",

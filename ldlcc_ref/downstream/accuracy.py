@@ -26,7 +26,7 @@ from ldlcc_ref.downstream.draw import (
     shuffled,
 )
 from ldlcc_ref.downstream.hypergeometric import chance_at_most, most_hits
-from ldlcc_ref.downstream.steering import Simulation, plan_ladder
+from ldlcc_ref.downstream.steering import Simulation, plan_ladder, sheet_price
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 _SPARE = 0.05  # the least share of the risk that is left for the bounds on all errors
@@ -85,7 +85,7 @@ def judge_accuracy(
         prices[[not 0 < count <= room for count in missing]] = np.inf
         step = int(prices.argmin())
         too_many_unsure = pool.unsure.sum() > A
-        if too_many_unsure or simulation.price(len(review)) <= prices[step]:
+        if too_many_unsure or len(review) <= prices[step] + sheet_price(simulation.seen.sum()):
             return Verdict(False, most_wrong, review, True, draw, Forecast.exactly(len(review)))
     sheet = shuffled(items[looks[step].audited & pool.waiting], shuffle)
     return Verdict(False, most_wrong, sheet, False, draw, routes[step].forecast)

@@ -60,7 +60,7 @@ def teaching_pays(lineup: Lineup, verdict: Verdict, n_answered: int) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class DrawnAudit:
+class Audit:
     """An audit of N items. The expert answers `sample` first, without seeing our labels."""
 
     plan: AccuracyPlan | BudgetPlan
@@ -78,7 +78,7 @@ def draw_audit(
     budget: int | None = None,
     risk: float = DEFAULT_RISK,
     seed: int = 0,
-) -> DrawnAudit:
+) -> Audit:
     """A planned and drawn audit of N labels.
 
     confidence: (N,) of each label. NaN goes last in the order.
@@ -104,11 +104,11 @@ def draw_audit(
         plan = plan_budget(lineup, budget, risk)
     shuffle = np.random.default_rng(checks.whole_number("--seed", seed, 0)).permutation(N)
     first = judge(plan, lineup, shuffle)
-    return DrawnAudit(plan, order, lineup.doubt, shuffle, first.to_answer, first.forecast.middle)
+    return Audit(plan, order, lineup.doubt, shuffle, first.to_answer, first.forecast.middle)
 
 
 def check_audit(
-    audit: DrawnAudit, labels: ArrayLike, answers: ArrayLike, *, unsure: ArrayLike | None = None
+    audit: Audit, labels: ArrayLike, answers: ArrayLike, *, unsure: ArrayLike | None = None
 ) -> Verdict:
     """What the expert's answers so far show. Until the target is `shown`, ask for `to_answer`.
 

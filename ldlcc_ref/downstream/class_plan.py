@@ -6,17 +6,10 @@ import numpy as np
 import scipy
 
 from ldlcc_ref.downstream.cut import expected_cost
-from ldlcc_ref.downstream.draw import (
-    FORECAST_QUANTILES,
-    Forecast,
-    Lineup,
-    checked_risk,
-    checked_target,
-    other_odds,
-)
+from ldlcc_ref.downstream.draw import Forecast, Lineup, checked_risk, checked_target, other_odds
 from ldlcc_ref.downstream.hypergeometric import fewest_hits
 from ldlcc_ref.downstream.one_class import ClassPlan, afforded, allowance, share_risk
-from ldlcc_ref.paper.checks import Floats, Ints
+from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 DEFAULT_CLASS_TARGET = 0.9
 _SMALLEST_SAMPLE = 20
@@ -60,25 +53,26 @@ def plan_class(
 
 
 def forecast_class(plan: ClassPlan, lineup: Lineup, answers: Ints, n_next: int) -> Forecast:
-    """The answers still to give, of which `n_next` are on the next sheet.
+    """The answers still to give. The `n_next` on the next sheet may be all.
 
     Each side's odds of error are scaled by the ratio of the errors found to those expected. With a
     prior of one error in one, that ratio's posterior is a gamma distribution.
     """
     labelled = lineup.labels == plan.positive
-    wrong = (answers >= 0) & (labelled != (answers == plan.positive))
-    levels = []
-    for side in (labelled, ~labelled):
-        items, doubt = lineup.among(side)
-        errors = scipy.special.gammaincinv(wrong[items].sum() + 1, FORECAST_QUANTILES)
-        levels.append(other_odds(doubt, tuple(errors / (doubt[answers[items] >= 0].sum() + 1))))
+    answered = (answers >= 0) & ~lineup.settled
+    wrong = answered & (labelled != (answers == plan.positive))
     settled = int(np.sum(labelled & lineup.settled))
-    done = np.sum((answers >= 0) & ~lineup.settled)
-    costs = [
-        _cost(plan, *level, settled) - done for level in zip(levels[0], levels[1], strict=True)
-    ]
-    low, middle, high = (max(round(cost), n_next) for cost in sorted(costs))
-    return Forecast(n_next if done else low, middle, high)
+
+    def learned(side: Mask, quantile: float) -> Floats:
+        items, doubt = lineup.among(side)
+        errors = scipy.special.gammaincinv(wrong[items].sum() + 1, quantile)
+        return other_odds(doubt, (errors / (doubt[answered[items]].sum() + 1),))[0]
+
+    def left(quantile: float) -> int:
+        cost = _cost(plan, learned(labelled, quantile), learned(~labelled, quantile), settled)
+        return max(round(cost - answered.sum()), n_next)
+
+    return Forecast(n_next, *sorted([left(0.5), left(0.99)]))
 
 
 def _sides(lineup: Lineup, positive: int) -> tuple[Floats, Floats, int]:

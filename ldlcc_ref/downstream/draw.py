@@ -9,7 +9,6 @@ from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
 DEFAULT_RISK = 0.05
-FORECAST_QUANTILES = (0.05, 0.5, 0.95)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,17 +11,15 @@ import numpy as np
 import scipy
 
 from ldlcc_ref.downstream.cut import Pool, audit_size
-from ldlcc_ref.downstream.draw import FORECAST_QUANTILES, Forecast
+from ldlcc_ref.downstream.draw import Forecast
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
-_JOBS = 200  # S
 _STRETCHES = 50  # M, at most
 _LEVELS = np.arange(-9, 4, 0.05)  # log odds of an error, at the mean doubt
-_SLOPES = np.array([0.25, 0.5, 0.75, 1, 1.25])  # 1 takes the doubts' spread as it is
+_SLOPES = 1.4 ** np.arange(-3, 4)  # 1 takes the doubts' spread as it is
 _LEAST_DOUBT = 0.002
 _LEAST_CREDIBLE = 0.02  # confidences that claim fewer errors than this are mostly too high
 _USUAL_RATE = 0.03  # of errors, where the confidences do not tell
-_SHEET_PRICE = 0.1  # a further sheet must save about this share of all answers
 _TOLERANCES = [2**step - 1 for step in range(12)]
 _EVEN = 0.1  # the share of the risk that the looks get alike
 
@@ -30,19 +28,19 @@ _EVEN = 0.1  # the share of the risk that the looks get alike
 class Route:
     """A way through the looks, and how it ends in each simulated job. All are (S,)."""
 
-    price: Floats
+    price: Floats  # the answers, with the price of each further sheet
     last_look: Ints
     answers: Floats  # those still to give
 
     @property
     def forecast(self) -> Forecast:
-        return Forecast(*map(round, np.quantile(self.answers, FORECAST_QUANTILES)))
+        return Forecast(*map(round, np.quantile(self.answers, [0.05, 0.5, 0.95])))
 
 
 class Simulation:
     """Jobs like this pool, of whose N items A may stay wrong."""
 
-    def __init__(self, pool: Pool, A: int) -> None:
+    def __init__(self, pool: Pool, A: int, S: int = 200) -> None:
         self.pool = pool
         self.A = A
         N = len(pool.items)
@@ -51,15 +49,11 @@ class Simulation:
         self.starts = np.unique(N - to_the_end.astype(int))
         self.lengths = np.diff(self.starts, append=N)
         self.seen = self._counts(~pool.waiting)
-        self.rates = self._error_rates()
+        self.rates = self._error_rates(S)
 
     def doubt(self) -> Floats:
         """Each item's chance (N,) of an error, in the light of the answers."""
         return np.repeat(self.rates.mean(axis=0), self.lengths)
-
-    def price(self, answers: Floats | int) -> Floats:
-        """The price of a sheet and these further answers. In logarithms, no rare job dominates."""
-        return np.log1p(self.seen.sum() + answers) + _SHEET_PRICE
 
     def routes(self, samples: Sequence[Mask], tolerances: Sequence[int]) -> list[Route]:
         """For each look, with its sample (N,), the cheapest route that takes it next."""
@@ -67,14 +61,13 @@ class Simulation:
         costs = self._answers_to_finish(samples, tolerances)
         best: dict[int, Route] = {}
         for look, answers in reversed(list(enumerate(costs))):
-            needs_review = answers > to_sample[look] + 0.5
-            price = self.price(answers) + _SHEET_PRICE * needs_review
-            choices = [Route(price, np.full(_JOBS, look), answers)]
+            choices = [Route(answers, np.full(len(answers), look), answers)]
+            one_more_sheet = sheet_price(self.seen.sum() + to_sample[look])
             for later, onward in best.items():
                 stops = answers <= to_sample[later]
                 choices.append(
                     Route(
-                        price=np.where(stops, price, onward.price + _SHEET_PRICE),
+                        price=np.where(stops, answers, onward.price + one_more_sheet),
                         last_look=np.where(stops, look, onward.last_look),
                         answers=np.where(stops, answers, onward.answers),
                     )
@@ -82,7 +75,7 @@ class Simulation:
             best[look] = min(choices, key=lambda route: route.price.mean())
         return [best[look] for look in range(len(samples))]
 
-    def _error_rates(self) -> Floats:
+    def _error_rates(self, S: int) -> Floats:
         """Rates (S, M) from the posterior. Their log odds are a straight line in the doubts'."""
         logit = scipy.special.logit
         pool = self.pool
@@ -94,7 +87,7 @@ class Simulation:
 
         is_varied = np.quantile(pool.doubt, 0.9) > pool.doubt.min()
         if is_varied and pool.doubt.mean() > _LEAST_CREDIBLE:
-            distance = np.hypot(levels - level, slopes - 1) / 0.25
+            distance = np.hypot(2 * (levels - level), 4 * np.log(slopes))
         else:
             distance = (levels - logit(_USUAL_RATE)) / 2
         log_prior = -1.25 * np.log1p(distance**2)  # heavy tails: any confidences can be far off
@@ -102,7 +95,7 @@ class Simulation:
         wrong = self._counts(pool.fixed | pool.unsure)
         log_likelihood = np.log(rates) @ wrong + np.log1p(-rates) @ (self.seen - wrong)
         weights = scipy.special.softmax(log_prior + log_likelihood)
-        return rates[np.searchsorted(np.cumsum(weights), (np.arange(_JOBS) + 0.5) / _JOBS)]
+        return rates[np.searchsorted(np.cumsum(weights), (np.arange(S) + 0.5) / S)]
 
     def _answers_to_finish(
         self, samples: Sequence[Mask], tolerances: Sequence[int]
@@ -131,10 +124,15 @@ class Simulation:
         return np.add.reduceat(chosen, self.starts, dtype=np.intp)
 
 
+def sheet_price(n_answered: int) -> float:
+    """The answers that one more look must save, since an expert works by the sheet."""
+    return 50 + n_answered / 4
+
+
 def plan_ladder(pool: Pool, A: int, risk: float) -> dict[int, int]:
     """Each look's size, by its tolerance. Most of the risk goes where simulated audits end."""
     N = len(pool.items)
-    simulation = Simulation(pool, A)
+    simulation = Simulation(pool, A, S=600)  # a poor plan cannot be mended later
     turn = np.random.default_rng(0).permutation(N)  # a stand-in for the draw
     tolerances = [k for k in _TOLERANCES if k < N - A]
     looks = _sized(N, A, tolerances, np.full(len(tolerances), risk / 3))

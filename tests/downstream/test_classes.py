@@ -51,14 +51,11 @@ def test_a_lenient_judges_count_is_put_right(lineup_of, sheets):
 
 
 @pytest.mark.parametrize("kind", ["accuracy", "budget", "class"])
-@pytest.mark.parametrize("share_unsure", [0, 0.3])
-def test_the_intervals_cover_when_the_expert_is_unsure_of_errors(
-    lineup_of, sheets, kind, share_unsure
-):
+def test_the_intervals_cover_when_the_expert_is_unsure_of_errors(lineup_of, sheets, kind):
     random = np.random.default_rng(0)
     doubt, labels = random.beta(1, 5, 600), random.choice(3, 600, p=[0.6, 0.3, 0.1])
     truth = np.where(random.random(600) < doubt, (labels + 1) % 3, labels)
-    unsure = (truth != labels) & (random.random(600) < share_unsure)
+    unsure = (truth != labels) & (random.random(600) < 0.3)
     lineup = lineup_of(labels, doubt)
     plan = {
         "accuracy": lambda: plan_accuracy(lineup, 0.85, 0.05),

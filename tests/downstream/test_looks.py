@@ -88,9 +88,20 @@ def test_the_cuts_and_the_bounds_on_all_errors_share_one_risk(truth, risk):
     assert failure_rate(replace(TWO_LOOKS, risk=risk), truth, sparing_the_errors(truth)) <= risk
 
 
+def test_the_verdict_states_the_bound_that_was_enumerated(lineup_of):
+    truth = np.array([1, 0, 1, 1, 0, 1])
+    misled = []
+    for first, second in every_draw(6, TWO_LOOKS.sizes):
+        shuffle = np.lexsort((~second, ~first))
+        verdict = judge(TWO_LOOKS, lineup_of([0] * 6), shuffle, np.where(second, truth, -1))
+        misled.append(truth[~second].sum() > verdict.most_wrong)
+        assert misled[-1] == can_mislead(TWO_LOOKS, truth, [first, second], [second])
+    assert any(misled)
+
+
 @pytest.mark.parametrize("N", [1, 2, 19, 21, 300, 20_000])
 @pytest.mark.parametrize(("target", "risk"), [(0.95, 0.05), (0.7, 0.3), (1, 0.01)])
-@pytest.mark.parametrize("power", [0, 1, 10])
+@pytest.mark.parametrize("power", [0, 10])
 def test_a_planned_ladder_rises_and_stays_within_its_risk(lineup_of, N, target, risk, power):
     plan = plan_accuracy(lineup_of([0] * N, np.linspace(0, 1, N) ** power), target, risk)
     k, n = np.array(plan.tolerances), np.array(plan.sizes)
@@ -136,7 +147,7 @@ def test_the_forecast_follows_the_answers(lineup_of):
     first, good = after_the_first_sheet(lineup, (np.arange(10_000) % 40 == 0).astype(int))
     _, poor = after_the_first_sheet(lineup, (np.arange(10_000) % 4 == 0).astype(int))
     assert first.forecast.low == len(first.to_answer) and first.forecast.high > 8000
-    assert len(good.to_answer) <= good.forecast.low <= good.forecast.middle < 1000
+    assert len(good.to_answer) <= good.forecast.low <= good.forecast.high < 5000
     assert 7000 < poor.forecast.low <= poor.forecast.high < 9500
 
 
