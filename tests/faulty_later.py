@@ -1,4 +1,6 @@
-"""Ten more methods with one slip each. They were written after the kit's laws, to measure them."""
+"""Twenty more methods with one slip each, written after the kit's laws in order to measure them."""
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -83,3 +85,70 @@ def neighbours_weighted_by_distance(X, P):
     """It should be by the inverse."""
     weights = normalised(squared_distances(X) + 1e-9)
     return ((P + weights @ P) / 2)[np.arange(len(P)), P.argmax(axis=1)]
+
+
+# Three laws were changed for the ten above. These ten came after that, and changed none.
+
+
+def accuracy_by_integer_division(votes):
+    """That leaves a weight only to workers who always agree."""
+    agrees = votes.label == votes.counts().argmax(axis=1)[votes.item]
+    weights = np.bincount(votes.worker[agrees], minlength=votes.n_workers)
+    return normalised(weighted_vote(votes, weights // np.bincount(votes.worker)) + 1e-3)
+
+
+def normalised_by_class_first(votes):
+    """The wrong axis makes a rare class outweigh a common one."""
+    counts = votes.counts() + 0.1
+    return normalised(counts / counts.sum(axis=0))
+
+
+def two_classes_assumed_in_the_weights(votes):
+    """2a - 1 in place of Qa - 1: among many classes, a good worker can count against."""
+    scores = weighted_vote(votes, 2 * agreement_with_majority(votes) - 1)
+    return normalised(np.exp(scores - scores.max(axis=1, keepdims=True)))
+
+
+def item_ends_off_by_one(votes):
+    """Each item's slice takes in the next item's first vote."""
+    starts = np.searchsorted(votes.item, np.arange(votes.n_items + 1))
+    said = np.eye(votes.n_classes)[votes.label]
+    return np.array([said[a : b + 1].mean(axis=0) for a, b in pairwise(starts)])
+
+
+def pairs_packed_for_a_hundred_workers(votes):
+    """A key of item * 100 + worker drops votes as repeats."""
+    _, first = np.unique(votes.item * 100 + votes.worker, return_index=True)
+    scores = np.full((votes.n_items, votes.n_classes), 0.01)
+    np.add.at(scores, (votes.item[first], votes.label[first]), 1)
+    return normalised(scores)
+
+
+def order_applied_in_place_of_its_inverse(X, P):
+    order = np.argsort(P.max(axis=1))
+    return (P.max(axis=1)[order] ** 1.5)[order]
+
+
+def stretched_from_the_least_to_the_most(X, P):
+    """Min-max scaling makes a confidence depend on the job's extremes alone."""
+    p = P.max(axis=1)
+    return (p - p.min() + 1e-9) / (np.ptp(p) + 1e-9)
+
+
+def platt_scaling_with_the_sign_lost(X, P):
+    return 1 / (1 + np.exp(4 * (P.max(axis=1) - 1.2)))
+
+
+def neighbours_within_blocks_only(X, P):
+    """Each block of 128 rows is searched on its own."""
+    confidence = []
+    for start in range(0, len(P), 128):
+        block = P[start : start + 128]
+        nearest = np.argsort(squared_distances(X[start : start + 128]), axis=1)[:, :4]
+        confidence += block[nearest].mean(axis=1)[np.arange(len(block)), block.argmax(1)].tolist()
+    return confidence
+
+
+def only_the_first_feature_is_read(X, P):
+    nearest = np.argsort(squared_distances(X[:, :1]), axis=1, kind="stable")[:, :4]
+    return P[nearest].mean(axis=1)[np.arange(len(P)), P.argmax(axis=1)]

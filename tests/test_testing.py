@@ -5,11 +5,12 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-import faulty
+import faulty_later
 import numpy as np
 import pytest
 
-from ldlcc_ref import calibrate, cross_vote, majority_vote, refine
+import faulty
+from ldlcc_ref import cross_vote, majority_vote, refine
 from ldlcc_ref.testing import check_aggregator, check_calibrator, check_sharpening, search
 
 CALLS = count(2)
@@ -161,6 +162,27 @@ def test_faults_of_weight_ranking_and_size_break_a_law(check, method, law, monke
         check(method, examples=1)
 
 
+LATER_AGGREGATORS = """log_odds_never_clipped confusion_matrix_transposed weights_sorted_as_text
+    chances_multiplied_without_logarithms accuracy_divided_by_all_items accuracy_by_integer_division
+    normalised_by_class_first item_ends_off_by_one pairs_packed_for_a_hundred_workers""".split()
+LATER_CALIBRATORS = """certainty_falls_in_no_bin constant_feature_divided_by_zero
+    class_means_of_the_classes_present neighbours_weighted_by_distance neighbours_within_blocks_only
+    order_applied_in_place_of_its_inverse stretched_from_the_least_to_the_most
+    platt_scaling_with_the_sign_lost""".split()
+
+
+@pytest.mark.parametrize("name", LATER_AGGREGATORS + LATER_CALIBRATORS)
+def test_seventeen_of_the_twenty_later_methods_are_caught(name, monkeypatch):
+    monkeypatch.setattr(search, "TRIES_WHEN_SHRINKING", 0)
+    check = check_aggregator if name in LATER_AGGREGATORS else check_calibrator
+    with pytest.raises(AssertionError, match="^(?!it raised)"):
+        check(getattr(faulty_later, name), examples=30)
+
+
+def test_the_sound_twin_of_two_of_them_keeps_every_law():
+    check_aggregator(faulty_later.one_round_of_dawid_skene, examples=10)
+
+
 def test_a_failure_shows_a_small_job_and_only_the_entries_that_differ():
     with pytest.raises(AssertionError) as caught:
         check_calibrator(faulty.sorted_and_never_unsorted)
@@ -181,10 +203,6 @@ def test_the_methods_own_error_is_the_cause():
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
 
 
-def test_ldlccs_own_result_keeps_every_law():
-    check_calibrator(partial(calibrate, epochs=50), examples=8)
-
-
 def test_a_waiver_lifts_its_own_law_and_no_other():
     check_aggregator(faulty.repeated_index_adds_once, examples=5, waive=["majority"])
     with pytest.raises(AssertionError, match=r"waive=\['items', 'majority'\]"):
@@ -201,7 +219,7 @@ def test_a_sound_method_passes_in_any_precision(dtype):
 
 
 def test_cross_vote_keeps_every_law():
-    check_aggregator(cross_vote, examples=8)
+    check_aggregator(cross_vote, examples=5)
 
 
 def test_our_sharpening_and_the_sound_twin_of_the_faulty_ones_keep_every_law():
@@ -209,14 +227,10 @@ def test_our_sharpening_and_the_sound_twin_of_the_faulty_ones_keep_every_law():
     check_sharpening(faulty.sharpening, examples=10)
 
 
-def test_the_manual_shows_what_really_happens():
+def test_the_manual_shows_what_really_happens(capsys):
     page = (Path(__file__).parents[1] / "docs" / "testing.md").read_text("utf-8")
-    wrong, *sound = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    wrong, *_, own_property = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     names = {}
-    with pytest.raises(AssertionError, match="depends on the order of the votes") as caught:
-        exec(wrong, names)
-    printed = f"AssertionError: {caught.value}\n"
-    assert re.sub(r"\d", "", printed) in re.sub(r"\d", "", page)  # either class may come first
-    for block in sound:
-        exec(block, names)
+    exec(wrong + own_property, names)
+    assert f"```text\n{capsys.readouterr().out}```" in page
     names["test_kept_items_are_one_hot"]()

@@ -32,10 +32,6 @@ class Aggregator:
     def needs_features(self) -> bool:
         return "X" in self.takes
 
-    @property
-    def learns_from_gold(self) -> bool:
-        return "gold" in self.takes
-
 
 AGGREGATORS: Mapping[str, Aggregator] = MappingProxyType(
     {

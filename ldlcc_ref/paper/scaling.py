@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import checks
-from .checks import Floats, Mask
+from .checks import Floats
 from .fast.threads import row_blocks
 
 _BLOCK_ROWS = 4096
@@ -67,12 +67,6 @@ def fit_scaling(X: Floats, noise: Floats | None = None) -> Scaling:
     variance = np.einsum("im,im->m", centred, centred, dtype=np.float64) / len(X)
     deviation = np.sqrt(np.where(variance > 0, variance, 1))
     return Scaling(low, span, mean, deviation)
-
-
-def constant_columns(X: Floats) -> Mask:
-    """The columns (M,) of X (N, M) whose values differ by rounding at most."""
-    _, span = _half_range(X, _noise(X))
-    return np.isinf(span)
 
 
 def is_far_from_standard(X: Floats) -> bool:

@@ -4,9 +4,9 @@ from hypothesis import given
 
 import naive
 from jobs import coded_rows, from_rows, independent_crowd, votes_from_grid
-from real_sets import load
 from ldlcc_ref.aggregators.dawid_skene import dawid_skene
 from ldlcc_ref.aggregators.majority import majority_vote
+from real_sets import load
 from strategies import vote_rows
 
 

@@ -3,12 +3,12 @@ import pytest
 
 import naive
 from jobs import simulated_job, votes_from_grid
-from real_sets import load
 from ldlcc_ref import encode_features
 from ldlcc_ref.aggregators import kfnn
 from ldlcc_ref.aggregators.kfnn import nearest_first, whiten
 from ldlcc_ref.formats import read_features
 from ldlcc_ref.paper.labels import winning_labels
+from real_sets import load
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,8 @@ def test_values_that_would_overflow_are_refused():
 
 def test_the_order_of_category_codes_matters_on_income(data_folder, samples_folder):
     job = load(data_folder, "income", nominal="codes")
-    arff = read_features(samples_folder / "originals" / "income94L10.arff", job.votes.items)
+    row_numbers = [item.removeprefix("i") for item in job.votes.items]
+    arff = read_features(samples_folder / "originals" / "income94L10.arff", row_numbers)
     declared = encode_features(arff.table, nominal="codes")
     right = [
         np.sum(winning_labels(kfnn(job.votes, X)) == job.gold) for X in (job.features, declared)

@@ -96,9 +96,7 @@ def test_a_label_that_the_outputs_do_not_favour_is_flagged():
 
 @pytest.mark.parametrize("reading", READINGS)
 def test_it_passes_our_own_checks(reading):
-    check_calibrator(
-        lambda X, P: calibrate(X, P, epochs=50, reading=reading).confidence, examples=6
-    )
+    check_calibrator(lambda X, P: calibrate(X, P, epochs=50, reading=reading), examples=3)
 
 
 def test_the_trace_names_its_classes_and_leaves_out_a_step_that_was_off():

@@ -6,7 +6,7 @@ import pytest
 
 from ldlcc_ref import brier_score, calibrate, calibration_bins, refine, standardize
 from ldlcc_ref.paper.labels import winning_labels
-from ldlcc_ref.paper.scaling import constant_columns, min_max_scale
+from ldlcc_ref.paper.scaling import min_max_scale
 
 every_type = pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 
@@ -26,7 +26,7 @@ def sums_of_shares(dtype):
 @pytest.mark.parametrize("scale", [standardize, min_max_scale])
 def test_a_column_that_is_constant_but_for_rounding_becomes_0(scale, dtype):
     X = np.column_stack([-1024 * sums_of_shares(dtype), np.arange(200, dtype=dtype)])
-    assert constant_columns(X).tolist() == [True, False]
+    assert scale(X)[:, 1].any()
     assert not scale(X)[:, 0].any()
     assert not scale(2 * X, like=X)[:, 0].any()
 

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import naive
-from real_sets import load
 from ldlcc_ref import calibrate, majority_vote, reference, standardize
 from ldlcc_ref.paper.algorithm import READINGS
 from ldlcc_ref.paper.fast.gradients import BLOCK_ROWS
 from ldlcc_ref.paper.neighbors import is_large
+from real_sets import load
 from strategies import aggregated_items
 
 K, SEEDS = st.integers(1, 6), st.integers(0, 2**40)
@@ -130,8 +130,11 @@ def test_the_walk_through_in_the_notes_is_true():
     notes = (Path(__file__).parents[2] / "paper_notes.md").read_text("utf-8")
     section, names = notes.split("## Six items, step by step")[1].split("\n## ")[0], {}
     exec(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], names)
-    rows = re.findall(r"^\| `(\w+)` \|[^|]*\|(.*)\|$", section, re.MULTILINE)
-    assert [name for name, _ in rows] == list(names["trace"])
-    for name, cells in rows:
-        shown = [float({"yes": 1, "no": 0}.get(c.strip(), c)) for c in cells.split("|")]
+    rows = [
+        line.split()
+        for line in re.search(r"```text\n.*?\n(.*?)```", section, re.DOTALL)[1].splitlines()
+    ]
+    assert [row[0] for row in rows] == list(names["trace"])
+    for name, *cells in rows:
+        shown = [float({"yes": 1, "no": 0}.get(cell, cell)) for cell in cells[-6:]]
         np.testing.assert_allclose(1.0 * names["trace"][name], shown, atol=0.006, err_msg=name)

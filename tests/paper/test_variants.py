@@ -133,7 +133,7 @@ def test_the_variant_in_the_notes_runs(capsys):
     section = notes.split("## A variant of your own")[1]
     code = re.search(r"```python\n(.*?)```", section, re.DOTALL)[1]
     assert len(code.splitlines()) < 20
-    names = {}
+    names = {"calibrate": calibrate}
     exec(code, names)
     paper, variant = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
     assert 0 < paper < 0.5 and 0 < variant < 0.5 and paper != variant
