@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -28,7 +28,6 @@ class GoldFile:
 
     labels: dict[str, str]  # class name by item, in natural order
     notes: tuple[str, ...]
-    typed_classes: dict[str, Any] = field(default_factory=dict)
 
 
 def read_gold(

@@ -24,7 +24,7 @@ from ldlcc_ref.formats.joins import (
 )
 from ldlcc_ref.formats.labels import RESULT_COLUMNS, Labels
 from ldlcc_ref.formats.layouts import USUAL
-from ldlcc_ref.formats.limits import MAX_CLASSES
+from ldlcc_ref.formats.limits import MAX_CLASSES, MAX_QUESTIONS
 from ldlcc_ref.formats.paths import compact
 from ldlcc_ref.formats.table import Column, PathLike, Table, is_gap, open_table, title_key
 from ldlcc_ref.formats.writing import input_paths
@@ -133,7 +133,8 @@ def _cells(table: Table, indices: dict[str, int], is_result: bool, is_final: boo
         else:
             cells[title] = table.column(index, exact=is_result or is_final)
     if is_final:
-        cells["status"] = _text(cells, "source").renamed(lambda by: by if by == "expert" else "ok")
+        sources = _text(cells, "source")
+        cells["status"] = sources.renamed(lambda by: by if by in ("expert", "gold") else "ok")
     elif "status" in cells:
         cells["status"] = _text(cells, "status").renamed(_status_words)
     if is_result:
@@ -206,6 +207,8 @@ def _questions(table: Table, cells: Cells, is_result: bool) -> dict[str, Ints]:
         is_repeat = np.bincount(first, minlength=len(ids)) == 0
         cause = "repeats an earlier item; keep one row for each, or run ldlcc label on votes"
         refuse_row(table, is_repeat, cause)
+    if len(asked.names) > MAX_QUESTIONS:
+        raise ValueError(f"{table.name} is past the limit of {MAX_QUESTIONS:,} questions; split it")
     order = np.argsort(asked.codes, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(asked.codes[order])) + 1)
     return {asked[rows[0]]: rows for rows in sorted(groups, key=lambda rows: rows[0])}

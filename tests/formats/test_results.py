@@ -178,6 +178,11 @@ def test_each_question_has_its_own_classes():
         (f"{HEADER}\na,oak,1,1,3,\n", "line 2 has no status"),
         (f"{HEADER}\n,oak,1,1,3,ok\n", "line 2 has no item id"),
         (f"{HEADER}\na,oak,1,1,3,ok\na,elm,1,1,3,ok\n", "line 3 repeats"),
+        pytest.param(
+            f"question,{HEADER}" + "".join(f"\nq{n},a,oak,1,1,3,ok" for n in range(1001)),
+            "limit of 1,000 questions",
+            id="questions",
+        ),
         (f"{HEADER},other_classes\na,oak,1,1,3,ok,elm\n", "'elm' is not a JSON list"),
     ],
 )

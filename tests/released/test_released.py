@@ -105,13 +105,14 @@ def test_files_of_681eab9_are_read_as_that_release_read_them(name):
         assert labels.withdrawn_by == old["withdrawn_by"]
         for measure in ("confidence", "raw_confidence", "votes"):
             np.testing.assert_array_equal(getattr(labels, measure), np.array(old[measure], float))
-        for word in STATUS_WORDS.split():
-            assert np.flatnonzero(labels.marked(word)).tolist() == old["marked"].get(word, [])
-        columns = labels.columns
-        if "final" in name:
+        columns, marked = labels.columns, dict(old["marked"])
+        if "final" in name:  # its source `gold` is now a status, which a second audit keeps
+            marked["gold"] = [row for row, by in enumerate(columns["source"]) if by == "gold"]
             assert set(columns) == {*old["columns"], "status"}
         else:
             assert (list(columns), list(labels.status)) == (old["columns"], old["status"])
+        for word in STATUS_WORDS.split():
+            assert np.flatnonzero(labels.marked(word)).tolist() == marked.get(word, [])
         if majority := old["majority"]:
             assert columns["majority"] == [[*old["classes"], None][q] for q in majority["codes"]]
             assert list(map(json.loads, columns["majority_tie"])) == majority["ties"]
