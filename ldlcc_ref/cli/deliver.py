@@ -59,32 +59,13 @@ def deliver(options: Namespace) -> int:
         print(json.dumps(final.figures, indent=2) if options.json else final.statement, flush=True)
     if final.notes:
         say("note: " + "; ".join(final.notes))
-    say(_next_step(final, options))
-    return 0 if final.shown else 1
-
-
-def _next_step(final: delivery.Delivery, options: Namespace) -> str:
-    """One line: what is still to be answered, or else which class may need an audit of its own."""
-    is_workbook = options.answers[-1].endswith(".xlsx")
-    sheet = unused_name("sheet.xlsx" if is_workbook else "sheet.csv")
-    if not final.shown:
-        drawing = f"{command('sheet', options, options.answers)} -o {sheet}"
-        return f"{final.next_step} Next, with any --items and --show as before: {drawing}"
-    if final.weak_class is None:
-        return f"Wrote {options.output}, which is ready to hand over with that statement."
-
-    question, name = final.weak_class
-    under = f" under {show(question)}" if question else ""
-    warning = (
-        f"Wrote {options.output}. That accuracy is for all classes together, and "
-        f"{show(name)}{under} may be much worse."
-    )
-    if question:
-        return f"{warning} To see each class, add --report page.html"
-    words = ["ldlcc sheet", shlex.quote(options.output), flag("positive", name)]
-    if name not in final.columns["label"]:
-        words.append(flag("classes", [name]))
-    return f"{warning} To guarantee that class too: {' '.join(words)} -o {sheet}"
+    if final.shown:
+        say(f"Wrote {options.output}.")
+        return 0
+    sheet = unused_name("sheet.xlsx" if options.answers[-1].endswith(".xlsx") else "sheet.csv")
+    drawing = f"{command('sheet', options, options.answers)} -o {sheet}"
+    say(f"{final.next_step} Next, with any --items and --show as before: {drawing}")
+    return 1
 
 
 def _say_tables(final: delivery.Delivery, options: Namespace) -> None:

@@ -55,8 +55,8 @@ def _next_steps(written: Sheet, options: Namespace) -> list[str]:
         drawing = command("sheet", options, sheets, "budget", *_SHOWING)
         return [f"{opening}: {drawing} -o {unused_name(options.output)}"]
     steps = [f"{opening}: {command('deliver', options, sheets)} {delivering}"]
-    if written.can_teach and options.budget and not options.answers:
-        steps.append(f"Or, to teach the labels with it, {_relabel(sheets)}.")
+    if options.budget == TEACHING_SHEET and not options.answers:
+        steps.append(f"Or, if it is to teach, {_relabel(sheets)}.")
     return steps
 
 

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -66,17 +66,6 @@ class ReturnedSheet:
             self.tickets[row] = ticket
             self.places.setdefault(ticket, table.place(row))
 
-    def with_true_ids(self, items: Sequence[str]) -> Table:
-        """The table, with each id as its ticket has it, whatever a spreadsheet made of that."""
-        finder = ItemFinder(items)
-        ids = list(self.ids)
-        for row, ticket in enumerate(self.tickets):
-            if ticket is not None:
-                ids[row] = items[finder.find(self, row)]
-        cells = list(self.table.cells)
-        cells[self.table.require("item")] = ids
-        return replace(self.table, cells=cells)
-
     def column_for(self, question: str, questions: Sequence[str]) -> int | None:
         """The column of answers; None if the sheet was split and has only other `questions`."""
         present = {title_key(title) for title in self.table.titles if is_answer_column(title)}
@@ -106,12 +95,11 @@ def choices(classes: Sequence[str]) -> list[str]:
 
 def open_sheets(answers: Any, encoding: str | None = None) -> list[ReturnedSheet]:
     """The sheets in `answers`: one or a list, each a path, a frame or a mapping of columns."""
-    sheets = []
-    for number, sheet in enumerate(answers if isinstance(answers, list | tuple) else [answers]):
-        if not isinstance(sheet, ReturnedSheet):
-            sheet = ReturnedSheet(open_table(sheet, name=f"answers[{number}]", encoding=encoding))
-        sheets.append(sheet)
-    return sheets
+    sources = answers if isinstance(answers, list | tuple) else [answers]
+    return [
+        ReturnedSheet(open_table(source, name=f"answers[{number}]", encoding=encoding))
+        for number, source in enumerate(sources)
+    ]
 
 
 def read_answers(
@@ -149,7 +137,7 @@ class _Merger:
 
     def __init__(self, items: Sequence[str], classes: Sequence[str], question: str) -> None:
         self.items = items
-        self.finder = ItemFinder(items)
+        self.finder = _ItemFinder(items)
         self.classes = Classes(tuple(classes))
         self.question = question
         self.given = np.full(len(items), BLANK)
@@ -227,7 +215,7 @@ class _Merger:
             self.places[item] = place
 
 
-class ItemFinder:
+class _ItemFinder:
     """Finds a row's item by its ticket, which survives what a spreadsheet does to an id."""
 
     def __init__(self, items: Sequence[str]) -> None:
@@ -270,17 +258,13 @@ class ItemFinder:
         return saved == sent
 
     def _by_id(self, cell: str) -> str:
-        if not cell:
-            raise ValueError("the row has an answer but no item; add the item, or delete the row")
-        if cell in self._position and not _may_be_respelled(cell):
-            return cell
         alike = self._by_value.get(_value(cell), [])
-        if not alike:
-            raise ValueError(f"the job has no item {show(cell)}; correct it")
-        if len(alike) > 1:
+        if cell in alike and not _may_be_respelled(cell):
+            return cell
+        if len(alike) != 1:
             raise ValueError(
-                f"a spreadsheet writes several of the ids as {show(cell)}; "
-                "answer it in a row that has its ticket"
+                f"the row has no ticket, and {show(cell)} is not the id of exactly one item; "
+                "correct it, or answer in a row that has its ticket"
             )
         return alike[0]
 

@@ -14,13 +14,13 @@ from ldlcc_ref.delivery.tickets import Ticket
 from ldlcc_ref.downstream.audit import AnyPlan, judge
 from ldlcc_ref.downstream.draw import Lineup, Verdict
 from ldlcc_ref.formats.labels import Labels
-from ldlcc_ref.messages import flag, show
+from ldlcc_ref.messages import flag
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
+class QuestionAudit:
     """The audit of one question. That of a plain result is called ""."""
 
     question: str
@@ -66,7 +66,7 @@ class Audit:
 
 def open_audits(
     by_question: Mapping[str, Labels], sheets: Sequence[ReturnedSheet], goal: Goal
-) -> list[Audit]:
+) -> list[QuestionAudit]:
     """Each question's audit, in the result's order: that of the `sheets`, or else a new one.
 
     A sheet of an earlier result may be among them, if these labels were fitted to its answers.
@@ -89,7 +89,9 @@ def open_audits(
         plan = plan_in(ticket, list(lineups).index(question), labels)
         shuffle = ticket.shuffled(labels.items)
         lineup = lineups[question]
-        audit = Audit(question, labels, ticket, not drawn, lineup, plan, shuffle, answers, limit)
+        audit = QuestionAudit(
+            question, labels, ticket, not drawn, lineup, plan, shuffle, answers, limit
+        )
         audits.append(audit)
     if drawn:
         keep_to(ticket, goal)
@@ -166,17 +168,12 @@ def _check_taught(by_question: Mapping[str, Labels], sheet: ReturnedSheet, ticke
     if n_held > n_answers / 2:
         return
 
-    place = sheet.places[ticket]
-    if _lacks_class(by_question, ticket):
-        positive = str(ticket.term("positive"))
-        raise ValueError(
-            f"{place} is of an audit of the class {show(positive)}, which the result lacks; "
-            f"if it is the right result, add {flag('classes', [positive])}"
-        )
     kept = Path(sheet.table.path or ticket.kept_name).with_name(ticket.kept_name)
     remedy = f"give the result as it was: ldlcc sheet keeps it as {kept.name}, beside the sheet"
-    if kept.exists():
+    if _lacks_class(by_question, ticket):
+        remedy = f"if it is the right result, add {flag('classes', [str(ticket.term('positive'))])}"
+    elif kept.exists():
         remedy = f"in its place give {kept}, which has the labels as they were"
     raise ValueError(
-        f"{place} was drawn from other labels, so the result was refitted or edited since; {remedy}"
+        f"{sheet.places[ticket]} was drawn from other labels than this result's; {remedy}"
     )

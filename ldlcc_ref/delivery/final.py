@@ -9,7 +9,7 @@ import numpy as np
 
 from ldlcc_ref.delivery import wording
 from ldlcc_ref.delivery.answers import open_sheets
-from ldlcc_ref.delivery.audits import Audit, open_audits
+from ldlcc_ref.delivery.audits import QuestionAudit, open_audits
 from ldlcc_ref.delivery.figures import interval
 from ldlcc_ref.delivery.judges import judges_figures, votes_by_question
 from ldlcc_ref.delivery.plans import Goal
@@ -17,7 +17,7 @@ from ldlcc_ref.delivery.shown import beside, shown_columns
 from ldlcc_ref.downstream.classes import class_figures
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.writing import PathLike, input_paths, write_files
-from ldlcc_ref.messages import counted
+from ldlcc_ref.messages import counted, flag, show
 from ldlcc_ref.paper.checks import Ints, Mask
 
 _JSON_VERSION = 1
@@ -37,7 +37,6 @@ class Delivery:
     statement: str  # for a client, a line for each question; it holds even if not `shown`
     next_step: str  # "" once `shown`
     figures: dict[str, Any]  # plain values, for JSON
-    weak_class: tuple[str, str] | None  # the question and class that an accuracy says least about
     notes: tuple[str, ...]
     inputs: tuple[Path, ...]
 
@@ -85,14 +84,13 @@ def deliver(
     "At least 95% of these 500 labels match the expert's, with 95% confidence"
     """
     labels = read_labels(result, classes=classes, encoding=encoding)
-    sheets = open_sheets(answers, encoding)
-    audits = open_audits(labels, sheets, Goal())
+    audits = open_audits(labels, open_sheets(answers, encoding), Goal())
     if audits[0].is_new and not any(audit.lineup.settled.any() for audit in audits):
         raise ValueError("--answers has no rows; give the sheets that the expert returned")
 
     columns = _final_columns(audits)
     names = [name for audit in audits for name in audit.labels.items]
-    shown, notes = shown_columns(items, names, show, item, encoding, sheets)
+    shown, notes = shown_columns(items, names, show, item, encoding)
     columns |= beside([*columns, *_RESERVED], shown)
     notes += [note for audit in audits for note in audit.answers.notes]
     unlabelled = sum(int(np.sum(audit.final < 0)) for audit in audits)
@@ -106,6 +104,7 @@ def deliver(
             scores, more = judges_figures(audit, files[audit.question])
             by_question[audit.question]["judges"] = scores
             notes += more
+    notes += _weakest_class(by_question)
     figures = by_question[""] if "" in by_question else _of_all_questions(audits, by_question)
     return Delivery(
         columns=columns,
@@ -113,13 +112,12 @@ def deliver(
         statement=figures["statement"],
         next_step=figures["next_step"],
         figures={"version": _JSON_VERSION, **figures, "ticket": audits[0].ticket.text},
-        weak_class=_weak_class(by_question),
         notes=tuple(dict.fromkeys(notes)),
         inputs=input_paths(list(labels.values()), answers, items, votes),
     )
 
 
-def _final_columns(audits: Sequence[Audit]) -> dict[str, list[Any]]:
+def _final_columns(audits: Sequence[QuestionAudit]) -> dict[str, list[Any]]:
     """A row for each item, or for each item of each question."""
     columns: dict[str, list[Any]] = {}
     for audit in audits:
@@ -128,7 +126,7 @@ def _final_columns(audits: Sequence[Audit]) -> dict[str, list[Any]]:
     return columns
 
 
-def _own_columns(audit: Audit) -> dict[str, Sequence[Any]]:
+def _own_columns(audit: QuestionAudit) -> dict[str, Sequence[Any]]:
     labels = audit.labels
     values = [*labels.classes, None]
     answered = audit.given >= 0
@@ -162,7 +160,7 @@ def _picked(values: Sequence[Any], codes: Ints) -> list[Any]:
     return list(map(values.__getitem__, codes.tolist()))
 
 
-def _figures(audit: Audit) -> dict[str, Any]:
+def _figures(audit: QuestionAudit) -> dict[str, Any]:
     """One question's figures. One that this kind of audit does not have is None."""
     plan, verdict = audit.plan, audit.verdict
     bounds = wording.bounds_of(audit)
@@ -197,7 +195,7 @@ def _figures(audit: Audit) -> dict[str, Any]:
     }
 
 
-def _class_figures(audit: Audit) -> dict[str, Any]:
+def _class_figures(audit: QuestionAudit) -> dict[str, Any]:
     classes = audit.labels.class_names
     found = class_figures(audit.lineup, audit.verdict.draw, audit.given, audit.unsure, len(classes))
     return {
@@ -210,7 +208,9 @@ def _class_figures(audit: Audit) -> dict[str, Any]:
     }
 
 
-def _of_all_questions(audits: Sequence[Audit], by_question: dict[str, Any]) -> dict[str, Any]:
+def _of_all_questions(
+    audits: Sequence[QuestionAudit], by_question: dict[str, Any]
+) -> dict[str, Any]:
     lines = [figures["statement"] for figures in by_question.values()]
     covers = wording.what_the_risk_covers(audits) if len(audits) > 1 else ""
     return {
@@ -223,8 +223,8 @@ def _of_all_questions(audits: Sequence[Audit], by_question: dict[str, Any]) -> d
     }
 
 
-def _weak_class(by_question: Mapping[str, Any]) -> tuple[str, str] | None:
-    """The question and class whose recall or precision may lie furthest under the accuracy."""
+def _weakest_class(by_question: Mapping[str, Any]) -> list[str]:
+    """A note on the class, if any, whose recall or precision may lie far under the accuracy."""
     weak = []
     for question, figures in by_question.items():
         accuracy = figures["accuracy_at_least"] or 0
@@ -233,4 +233,11 @@ def _weak_class(by_question: Mapping[str, Any]) -> tuple[str, str] | None:
                 is_worse = high < accuracy - _BELOW
                 if is_worse or low < accuracy - _FAR_BELOW:
                     weak.append((high, low, question, name))
-    return min(weak)[2:] if weak else None
+    if not weak:
+        return []
+    *_, question, name = min(weak)
+    under = f" under {show(question)}" if question else ""
+    return [
+        f"that accuracy is for all classes together, and {show(name)}{under} may be much worse; "
+        f"to guarantee it too, run ldlcc sheet on the final file with {flag('positive', name)}"
+    ]

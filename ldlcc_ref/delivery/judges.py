@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.delivery.audits import Audit
+from ldlcc_ref.delivery.audits import QuestionAudit
 from ldlcc_ref.delivery.figures import interval
 from ldlcc_ref.downstream.judges import score_judges
 from ldlcc_ref.formats.labels import Labels
@@ -16,7 +16,7 @@ from ldlcc_ref.votes import Votes
 
 
 def votes_by_question(
-    votes: Any, audits: Sequence[Audit], options: Mapping[str, Any]
+    votes: Any, audits: Sequence[QuestionAudit], options: Mapping[str, Any]
 ) -> Mapping[str, VoteFile]:
     """The votes of each question, in the classes of its labels."""
     classes = {audit.question: audit.labels.class_names for audit in audits}
@@ -25,7 +25,7 @@ def votes_by_question(
     return read_questions(votes, list(classes), classes=classes, **options)
 
 
-def judges_figures(audit: Audit, file: VoteFile) -> tuple[dict[str, Any], list[str]]:
+def judges_figures(audit: QuestionAudit, file: VoteFile) -> tuple[dict[str, Any], list[str]]:
     """The scores of the panel and of the workers that the sample met, the best first, and notes."""
     votes = _on_the_items_of(audit.labels, file.votes)
     notes = list(file.notes)

@@ -1,6 +1,5 @@
 """What the expert should answer next."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.delivery import rounds
+from ldlcc_ref.delivery import rounds, wording
 from ldlcc_ref.delivery.answers import (
     NOT_ASKED,
     UNSURE_CHOICE,
@@ -16,16 +15,16 @@ from ldlcc_ref.delivery.answers import (
     choices,
     open_sheets,
 )
-from ldlcc_ref.delivery.audits import Audit, open_audits
+from ldlcc_ref.delivery.audits import QuestionAudit, open_audits
 from ldlcc_ref.delivery.plans import Goal
-from ldlcc_ref.delivery.shown import beside, in_cells_that_fit, shown_columns
+from ldlcc_ref.delivery.shown import beside, shown_columns
 from ldlcc_ref.delivery.tickets import is_as_sent
 from ldlcc_ref.delivery.workbook import sheet_workbook, was_saved_again
-from ldlcc_ref.downstream.draw import DEFAULT_RISK, Forecast
+from ldlcc_ref.downstream.draw import Forecast
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.table import Table, cell_text
-from ldlcc_ref.formats.writing import Columns, PathLike, check_outputs, input_paths, write_files
+from ldlcc_ref.formats.writing import Columns, PathLike, input_paths, write_files
 from ldlcc_ref.messages import counted, listing
 
 
@@ -37,7 +36,6 @@ class Sheet:
     choices: dict[str, tuple[str, ...]]  # what may be written in each column of answers
     forecast: Forecast  # an estimate of the answers still to be given, this sheet's among them
     is_last: bool  # whether no further sheet is planned
-    can_teach: bool  # whether `label_items` could learn from these answers
     should_teach: bool  # whether it should pay to label again with a few answers, and audit that
     message: str
     notes: tuple[str, ...]
@@ -56,7 +54,6 @@ class Sheet:
 
         path: a workbook (.xlsx), which has a drop-down of the classes, or a plain table.
         """
-        check_outputs([path], self.inputs, is_untouched=_is_untouched)
         outputs: list[tuple[PathLike, Any]] = [(path, self.columns)]
         if Path(path).suffix.lower() == ".xlsx":
             texts = {title: list(map(cell_text, cells)) for title, cells in self.columns.items()}
@@ -123,15 +120,19 @@ def next_sheet(
     asked = rounds.to_ask(audits)
     rows = sorted(set().union(*asked), key=audits[0].ticket.row_code)  # a row's place says nothing
     shown, notes = shown_columns(items, rows, show, item, encoding)
+    for audit in audits:
+        notes += audit.answers.notes
+    forecast = rounds.forecast_of(audits, asked)
+    n_asked = sum(map(len, asked))
+    is_cut_short = len(audits[0].verdict.to_answer) > audits[0].room
     return Sheet(
-        columns=_columns(audits, asked, rows, in_cells_that_fit(beside(["item"], shown))),
+        columns=_columns(audits, asked, rows, beside(["item"], shown)),
         choices={answer_column(audit.question): _choices(audit.labels) for audit in audits},
-        forecast=rounds.forecast_of(audits, asked),
-        is_last=rounds.is_last(audits, asked),
-        can_teach=rounds.can_teach(audits),
+        forecast=forecast,
+        is_last=n_asked == forecast.high or is_cut_short,
         should_teach=rounds.should_teach(audits),
-        message=rounds.message_of(audits, asked),
-        notes=tuple(dict.fromkeys(notes + _notes(audits))),
+        message=wording.outlook(audits, forecast, n_asked),
+        notes=tuple(dict.fromkeys(notes)),
         kept_name=audits[0].ticket.kept_name,
         kept_labels=_copy_of(result, by_question),
         inputs=input_paths(list(by_question.values()), answers, items),
@@ -139,7 +140,7 @@ def next_sheet(
 
 
 def _columns(
-    audits: Sequence[Audit],
+    audits: Sequence[QuestionAudit],
     asked: Sequence[set[str]],
     rows: Sequence[str],
     shown: Mapping[str, list[Any]],
@@ -163,26 +164,6 @@ def _columns(
 
 def _choices(labels: Labels) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*choices(labels.class_names), UNSURE_CHOICE]))
-
-
-def _notes(audits: Sequence[Audit]) -> list[str]:
-    notes: list[str] = []
-    for audit in audits:
-        notes += audit.answers.notes
-        classes = audit.labels.class_names
-        bracketed = [choice for choice in choices(classes) if choice not in classes]
-        if bracketed:
-            notes.append(
-                "a spreadsheet would take some classes for one number, so the expert should "
-                f"write them in brackets, as the workbook's list does: {listing(bracketed)}"
-            )
-    count = len(audits)
-    if count > 1 and audits[0].is_new and count * audits[0].plan.risk > DEFAULT_RISK + 1e-9:
-        notes.append(
-            f"the risk is for each question on its own; for all {count} statements to hold "
-            f"together with 95% confidence, draw with --risk {math.floor(1e6 * DEFAULT_RISK / count) / 1e6:g}"
-        )
-    return notes
 
 
 def _copy_of(result: Any, by_question: Mapping[str, Labels]) -> Columns | bytes:

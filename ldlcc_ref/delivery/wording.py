@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ldlcc_ref.delivery.audits import Audit
+from ldlcc_ref.delivery.audits import QuestionAudit
 from ldlcc_ref.downstream.accuracy import AccuracyPlan
+from ldlcc_ref.downstream.draw import Forecast
 from ldlcc_ref.downstream.one_class import ClassPlan
 from ldlcc_ref.messages import counted, listing, show
 
@@ -15,11 +16,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
 
 
-def confidence_of(audit: Audit) -> str:
+def confidence_of(audit: QuestionAudit) -> str:
     return f"{percent(1 - audit.plan.risk)} confidence"
 
 
-def target_of(audit: Audit) -> str:
+def target_of(audit: QuestionAudit) -> str:
     """Words such as "95% accuracy" or "90% recall for 'spam'"; "" for a budget."""
     plan = audit.plan
     if isinstance(plan, AccuracyPlan):
@@ -31,7 +32,7 @@ def target_of(audit: Audit) -> str:
     return ""
 
 
-def bounds_of(audit: Audit) -> dict[str, float]:
+def bounds_of(audit: QuestionAudit) -> dict[str, float]:
     """The least accuracy, or recall and precision, that is shown: the target, or rounded down."""
     plan, verdict = audit.plan, audit.verdict
     if isinstance(plan, ClassPlan):
@@ -49,7 +50,7 @@ def bounds_of(audit: Audit) -> dict[str, float]:
     return {"accuracy": 1000 * (N - verdict.most_wrong) // N / 1000}
 
 
-def statement_of(audit: Audit) -> str:
+def statement_of(audit: QuestionAudit) -> str:
     """One sentence for a client. It holds whether or not the target is shown."""
     bounds = bounds_of(audit)
     labels = f"these {len(audit.given):,} labels"
@@ -67,7 +68,7 @@ def statement_of(audit: Audit) -> str:
     return f"{claim}, with {confidence_of(audit)}; the expert answered {answered:,}."
 
 
-def what_the_risk_covers(audits: Sequence[Audit]) -> str:
+def what_the_risk_covers(audits: Sequence[QuestionAudit]) -> str:
     """A sentence for several questions. The chance of any false statement is at most the sum."""
     risk, count = audits[0].plan.risk, len(audits)
     opening = f"The risk of {percent(risk)} is for each question on its own"
@@ -77,7 +78,7 @@ def what_the_risk_covers(audits: Sequence[Audit]) -> str:
     return f"{opening}; all {count} statements hold together with {together} confidence."
 
 
-def what_is_missing(audits: Sequence[Audit]) -> str:
+def what_is_missing(audits: Sequence[QuestionAudit]) -> str:
     """Why further answers are asked for; "" if none is."""
     unfinished = [audit for audit in audits if not audit.verdict.shown]
     if not unfinished:
@@ -89,16 +90,23 @@ def what_is_missing(audits: Sequence[Audit]) -> str:
         under = f" for {questions}" if len(audits) > 1 else ""
         sentences.append(f"The target of {target} is not yet shown{under}.")
 
-    n_blank = 0
-    n_to_settle = 0
-    for audit in unfinished:
-        asked = audit.verdict.to_answer
-        n_blank += int(np.sum(audit.verdict.draw.sampled[asked] & ~audit.unsure[asked]))
-        n_to_settle += int(audit.unsure[asked].sum())
-    if n_blank:
-        sentences.append(f"The sample lacks {counted(n_blank, 'answer')}; each counts as an error.")
-    if n_to_settle:
-        sentences.append(
-            f"Too many answers are unsure: the expert must settle some of those {n_to_settle:,}."
-        )
+    if any(audit.unsure[audit.verdict.to_answer].any() for audit in unfinished):
+        sentences.append("Too many answers are unsure: the expert must settle some.")
+    elif any(audit.verdict.draw.sampled[audit.verdict.to_answer].any() for audit in unfinished):
+        sentences.append("Some rows have not come back; each counts as an error until it does.")
     return " ".join(sentences)
+
+
+def outlook(audits: Sequence[QuestionAudit], forecast: Forecast, n_asked: int) -> str:
+    """What a sheet that asks for `n_asked` answers is for, and how much work is left."""
+    first = audits[0]
+    opening = what_is_missing(audits)
+    if not opening:
+        return "The answers so far are enough."
+    if first.is_new:
+        aim = target_of(first) or "a lower bound on the accuracy"
+        opening = f"The audit is to show {aim}, with {confidence_of(first)}."
+    work = counted(forecast.high, "answer")
+    if forecast.low < forecast.high:
+        work = f"an estimated {forecast.low:,} to {work}"
+    return f"{opening} Still to give: {work}, of which this sheet asks for {n_asked:,}."

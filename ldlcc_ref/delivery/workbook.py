@@ -69,10 +69,6 @@ def _decorate(columns: Texts, choices: Texts, book: Any, page: Any) -> None:
 
     page.freeze_panes(1, int(len(choices) > 1))  # several questions run wide
     page.autofilter(0, 0, n_rows, len(columns) - 1)
-    page.set_landscape()
-    page.fit_to_pages(1, 0)
-    page.repeat_rows(0)
-    page.print_area(0, 0, n_rows, len(columns) - 1)
 
 
 def _fit_rows(page: Any, columns: Texts) -> None:

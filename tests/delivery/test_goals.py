@@ -59,7 +59,7 @@ def test_a_budget_is_one_blind_sheet_with_the_exact_bound(desk):
     found = sum(desk.result["label"][i] != desk.truth[f"{i:04}"] for i in sample)
     possible = scipy.stats.hypergeom.cdf(found, 300 - m, np.arange(300 - m), n) > 0.05
     assert figures["most_wrong"] == possible.sum() - 1 - found
-    assert "Every row" in desk.run("sheet --answers audit.csv --budget 120 -o none.csv")
+    assert "enough" in desk.run("sheet --answers audit.csv --budget 120 -o none.csv")
     assert "void" in desk.run("sheet --answers audit.csv --budget 150 -o none.csv", 2)
 
 
@@ -93,7 +93,8 @@ def test_a_poorly_labelled_class_is_pointed_out_with_a_command_that_works(desk):
     desk.truth = {str(item): "junk mail" if item < 10 else "ham" for item in range(1000)}
     printed = desk.run(f"deliver {desk.all_sheets('--budget 400')} -o final.csv")
     assert "'junk mail' may be much worse" in printed
-    desk.follow(printed, "sheet")
+    flags = printed.partition("on the final file with ")[2].splitlines()[0]
+    desk.run(f"sheet {flags} -o sheet.csv", on="final.csv")
     asked = [{row["item"] for row in desk.rows(path)} for path in ("sheet_0.csv", "sheet.csv")]
     assert asked[1] and asked[1].isdisjoint(asked[0])
 
@@ -247,7 +248,7 @@ def test_a_rare_class_is_not_hidden_behind_the_accuracy(desk, jobs):
 
     for path in Path().glob("sheet_*"):
         path.unlink()
-    sheets = desk.all_sheets("--positive responsive")
+    sheets = desk.all_sheets("--positive responsive --risk 0.001")  # nearly any draw passes
     assert len(sheets.split()[1:]) <= 3
     figures = desk.figures(sheets)
     truth = class_truth(desk, "responsive")

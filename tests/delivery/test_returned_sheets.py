@@ -51,10 +51,10 @@ def test_the_ticket_tells_ids_apart_that_a_spreadsheet_merged(desk):
         ({"answer": "ture"}, "'ture' is not one of the classes"),
         ({"item": "0299x"}, "the ticket is for"),
         ({"item": "0299"}, "the ticket is for"),
-        ({"item": "9999", "ticket": ""}, "no item '9999'"),
+        ({"item": "9999", "ticket": ""}, "'9999' is not the id"),
         ({"ticket": "v1/target"}, "ticket was changed"),
         ({"ticket": "v4/anything"}, "later release"),
-        ({"item": "", "ticket": ""}, "an answer but no item"),
+        ({"item": "", "ticket": ""}, "is not the id"),
     ],
 )
 def test_a_doubtful_row_is_refused_by_its_place(desk, change, cause):
@@ -107,7 +107,7 @@ def test_an_audit_row_without_an_answer_counts_against_the_target(desk, lost):
         "swapped": [{"item": unasked, "answer": desk.result["label"][int(unasked)]}],
     }
     desk.save("audit.csv", audit[1:] + instead[lost])
-    assert "The sample lacks 1 answer" in desk.deliver(status=1)[0]
+    assert "rows have not come back" in desk.deliver(status=1)[0]
     desk.run("sheet --answers audit.csv review.csv -o again.csv")
     assert desk.answer("again.csv") == audit[:1]
     desk.deliver("audit.csv review.csv again.csv")
@@ -122,7 +122,7 @@ def test_unsure_is_no_class_and_is_settled_or_made_up_for(desk):
     desk.save("settled.csv", review[:1])
     desk.deliver("settled.csv audit.csv review.csv")
     sheets = "audit.csv review.csv"
-    while "is shown" not in desk.run(f"sheet --answers {sheets} -o {len(sheets)}.csv"):
+    while "are enough" not in desk.run(f"sheet --answers {sheets} -o {len(sheets)}.csv"):
         desk.answer(f"{len(sheets)}.csv")
         sheets += f" {len(sheets)}.csv"
     desk.deliver(sheets)

@@ -29,7 +29,7 @@ def test_two_sheets_give_a_file_that_meets_the_target(desk):
     for row, ours in zip(final, desk.result["confidence"], strict=True):
         assert float(row["confidence"]) == (1 if row["item"] in asked else ours)
     assert sum(row["label"] != desk.truth[row["item"]] for row in final) <= 15
-    assert "shown" in desk.run("sheet --answers audit.csv review.csv -o third.csv")
+    assert "enough" in desk.run("sheet --answers audit.csv review.csv -o third.csv")
     assert desk.rows("third.csv") == []
     desk.deliver("audit.csv review.csv third.csv")
 

@@ -75,7 +75,7 @@ def test_the_users_columns_join_the_final_file_and_never_pass_for_ours(desk):
 def test_the_experts_comments_reach_the_final_file_only_when_asked_for(desk):
     audit, _ = desk.both_sheets()
     audit[0]["comment"] = "the client is wrong"
-    desk.save("audit.csv", [row | {"item": int(row["item"])} for row in audit])
+    desk.save("audit.csv", audit)
     assert b"client" not in desk.deliver()[1]
     desk.deliver("audit.csv review.csv --items audit.csv --show comment")
     comments = {row["item"]: row["comment"] for row in desk.rows("final.csv") if row["comment"]}
@@ -95,15 +95,12 @@ def test_keys_of_json_objects_are_shown_one_by_one(desk):
     assert columns["data.text"] == [f"Is {item} true?" for item in columns["item"]]
 
 
-@pytest.mark.parametrize("letter", ["é", "🌳"])
-def test_a_text_too_long_for_a_cell_goes_on_in_the_next(tmp_path, letter):
+def test_a_text_too_long_for_a_workbook_goes_through_a_csv_file(desk):
     result = {"item": ["a", "b"], "label": ["oak", "elm"]}
-    text = letter * 40_000 + "the end"
-    texts = {"item": ["a", "b"], "text": [text, "short"]}
+    texts = {"item": ["a", "b"], "text": ["é" * 200_000, "short"]}
     sheet = next_sheet(result, budget=2, items=texts, show="text")
-    sheet.save(tmp_path / "audit.xlsx")
-    saved = pd.read_excel(tmp_path / "audit.xlsx", index_col="item", engine="openpyxl")
-    pieces = saved.filter(like="text").loc["a"].tolist()
-    assert "".join(pieces) == text
-    assert max(len(piece.encode("utf-16-le")) for piece in pieces) <= 2 * 32_767
-    assert list(deliver(result, saved.assign(answer="oak")).columns)[-1] == "confidence"
+    with pytest.raises(ValueError, match="write a .csv file"):
+        sheet.save("audit.xlsx")
+    sheet.columns["answer"] = ["oak", "oak"]
+    sheet.save("audit.csv")
+    assert deliver(result, "audit.csv").columns["label"] == ["oak", "oak"]

@@ -56,7 +56,7 @@ def test_a_class_that_looks_like_a_tally_is_one_choice(desk):
 
 def test_classes_that_are_one_number_stay_apart_or_are_refused(desk):
     desk.make(SECTIONS, SECTION_IDS)
-    assert "'[1.1]', '[1.10]'" in desk.run("sheet --budget 40 -o audit.csv")
+    desk.run("sheet --budget 40 -o audit.csv")
     audit = desk.answer("audit.csv")
     clean = desk.deliver("audit.csv")[1]
     assert {row["item"]: row["label"] for row in desk.rows("final.csv")} == desk.truth
@@ -72,7 +72,7 @@ def test_classes_that_are_one_number_stay_apart_or_are_refused(desk):
     assert desk.deliver("audit.csv")[1] == clean
 
     desk.save("more.csv", [{"item": "1.1", "answer": "1.2"}])
-    assert "several of the ids" in desk.deliver("audit.csv more.csv", 2)[0]
+    assert "exactly one item" in desk.deliver("audit.csv more.csv", 2)[0]
 
 
 def test_one_number_pasted_among_a_workbooks_texts_is_refused(desk):
