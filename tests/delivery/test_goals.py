@@ -169,8 +169,11 @@ def test_a_judge_who_beats_the_panel_is_shown_but_not_named_to_the_client(desk, 
 
     desk.follow(printed, "label")
     answered = {row["item"] for row in desk.rows("audit.csv")}
-    others = [row for row in desk.rows("taught.csv") if row["item"] not in answered]
-    assert np.mean([row["label"] == desk.truth[row["item"]] for row in others]) > 0.9
+    accuracy = {}
+    for path in "result.csv", "taught.csv":
+        others = [row for row in desk.rows(path) if row["item"] not in answered]
+        accuracy[path] = np.mean([row["label"] == desk.truth[row["item"]] for row in others])
+    assert accuracy["taught.csv"] > accuracy["result.csv"] + 0.05
 
 
 def test_answers_that_taught_are_never_asked_for_again(desk, panel):
