@@ -64,13 +64,15 @@ def judge_accuracy(
     plan: AccuracyPlan, lineup: Lineup, shuffle: Ints, answers: Ints, unsure: Mask, room: float
 ) -> Verdict:
     """The best of the bounds, and the next look or the review, whichever should cost less."""
-    items, _ = lineup.among()
-    draws = [draw_from([items], [size], shuffle) for size in plan.sizes]
-    pool = pool_of_errors(lineup, draws[0].sampled, answers, unsure)
-    looks = [replace(pool, audited=draw.sampled[items]) for draw in draws]
+    pool = pool_of_errors(lineup, np.zeros(len(answers), bool), answers, unsure)
+    items = pool.items
+    place_in_draw = np.zeros(len(answers), int)
+    place_in_draw[shuffled(items, shuffle)] = np.arange(len(items))
+    turn = place_in_draw[items]
+    looks = [replace(pool, audited=turn < size) for size in plan.sizes]
     missing = [np.count_nonzero(look.audited & pool.waiting) for look in looks]
     n_done = missing.count(0)
-    draw = draws[max(n_done - 1, 0)]
+    draw = draw_from([items], [plan.sizes[max(n_done - 1, 0)]], shuffle)
     A = allowed_errors(plan.target_accuracy, len(answers))
     most_wrong = most_errors(plan, looks, A)
     if most_wrong <= A:

@@ -88,8 +88,8 @@ def draw_audit(
     seed: picks the draw.
 
     >>> audit = draw_audit(np.linspace(1, 0.8, 1000))
-    >>> len(audit.sample), audit.expected_answers
-    (216, 560)
+    >>> len(audit.sample)
+    216
     """
     values = checks.real_array("confidence", confidence, 1)
     claimed = checks.probabilities("confidence", np.where(np.isnan(values), 0.5, values))

@@ -45,9 +45,9 @@ class Simulation:
         self.A = A
         N = len(pool.items)
         # The stretches are shortest at the doubtful end, where most errors are.
-        to_the_end = np.ceil(N * np.linspace(1, 0, _STRETCHES, endpoint=False) ** 2)
-        self.starts = np.unique(N - to_the_end.astype(int))
-        self.lengths = np.diff(self.starts, append=N)
+        to_the_end = np.ceil(N * np.linspace(1, 0, _STRETCHES + 1) ** 2)
+        self.edges = np.unique(N - to_the_end.astype(int))
+        self.lengths = np.diff(self.edges)
         self.seen = self._counts(~pool.waiting)
         self.rates = self._error_rates(S)
 
@@ -64,7 +64,7 @@ class Simulation:
             choices = [Route(answers, np.full(len(answers), look), answers)]
             one_more_sheet = sheet_price(self.seen.sum() + to_sample[look])
             for later, onward in best.items():
-                stops = answers <= to_sample[later]
+                stops = answers <= to_sample[later]  # the review is shorter than that look
                 choices.append(
                     Route(
                         price=np.where(stops, answers, onward.price + one_more_sheet),
@@ -79,11 +79,11 @@ class Simulation:
         """Rates (S, M) from the posterior. Their log odds are a straight line in the doubts'."""
         logit = scipy.special.logit
         pool = self.pool
-        doubt = np.add.reduceat(pool.doubt, self.starts) / self.lengths
+        doubt = np.add.reduceat(pool.doubt, self.edges[:-1]) / self.lengths
         doubt = doubt.clip(_LEAST_DOUBT, 1 - _LEAST_DOUBT)
         level = logit(np.average(doubt, weights=self.lengths))
         levels, slopes = (grid.ravel() for grid in np.meshgrid(_LEVELS, _SLOPES))
-        rates = scipy.special.expit(levels[:, None] + slopes[:, None] * (logit(doubt) - level))
+        log_odds = levels[:, None] + slopes[:, None] * (logit(doubt) - level)
 
         is_varied = np.quantile(pool.doubt, 0.9) > pool.doubt.min()
         if is_varied and pool.doubt.mean() > _LEAST_CREDIBLE:
@@ -93,9 +93,10 @@ class Simulation:
         log_prior = -1.25 * np.log1p(distance**2)  # heavy tails: any confidences can be far off
 
         wrong = self._counts(pool.fixed | pool.unsure)
-        log_likelihood = np.log(rates) @ wrong + np.log1p(-rates) @ (self.seen - wrong)
+        log_likelihood = log_odds @ wrong - np.log1p(np.exp(log_odds)) @ self.seen
         weights = scipy.special.softmax(log_prior + log_likelihood)
-        return rates[np.searchsorted(np.cumsum(weights), (np.arange(S) + 0.5) / S)]
+        drawn = np.searchsorted(np.cumsum(weights), (np.arange(S) + 0.5) / S)
+        return scipy.special.expit(log_odds[drawn])
 
     def _answers_to_finish(
         self, samples: Sequence[Mask], tolerances: Sequence[int]
@@ -104,7 +105,9 @@ class Simulation:
         random = np.random.default_rng(0)
         pool = self.pool
         waiting = pool.waiting
-        asked = np.zeros(len(self.starts), int)
+        could_stay = waiting & ~pool.unlabelled
+        labelled = self._counts(could_stay)
+        asked = np.zeros(len(self.lengths), int)
         new_errors = np.zeros(self.rates.shape, int)
         above = np.zeros(self.rates.shape)  # the share of each stretch above the lowest cut
         costs = []
@@ -115,13 +118,13 @@ class Simulation:
             found = new_errors + self._counts(sample & (pool.fixed | pool.unsure))
             found_before = np.cumsum(found, axis=1) - found
             above = np.maximum(above, np.clip((k + 1 - found_before) / (found + 1), 0, 1))
-            spared = np.maximum(above @ self._counts(waiting & ~sample & ~pool.unlabelled), self.A)
+            spared = np.maximum(above @ (labelled - self._counts(sample & could_stay)), self.A)
             costs.append(np.maximum(np.count_nonzero(waiting) - spared, asked.sum()))
         return costs
 
     def _counts(self, chosen: Mask) -> Ints:
         """How many of the chosen items (N,) each stretch (M,) has."""
-        return np.add.reduceat(chosen, self.starts, dtype=np.intp)
+        return np.diff(np.searchsorted(np.flatnonzero(chosen), self.edges))
 
 
 def sheet_price(n_answered: int) -> float:

@@ -168,3 +168,9 @@ def test_teaching_is_advised_once_and_only_while_much_work_is_left(lineup_of):
     assert teaching_pays(lineup, verdict, 0) and teaching_pays(lineup, verdict, 200)
     assert not teaching_pays(lineup, verdict, 1000)
     assert not teaching_pays(replace(lineup, settled=doubt == 0), verdict, 0)
+
+
+def test_one_missing_label_among_certain_ones_is_planned_for(lineup_of, sheets):
+    labels = np.array([0] * 1999 + [-1])
+    answers, _ = costs(sheets, lineup_of(labels, labels < 0), np.zeros(2000, int), 1)
+    assert answers[0] < 400
