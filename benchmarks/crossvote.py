@@ -31,7 +31,7 @@ from ldlcc_ref import (
     majority_vote,
 )
 from ldlcc_ref.crossvote import constants
-from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
+from ldlcc_ref.crossvote.accuracy import right_count_range
 from ldlcc_ref.crossvote.agreement import standing
 from ldlcc_ref.crossvote.duel import duel
 from ldlcc_ref.crossvote.judgement import floored
@@ -104,11 +104,10 @@ def fit_constants(sets: Sequence[Examples], suspicion: float) -> Figures:
     outcomes = [examples.outcomes(fitted) for examples in sets]
 
     def is_enough(deviation: float) -> bool:
-        with patch.object(constants, "DEVIATION", deviation):
-            covariance = uncertainty(np.zeros(0))
         holds = []
         for confidence, right in outcomes:
-            low, high = right_count_range(confidence, confidence, confidence > 0, covariance)
+            with patch.object(constants, "DEVIATION", deviation):
+                low, high = right_count_range(confidence, confidence, confidence > 0, np.zeros(0))
             holds.append(low - 0.5 <= right.sum() <= high + 0.5)
         return np.mean(holds) >= 0.9
 

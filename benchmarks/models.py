@@ -5,8 +5,6 @@ python -m benchmarks.models DATA [MORE_DATA ...] [--ldlcc]
 
 import argparse
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +27,6 @@ def part_of(data: DataSet, rows: Mask) -> tuple[Any, Any]:
     return only_items(data.votes, rows), None if data.features is None else data.features[rows]
 
 
-def apply_saved(path: Path, votes: Any, features: Any) -> dict[str, Any]:
-    return load_model(path).label_items(votes, features).columns
-
-
 def scores(data: DataSet, rows: Mask, labels: Any, confidence: Any) -> list[float]:
     gold = data.gold[rows]
     right = np.array(labels) == np.array(data.votes.classes)[gold]
@@ -49,7 +43,7 @@ def held_out(data: DataSet) -> Mask:
     return new
 
 
-def compare(data: DataSet, options: dict[str, Any], elsewhere: ProcessPoolExecutor) -> np.ndarray:
+def compare(data: DataSet, options: dict[str, Any]) -> np.ndarray:
     """Accuracy and Brier score on the held-out items, for each of WAYS. (3, 2)."""
     new = held_out(data)
     rows = []
@@ -60,7 +54,7 @@ def compare(data: DataSet, options: dict[str, Any], elsewhere: ProcessPoolExecut
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "job.npz")
         label_items(*part_of(data, ~new), **options).model.save(path)
-        applied = elsewhere.submit(apply_saved, path, *part_of(data, new)).result()
+        applied = load_model(path).label_items(*part_of(data, new)).columns
     rows.append(scores(data, new, applied["label"], applied["confidence"]))
     return np.array(rows)
 
@@ -83,11 +77,10 @@ def main() -> None:
     described = [d for d in sets if d.features is not None and d.votes.n_items <= MOST_ITEMS]
 
     figures = {}
-    with ProcessPoolExecutor(1, get_context("spawn")) as elsewhere:
-        if large:
-            figures["cross-vote"] = np.array([compare(data, {}, elsewhere) for data in large])
-        if described and flags.ldlcc:
-            figures["LDLCC"] = np.array([compare(data, PAPER, elsewhere) for data in described])
+    if large:
+        figures["cross-vote"] = np.array([compare(data, {}) for data in large])
+    if described and flags.ldlcc:
+        figures["LDLCC"] = np.array([compare(data, PAPER) for data in described])
     if not figures:
         print(f"skipped: no data set has {FEWEST_ITEMS:,} items")
         return

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ldlcc_ref.crossvote import constants
-from ldlcc_ref.crossvote.ballots import Cells
+from ldlcc_ref.crossvote.ballots import Cells, sums
 from ldlcc_ref.crossvote.skill import CrowdFit
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes
@@ -28,8 +28,8 @@ def agreeing_votes(cells: Cells) -> tuple[Floats, Floats]:
     """
     count = np.bincount(cells.of_vote)
     others = np.bincount(cells.item, count)[cells.item] - 1
-    shared = np.bincount(cells.label, count * (others > 0), cells.shape[1])
-    agreed = np.bincount(cells.label, count * (count - 1) / np.maximum(others, 1), cells.shape[1])
+    shared = sums(cells.label, count * (others > 0), cells.shape[1])
+    agreed = sums(cells.label, count * (count - 1) / np.maximum(others, 1), cells.shape[1])
     return shared, agreed
 
 
@@ -76,7 +76,7 @@ def standing(fit: CrowdFit, gold: Ints) -> Standing:
     excess = by_others[fit.checked] - by_chance
 
     def per_worker(values: Floats) -> Floats:
-        return np.bincount(worker, values, len(cast))
+        return sums(worker, values, len(cast))
 
     z = per_worker(excess) / np.sqrt(per_worker(excess**2) + 1)
     worse = z < -constants.BEYOND_CHANCE

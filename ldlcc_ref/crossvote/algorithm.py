@@ -10,29 +10,25 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref.aggregators.needs import gold_indices
 from ldlcc_ref.crossvote import constants
-from ldlcc_ref.crossvote.accuracy import right_count_range, uncertainty
+from ldlcc_ref.crossvote.accuracy import right_count_range
 from ldlcc_ref.crossvote.agreement import constant_workers, standing
 from ldlcc_ref.crossvote.ballots import Ballots
 from ldlcc_ref.crossvote.copies import count_once, find_copies, speakers
 from ldlcc_ref.crossvote.duel import duel
 from ldlcc_ref.crossvote.gold import learn_from_gold
-from ldlcc_ref.crossvote.judgement import Judgement, grades_of, require_room
-from ldlcc_ref.crossvote.model import CrossVoteModel
-from ldlcc_ref.crossvote.outside import (
-    LEAST_DESCRIBED,
-    Evidence,
-    checked_features,
-    from_probabilities,
-    learn_features,
-    weigh,
-)
+from ldlcc_ref.crossvote.judgement import Judgement, grades_of
+from ldlcc_ref.crossvote.model import CrossVoteModel, Outside
+from ldlcc_ref.crossvote.outside import checked_features, from_probabilities, learn_features, weigh
 from ldlcc_ref.crossvote.roster import Roster
 from ldlcc_ref.crossvote.skill import fit_crowd
 from ldlcc_ref.crossvote.warnings import naming, vote_warnings
 from ldlcc_ref.messages import listing
 from ldlcc_ref.paper import checks
-from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
+from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
 from ldlcc_ref.votes import Votes, require_votes
+
+_UNDESCRIBED = "judged from votes alone, for lack of features"
+_COPIES = "workers who agree far more than skill explains, as copies would, were counted once"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,20 +42,21 @@ class CrossVote(Judgement):
     warnings: tuple[str, ...]
     trust: float  # of Eq. 4: how far the workers are trusted to err independently
     copies: tuple[tuple[int, ...], ...]  # blocks of workers that were found and counted once
-    gold_is_random: bool  # gold was given as a random sample, and was learned from
     _ordered: bool
-    _covariance: Floats  # (2, 2) of Eq. 8
 
     @property
     def used_features(self) -> bool:
         return self.model.uses_features
 
     @property
+    def gold_is_random(self) -> bool:
+        return self.model.lesson is not None
+
+    @property
     def within_one(self) -> Floats | None:
         """The chance (N,) that each ordered label is at most one grade from the truth."""
-        return (
-            self.chance_within_one(self.labels, grades_of(self.classes)) if self._ordered else None
-        )
+        grades = grades_of(self.model.classes)
+        return self.chance_within_one(self.labels, grades) if self._ordered else None
 
     @cached_property
     def accuracy_range(self) -> tuple[float, float]:
@@ -76,26 +73,23 @@ class CrossVote(Judgement):
         >>> result.range_of([1, 0])[1] < result.accuracy_range[1]
         True
         """
-        labels = checks.class_indices("labels", labels, len(self.labels), len(self.classes))
+        labels = checks.class_indices("labels", labels, len(self.labels), len(self.model.classes))
         chosen = np.ones(len(labels), bool)
         if among is not None:
             chosen = checks.mask("among", among, len(labels))
         if not chosen.any():
             return float("nan"), float("nan")
 
-        is_own = labels == self.labels
         judged = chosen & ~self.assumed
-        unsure = judged & (self.confidence < 1)
+        checked: Floats = np.zeros(0)
+        if self.gold_is_random:
+            before_gold = Judgement(self._table, np.full(len(labels), -1), self.assumed)
+            checked = before_gold.confidence[self._gold >= 0]
+        is_own = labels == self.labels
         low, high = right_count_range(
-            self.chance_of(labels)[unsure],
-            self.confidence[unsure],
-            is_own[unsure],
-            self._covariance,
+            self.chance_of(labels)[judged], self.confidence[judged], is_own[judged], checked
         )
-        n_certain = np.sum(judged & ~unsure & is_own)
-        n_unknown = np.sum(chosen & ~judged)
-        n_chosen = chosen.sum()
-        return float((n_certain + low) / n_chosen), float((n_certain + high + n_unknown) / n_chosen)
+        return float(low / chosen.sum()), float((high + np.sum(chosen & ~judged)) / chosen.sum())
 
 
 def cross_vote(
@@ -138,38 +132,41 @@ def cross_vote(
     threads = checks.whole_number("threads", threads, 1)
     truth = gold_indices(votes, gold)
     sample = truth if random_gold else np.full(votes.n_items, -1)
-    features = checked_features(votes, X, has_features)
-    if features is not None:
-        require_room(votes.n_items, votes.n_classes, "features")
+    if X is None and has_features is not None:
+        raise ValueError("has_features was given without X")
+    features = None if X is None else checked_features(votes, X, has_features)
     predicted = None if probabilities is None else from_probabilities(votes, probabilities)
 
     copies = find_copies(count_once(votes, speakers(votes.n_workers, groups)))
     model, ballots, trust, warnings = _from_votes(votes, [*groups, *copies], sample, rng, progress)
-    warnings += _on_copies(votes, copies)
+    if copies:
+        blocks = [listing([votes.workers[worker] for worker in block], 8) for block in copies]
+        warnings.append(f"{_COPIES}: {'; '.join(blocks)}")
 
     outside = {}
     if features is not None:
         learned = learn_features(features, ballots, rng, threads, progress)
-        warnings += _on_features(votes, features.has, learned is not None)
-        if learned is not None:
+        if learned is None:
+            warnings.append("features were not used: too few items have both features and votes")
+        else:
             ridge, outside["features"] = learned
-            model = replace(model, ridge=ridge, feature_names=checks.column_names(X) or ())
+            model = replace(model, ridge=replace(ridge, feature_names=checks.column_names(X) or ()))
+            lacking = ~features.has & (np.bincount(votes.item, minlength=votes.n_items) > 0)
+            warnings += naming(_UNDESCRIBED, votes.items, lacking)
     if predicted is not None:
         outside["probabilities"] = predicted
     model = _with_outside(model, ballots, outside, rng)
-    model, checked_confidence = _with_gold(model, ballots, outside, sample, rng)
+    if np.any(sample >= 0):
+        model = _with_gold(model, ballots, outside, sample, rng)
     return CrossVote(
         _table=model.table(ballots, outside),
         _gold=truth,
-        classes=votes.classes,
         assumed=model.assumed(votes, outside) & (truth < 0),
         model=model,
         warnings=tuple(warnings),
         trust=trust,
         copies=tuple(map(tuple, copies)),
-        gold_is_random=model.lesson is not None,
         _ordered=ordered,
-        _covariance=uncertainty(checked_confidence),
     )
 
 
@@ -181,9 +178,14 @@ def _from_votes(
     progress: Progress,
 ) -> tuple[CrossVoteModel, Ballots, float, list[str]]:
     """The model of Eq. 1 to 5, the votes with their worth, the trust, and any warnings."""
-    constant = frozenset(compress(votes.workers, constant_workers(votes)))
-    roster = Roster(votes.classes, votes.workers, speakers(votes.n_workers, blocks), constant)
-    named = judged = count_once(votes, roster.speaker)
+    speaker = speakers(votes.n_workers, blocks)
+    named = judged = count_once(votes, speaker)
+    uses = np.bincount(named.label, minlength=votes.n_classes)
+    n_gold = int(np.sum(sample >= 0))
+    has_checks = np.bincount(named.item).max() > 1 or n_gold >= constants.ENOUGH_GOLD
+    constant = tuple(compress(votes.workers, constant_workers(votes)))
+    tested = bool(has_checks and np.count_nonzero(uses) > 1)
+    roster = Roster(votes.classes, votes.workers, speaker, constant, tested)
     if roster.informed(votes).sum() < np.count_nonzero(np.bincount(votes.item)) / 2:
         # Most items have only rules that say one thing or abstain, which Eq. 1 would ignore.
         judged = replace(named, worker=np.zeros_like(named.worker), workers=("",))
@@ -192,14 +194,9 @@ def _from_votes(
     fit = fit_crowd(judged, sample, progress)
     workers = standing(fit, sample)
     trust = float(duel(judged, fit, workers, rng).trust())
-
-    uses = np.bincount(named.label, minlength=votes.n_classes)
-    n_gold = np.count_nonzero(sample >= 0)
-    has_checks = np.bincount(named.item).max() > 1 or n_gold >= constants.ENOUGH_GOLD
     model = CrossVoteModel(
         roster=roster,
         lone=uses == 1,
-        tested=bool(has_checks and np.count_nonzero(uses) > 1),
         crowd=fit.crowd,
         smoothing=constants.GUESSERS_SMOOTHING if workers.all_guess else constants.SMOOTHING,
         reading_weights=np.array([(1 - trust) * constants.POWER, trust]),
@@ -210,56 +207,29 @@ def _from_votes(
 
 
 def _with_outside(
-    model: CrossVoteModel, ballots: Ballots, outside: dict[str, Evidence], rng: np.random.Generator
+    model: CrossVoteModel, ballots: Ballots, outside: Outside, rng: np.random.Generator
 ) -> CrossVoteModel:
     """The model with Eq. 6. Each kind of evidence is weighed by what it adds to those before it."""
     for kind, evidence in outside.items():
         hidden = ballots.sample(evidence.has[ballots.item], rng)
+        items = ballots.item[hidden]
         support, lifts = ballots.rest(hidden, ballots.skill), ballots.rest(hidden, ballots.lift)
-        rest = _on(outside, ballots.item[hidden])
         gains = model.gain(support, lifts, np.arange(len(model.classes)))
-        scores = model.scores(gains, {earlier: rest[earlier] for earlier in model.outside_weights})
-        weights = weigh(kind, scores, model.crowd.frequency, rest[kind], ballots.label[hidden])
+        earlier = {name: outside[name].on(items) for name in model.outside_weights}
+        scores, labels = model.scores(gains, earlier), ballots.label[hidden]
+        weights = weigh(kind, scores, model.crowd.frequency, evidence.rows[items], labels)
         model = replace(model, outside_weights={**model.outside_weights, kind: weights})
     return model
 
 
 def _with_gold(
-    model: CrossVoteModel,
-    ballots: Ballots,
-    outside: dict[str, Evidence],
-    sample: Ints,
-    rng: np.random.Generator,
-) -> tuple[CrossVoteModel, Floats]:
-    """The model with Eq. 7, and its confidence (n,) on the gold items that it learned from."""
+    model: CrossVoteModel, ballots: Ballots, outside: Outside, gold: Ints, rng: np.random.Generator
+) -> CrossVoteModel:
+    """The model with Eq. 7, from a random sample of `gold` (N,)."""
     most = 1 + constants.GOLD_CELLS // len(model.classes)
-    checked = rng.permutation(np.flatnonzero(sample >= 0))[:most]
-    if len(checked) == 0:
-        return model, np.zeros(0)
-    ballots, outside = ballots.on(checked), _on(outside, checked)
+    items = rng.permutation(np.flatnonzero(gold >= 0))[:most]
+    ballots = ballots.on(items)
     cells = ballots.cells
-    support = cells.sum(ballots.skill)
-    gains = cells.table(model.gain(support, cells.sum(ballots.lift), cells.label))
-    shares = model.shares(support, cells.label)
-    lesson = learn_from_gold(
-        model.crowd, ballots, model.scores(gains, outside), shares, sample[checked]
-    )
-    model = replace(model, lesson=lesson)
-    return model, model.table(ballots, outside).whole().max(axis=1)
-
-
-def _on(outside: dict[str, Evidence], items: Ints) -> dict[str, Evidence]:
-    return {kind: evidence.on(items) for kind, evidence in outside.items()}
-
-
-def _on_copies(votes: Votes, copies: list[list[int]]) -> list[str]:
-    blocks = [listing([votes.workers[worker] for worker in block], 8) for block in copies]
-    cause = "workers who agree far more than skill explains, as copies would, were counted once"
-    return [f"{cause}: {'; '.join(blocks)}"] if copies else []
-
-
-def _on_features(votes: Votes, has_features: Mask, were_used: bool) -> list[str]:
-    if not were_used:
-        return [f"features were not used: under {LEAST_DESCRIBED} items have features and votes"]
-    lacking = ~has_features & (np.bincount(votes.item, minlength=votes.n_items) > 0)
-    return naming("judged from votes alone, for lack of features", votes.items, lacking)
+    gains = cells.table(model.gain(cells.sum(ballots.skill), cells.sum(ballots.lift), cells.label))
+    scores = model.scores(gains, {kind: evidence.on(items) for kind, evidence in outside.items()})
+    return replace(model, lesson=learn_from_gold(model.crowd, ballots, scores, gold[items]))

@@ -4,10 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from ldlcc_ref.crossvote import constants
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes
+
+MAX_CELLS = 250_000_000
+
+
+def sums(group: Ints, values: ArrayLike, n_groups: int = 0) -> Floats:
+    """The sum of the `values` in each group."""
+    return np.bincount(group, values, n_groups).astype(float, copy=False)
+
+
+def require_room(shape: tuple[int, int]) -> None:
+    if shape[0] * shape[1] > MAX_CELLS:
+        raise ValueError(
+            f"{shape[0]:,} items by {shape[1]:,} classes are over the limit of {MAX_CELLS:,} for "
+            "features, probabilities or a whole distribution; split the job or merge rare classes"
+        )
 
 
 class Cells:
@@ -27,12 +43,13 @@ class Cells:
         self.item = places // shape[1]  # (C,)
         self.label = places - self.item * shape[1]
 
-    def sum(self, values: Floats) -> Floats:
+    def sum(self, values: Floats | Mask) -> Floats:
         """Each cell's sum (C,) of the votes' `values` (V,)."""
-        return np.bincount(self.of_vote, values)
+        return sums(self.of_vote, values)
 
     def table(self, values: Floats) -> Floats:
         """The cells' `values` (C,) as a table (N, Q), with 0 elsewhere."""
+        require_room(self.shape)
         table = np.zeros(self.shape)
         table[self.item, self.label] = values
         return table
@@ -104,7 +121,7 @@ class Ballots:
         return votes if len(votes) <= most else rng.choice(votes, most, replace=False)
 
     def rest(self, hidden: Ints, values: Floats) -> Floats:
-        """For each `hidden` vote and class (n, Q), the sum of `values` (V,) over its item's others."""
+        """The sums (n, Q) of `values` (V,) over the other votes on each `hidden` vote's item."""
         sums = scipy.sparse.csr_array(
             (self.cells.sum(values), (self.cells.item, self.cells.label)), self.cells.shape
         )

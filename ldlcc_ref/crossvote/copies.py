@@ -48,9 +48,11 @@ class _Pairs:
         number[workers] = np.arange(len(workers))
         kept = np.flatnonzero(number[votes.worker] >= 0)
         sizes = np.bincount(votes.item[kept])
-        stride = 1 + sizes @ sizes // constants.COMPARED_PAIRS
-        if stride > 1:
-            kept = kept[np.isin(votes.item[kept], np.flatnonzero(sizes)[::stride])]
+        n_pairs = int(sizes @ sizes)
+        stride = 1 + max(len(kept) // constants.COMPARED_VOTES, n_pairs // constants.COMPARED_PAIRS)
+        is_sampled = np.zeros(len(sizes), bool)
+        is_sampled[np.flatnonzero(sizes)[::stride]] = True
+        kept = kept[is_sampled[votes.item[kept]]]
         item = votes.item[kept]
         worker = number[votes.worker[kept]]
         label = votes.label[kept]

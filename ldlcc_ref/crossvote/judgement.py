@@ -7,20 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from ldlcc_ref.crossvote import constants
-from ldlcc_ref.crossvote.ballots import Cells
+from ldlcc_ref.crossvote.ballots import Cells, require_room
 from ldlcc_ref.names import NUMBER
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.paper.labels import TOLERANCE, label_entries, winning_labels
-
-MAX_CELLS = 250_000_000  # items times classes, where each of them needs a number
-
-
-def require_room(n_items: int, n_classes: int, purpose: str) -> None:
-    if n_items * n_classes > MAX_CELLS:
-        raise ValueError(
-            f"{n_items:,} items in {n_classes:,} classes are too many for {purpose}: the items "
-            f"times the classes may be at most {MAX_CELLS:,}; split the job or merge rare classes"
-        )
 
 
 def floored(chances: Floats, n_classes: int) -> Floats:
@@ -34,7 +24,7 @@ class DenseTable:
         self.P = P
 
     def whole(self) -> Floats:
-        return self.P
+        return self.P.copy()
 
     def entries(self, labels: Ints) -> Floats:
         return label_entries(self.P, labels)
@@ -53,7 +43,7 @@ class SparseTable:
         self.chance, self.factor = cells.posterior(prior, gain)
 
     def whole(self) -> Floats:
-        require_room(*self.cells.shape, "a whole distribution")
+        require_room(self.cells.shape)
         P = np.outer((1 - constants.FLOOR) * self.factor, self.prior)
         P += constants.FLOOR / len(self.prior)
         P[self.cells.item, self.cells.label] = floored(self.chance, len(self.prior))
@@ -85,7 +75,6 @@ class Judgement:
 
     _table: DenseTable | SparseTable
     _gold: Ints  # a class that is certain, or -1
-    classes: tuple[str, ...]
     assumed: Mask  # nothing in the fitted job could test these confidences
 
     @cached_property
@@ -93,9 +82,8 @@ class Judgement:
         """(N, Q). Votes alone need no such table, so it is built when it is first asked for."""
         P = self._table.whole()
         known = np.flatnonzero(self._gold >= 0)
-        if len(known):
-            P[known] = 0
-            P[known, self._gold[known]] = 1
+        P[known] = 0
+        P[known, self._gold[known]] = 1
         return P
 
     @cached_property
@@ -110,8 +98,8 @@ class Judgement:
     @cached_property
     def runner_up(self) -> Ints:
         """The next likeliest classes, or -1 where there is none."""
-        exists = (self._gold < 0) & (len(self.classes) > 1)
-        return np.where(exists, self._table.best(beside=self.labels), -1)
+        second = self._table.best(beside=self.labels)
+        return np.where((self._gold < 0) & (second != self.labels), second, -1)
 
     @cached_property
     def runner_up_confidence(self) -> Floats:

@@ -9,40 +9,26 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from ldlcc_ref.crossvote.judgement import DenseTable, Judgement, require_room
-from ldlcc_ref.crossvote.outside import checked_features, from_probabilities
+from ldlcc_ref.crossvote.ballots import cells_of
+from ldlcc_ref.crossvote.judgement import DenseTable, Judgement
+from ldlcc_ref.crossvote.outside import from_features, from_probabilities
 from ldlcc_ref.crossvote.regression import softmax
 from ldlcc_ref.crossvote.roster import Roster
-from ldlcc_ref.crossvote.stored import Arrays, check_arrays, ridge_of
+from ldlcc_ref.crossvote.stored import Arrays, part_of, ridge_of
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes
-
-_SHAPES = {
-    **dict.fromkeys(["classes", "frequency", "prior", "offsets"], "Q"),
-    **dict.fromkeys(["workers", "speaker"], "R"),
-    **dict.fromkeys(["lift", "lean"], "SQ"),
-    **dict.fromkeys(["confusion", "affinity"], "QQ"),
-    "skill": "S",
-    "outside_weights": "44",
-}
 
 
 class OldModel:
     """`tested` says that the fitted job could test the confidences."""
 
     def __init__(self, arrays: Arrays, tested: bool, constant_workers: Iterable[str]) -> None:
-        if "lone" not in arrays:
-            check_arrays(arrays, _SHAPES | {"weights": "3", "gold_weights": "4"})
-            arrays = _from_format_1(arrays)
-        since_format_2 = {"weights": "5", "gold_weights": "5", "worker_weights": "S", "lone": "Q"}
-        check_arrays(arrays, _SHAPES | since_format_2)
-        self.arrays = arrays
+        self.arrays = arrays if "lone" in arrays else _from_format_1(arrays)
         self.tested = tested
         self.constant_workers = tuple(constant_workers)
-        self.ridge = ridge_of(arrays)
+        self.roster = part_of(arrays, Roster, tested=tested, constant_workers=self.constant_workers)
+        self.ridge = ridge_of({"feature_names": np.array((), str), **arrays})
         self.uses_features = self.ridge is not None
-        names = tuple(arrays["classes"].tolist()), tuple(arrays["workers"].tolist())
-        self.roster = Roster(*names, arrays["speaker"], frozenset(self.constant_workers))
 
     @staticmethod
     def wrote(arrays: Arrays) -> bool:
@@ -62,7 +48,6 @@ class OldModel:
         """As `CrossVoteModel.judge`."""
         arrays = self.arrays
         counted, worker = self.roster.counted(votes)
-        require_room(votes.n_items, votes.n_classes, "a model of this format")
         terms = _terms(arrays, counted, worker)
         supported = self.roster.informed(votes)
 
@@ -70,11 +55,11 @@ class OldModel:
         outside[0] = np.tensordot(arrays["weights"], terms, 1)
         outside[1] = np.log(arrays["frequency"])
         kind = np.zeros(votes.n_items, int)
-        features = checked_features(votes, X, has_features, list(arrays.get("feature_names", ())))
-        if features is not None and self.ridge is not None:
-            outside[2] = self.ridge.predict(features.rows) * features.has[:, None]
-            kind += features.has
-            supported |= features.has
+        if X is not None and self.ridge is not None:
+            has, predicted = from_features(self.ridge, votes, X, has_features)
+            outside[2, has] = predicted[has]
+            kind += has
+            supported |= has
         if probabilities is not None:
             has, outside[3] = from_probabilities(votes, probabilities)
             kind += 2 * has
@@ -85,9 +70,7 @@ class OldModel:
             scores = power * np.log(P) + np.tensordot(weights, terms[:4], 1) + arrays["offsets"]
             P = _floored_softmax(scores + _by_label(counted, arrays["worker_weights"][worker]))
         P = _below_majority(P, counted.counts(), arrays["lone"])
-        return Judgement(
-            DenseTable(P), np.full(len(P), -1), votes.classes, ~(supported & self.tested)
-        )
+        return Judgement(DenseTable(P), np.full(len(P), -1), ~(supported & self.tested))
 
 
 def _terms(arrays: Arrays, votes: Votes, worker: Ints) -> Floats:
@@ -105,9 +88,8 @@ def _terms(arrays: Arrays, votes: Votes, worker: Ints) -> Floats:
 
 
 def _by_label(votes: Votes, values: Floats) -> Floats:
-    table = np.zeros((votes.n_items, votes.n_classes))
-    np.add.at(table, (votes.item, votes.label), values)
-    return table
+    cells = cells_of(votes)
+    return cells.table(cells.sum(values))
 
 
 def _floored_softmax(scores: Floats) -> Floats:

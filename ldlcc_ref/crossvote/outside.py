@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ldlcc_ref.crossvote import constants
-from ldlcc_ref.crossvote.ballots import Ballots
+from ldlcc_ref.crossvote.ballots import Ballots, require_room
 from ldlcc_ref.crossvote.regression import Prior, fit_terms
 from ldlcc_ref.crossvote.ridge import Ridge, fit_ridge
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress
 from ldlcc_ref.votes import Votes, in_item_order
 
-LEAST_DESCRIBED = 3  # items with features and votes, to learn from
 _ROW_SUM_TOLERANCE = 0.02  # admits probabilities that were saved with two decimals
 
 
@@ -27,13 +26,10 @@ class Evidence(NamedTuple):
 
 
 def checked_features(
-    votes: Votes, X: ArrayLike | None, has_features: ArrayLike | None, names: Sequence[str] = ()
-) -> Evidence | None:
+    votes: Votes, X: ArrayLike, has_features: ArrayLike | None, names: Sequence[str] = ()
+) -> Evidence:
     """The features, with 0 in unused rows. `names` are the columns to take from a data frame."""
-    if X is None:
-        if has_features is not None:
-            raise ValueError("has_features was given without X")
-        return None
+    require_room((votes.n_items, votes.n_classes))
     has = np.ones(votes.n_items, bool)
     if has_features is not None:
         has = checks.mask("has_features", has_features, votes.n_items)
@@ -42,6 +38,12 @@ def checked_features(
     if len(features) == votes.n_items and not has.all():
         features = np.where(has[:, None], features, 0)
     return Evidence(has, checks.feature_matrix(features, votes.n_items))
+
+
+def from_features(ridge: Ridge, votes: Votes, X: ArrayLike, has: ArrayLike | None) -> Evidence:
+    """What the features of new items predict."""
+    features = checked_features(votes, X, has, ridge.feature_names)
+    return Evidence(features.has, ridge.predict(features.rows))
 
 
 def from_probabilities(votes: Votes, probabilities: ArrayLike) -> Evidence:
@@ -55,7 +57,7 @@ def from_probabilities(votes: Votes, probabilities: ArrayLike) -> Evidence:
             "probabilities must have a row for each item and a column for each class, "
             f"{votes.n_items} by {votes.n_classes}, but its shape is {rows.shape}"
         )
-    has = ~np.isnan(rows).all(axis=1)
+    has = np.isnan(rows).sum(axis=1) < votes.n_classes
     with np.errstate(over="ignore", invalid="ignore"):
         sums_to_one = abs(rows.sum(axis=1) - 1) <= _ROW_SUM_TOLERANCE
     bad = np.flatnonzero(has & ~(sums_to_one & (rows.min(axis=1) >= -checks.rounding(given))))
@@ -75,10 +77,9 @@ def learn_features(
 
     Also returns its predictions, none of which has seen its own item's votes.
     """
-    usable = np.flatnonzero(
-        features.has & (np.bincount(ballots.item, minlength=len(features.has)) > 0)
-    )
-    if len(usable) < LEAST_DESCRIBED:
+    has_votes = np.bincount(ballots.item, minlength=len(features.has)) > 0
+    usable = np.flatnonzero(features.has & has_votes)
+    if len(usable) < constants.LEAST_DESCRIBED:
         return None
     training = rng.permutation(usable)[: constants.TRAINING_ITEMS]
     part = ballots.on(training)
@@ -91,7 +92,7 @@ def learn_features(
     return ridge, Evidence(features.has, predicted)
 
 
-def weigh(kind: str, scores: Floats, frequency: Floats, evidence: Evidence, labels: Ints) -> Floats:
+def weigh(kind: str, scores: Floats, frequency: Floats, evidence: Floats, labels: Ints) -> Floats:
     """The weights (3,) of Eq. 6, from hidden votes' `labels` (n,) and the rest's `scores` (n, Q).
 
     The votes are predicted without the evidence, and with it. A vote is noisier than the truth, so
@@ -102,11 +103,5 @@ def weigh(kind: str, scores: Floats, frequency: Floats, evidence: Evidence, labe
     prior = Prior(centre, deviation, lowest=np.array([0, -np.inf, 0]))
     common = np.broadcast_to(np.log(frequency), scores.shape)
     alone, _ = fit_terms([scores, common, np.zeros(scores.shape)], labels, prior)
-    joint, _ = fit_terms([scores, common, evidence.rows], labels, prior)
+    joint, _ = fit_terms([scores, common, evidence], labels, prior)
     return [1, 0, 0] + (joint - alone) / max(alone[0], constants.LEAST_TEMPERATURE)
-
-
-def with_evidence(scores: Floats, frequency: Floats, evidence: Evidence, weights: Floats) -> Floats:
-    """Eq. 6, on the rows of `scores` (n, Q) that have the evidence."""
-    changed = weights[0] * scores + weights[1] * np.log(frequency) + weights[2] * evidence.rows
-    return np.where(evidence.has[:, None], changed, scores)

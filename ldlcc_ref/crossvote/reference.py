@@ -74,14 +74,15 @@ def _fit_workers(
     hits = by.T @ (counted * (on @ truth))  # (R, Q) right votes
     known_if_right = 0.7 / (0.7 + 0.3 * f)
     for _ in range(30):  # expectation-maximisation
+        known_before = hits * known_if_right
         for _ in range(4):
             known = hits * known_if_right
             skill, guess = estimate(given, known, mean_skill(known))
             known_if_right = skill / (skill + guess)
         prior = _normalised(has_two @ truth + 1)
         truth = softmax(on.T @ (said * (by @ np.log(1 + skill / guess))) + np.log(prior), axis=1)
-        hits_before, hits = hits, by.T @ (counted * (on @ truth))
-        if np.abs(hits - hits_before).sum() <= 1e-4 * given.sum():
+        hits = by.T @ (counted * (on @ truth))
+        if np.abs(hits * known_if_right - known_before).sum() <= 1e-4 * given.sum():
             break
 
     own = counted * (on @ truth) * (by @ known_if_right)  # (V, Q) the vote was known

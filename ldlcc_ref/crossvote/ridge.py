@@ -21,6 +21,7 @@ class Ridge:
     scaling: Scaling
     landmarks: Floats  # (L, M)
     coefficients: Floats  # (L, Q)
+    feature_names: tuple[str, ...] = ()  # empty unless the features were a data frame
 
     def predict(self, X: Floats, threads: int = 1) -> Floats:
         """(n, M) -> (n, Q)."""

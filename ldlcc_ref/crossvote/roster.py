@@ -15,7 +15,8 @@ class Roster:
     classes: tuple[str, ...]
     workers: tuple[str, ...]
     speaker: Ints  # (R,) the worker as whom each one counts
-    constant_workers: frozenset[str]  # they always gave one label
+    constant_workers: tuple[str, ...]  # they always gave one label
+    tested: bool  # the job could test the confidences
 
     def counted(self, votes: Votes) -> tuple[Votes, Ints]:
         """The votes with each block counted once, and each one's speaker (V,): R for a new one."""
@@ -36,9 +37,13 @@ class Roster:
 
     def informed(self, votes: Votes) -> Mask:
         """The items (N,) with a vote by a worker whose answers vary."""
-        varies = np.array([name not in self.constant_workers for name in votes.workers])
+        varies = np.array([name not in self._constant for name in votes.workers])
         return np.bincount(votes.item, varies[votes.worker], votes.n_items) > 0
 
     @cached_property
     def _speaker_of(self) -> dict[str, int]:
         return dict(zip(self.workers, self.speaker.tolist(), strict=True))
+
+    @cached_property
+    def _constant(self) -> set[str]:
+        return set(self.constant_workers)

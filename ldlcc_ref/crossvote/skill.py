@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ldlcc_ref.crossvote import constants
-from ldlcc_ref.crossvote.ballots import Ballots, Cells, cells_of
+from ldlcc_ref.crossvote.ballots import Ballots, Cells, cells_of, sums
 from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.votes import Votes
 
@@ -36,6 +36,11 @@ class Crowd:
         wanted = worker * np.int64(len(self.prior)) + label
         nearest = self.answers[:-1].searchsorted(wanted)
         return self.guessed[nearest] * (self.answers[nearest] == wanted)
+
+    def by_record(self, worker: Ints, label: Ints) -> tuple[Floats, Floats]:
+        """`skill_and_guess` for new votes."""
+        guessed = self.guesses_of(worker, label)
+        return self.skill_and_guess(self.cast[worker], self.known[worker], guessed, label)
 
     def skill_and_guess(
         self, cast: Floats, known: Floats, guessed: Floats, label: Ints
@@ -67,18 +72,17 @@ def fit_crowd(votes: Votes, gold: Ints, progress: Progress = no_progress) -> Cro
     checked = (is_open | (gold >= 0))[votes.item]
     uses = np.bincount(votes.label, minlength=votes.n_classes) + 1
     given = answers.sum(checked)
-    cast = np.bincount(answers.item, given, votes.n_workers + 1)
+    cast = sums(answers.item, given, votes.n_workers + 1)
     keys = answers.item * votes.n_classes + answers.label
     crowd = Crowd(uses / uses.sum(), uses / uses.sum(), cast, np.zeros(len(cast)), keys, given)
 
     crowd, known = _expect_and_maximise(crowd, cells, answers, is_open, gold, progress)
+    worker, label = votes.worker.astype(np.intp), votes.label.astype(np.intp)  # quicker indices
+    guessed = crowd.guessed[answers.of_vote] - (checked - known)
     skill, guess = crowd.skill_and_guess(
-        cast=crowd.cast[votes.worker] - checked,
-        known=crowd.known[votes.worker] - known,
-        guessed=crowd.guessed[answers.of_vote] - (checked - known),
-        label=votes.label,
+        cast[worker] - checked, crowd.known[worker] - known, guessed, label
     )
-    ballots = Ballots(cells, votes.item, votes.worker, votes.label, skill, np.log1p(skill / guess))
+    ballots = Ballots(cells, votes.item, worker, label, skill, np.log1p(skill / guess))
     return CrowdFit(crowd, ballots, checked, known)
 
 
@@ -94,7 +98,7 @@ def _expect_and_maximise(
     gold_cell = cells.label == gold[cells.item]
 
     def credited(known: Floats) -> Crowd:
-        by_worker = np.bincount(worker, known, len(start.cast))
+        by_worker = sums(worker, known, len(start.cast))
         return replace(start, known=by_worker, guessed=start.guessed - known)
 
     support = cells.sum(_variety(start, answers)[answers.of_vote])
@@ -105,6 +109,7 @@ def _expect_and_maximise(
     known_if_right = assumed / (assumed + (1 - assumed) * start.frequency[label])
     for done in range(constants.ROUNDS):
         progress("worker skill", done, constants.ROUNDS)
+        known_before = hits * known_if_right
         for _ in range(constants.STEPS_PER_ROUND):
             crowd = credited(hits * known_if_right)
             skill, guess = crowd.skill_and_guess(
@@ -118,8 +123,11 @@ def _expect_and_maximise(
         right = open_cell * chance + gold_cell
         seen = prior * (factor.sum() - np.bincount(cells.label, factor[cells.item], len(prior)))
         seen += np.bincount(cells.label, right, len(prior)) + 1
-        hits_before, hits = hits, answers.sum(right[cells.of_vote])
-        if np.abs(hits - hits_before).sum() <= constants.SETTLED * start.cast.sum():
+        hits = answers.sum(right[cells.of_vote])
+        if (
+            np.abs(hits * known_if_right - known_before).sum()
+            <= constants.SETTLED * start.cast.sum()
+        ):
             break
     progress("worker skill", constants.ROUNDS, constants.ROUNDS)
     crowd = replace(credited(hits * known_if_right), prior=seen / seen.sum())

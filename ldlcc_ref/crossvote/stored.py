@@ -1,8 +1,8 @@
-"""The check of a stored model's arrays."""
+"""A model's parts as named arrays, and back."""
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,34 +11,28 @@ from ldlcc_ref.crossvote.ridge import Ridge
 from ldlcc_ref.paper.scaling import Scaling
 
 Arrays = Mapping[str, NDArray[Any]]
-Part = TypeVar("Part")
 
 
-def check_arrays(arrays: Arrays, shapes: Mapping[str, str]) -> None:
-    """Raise a ValueError unless the arrays are there, with their `shapes` and without NaN.
+def flattened(values: Mapping[str, Any]) -> Arrays:
+    """Nested values as arrays under their own names. None is left out."""
+    arrays: dict[str, NDArray[Any]] = {}
+    for name, value in values.items():
+        if isinstance(value, dict):
+            arrays |= flattened(value)
+        elif value is not None:
+            arrays[name] = np.array(value, str if isinstance(value, tuple) else None)
+    return arrays
 
-    An axis is a digit or a letter: Q classes, R workers, S = R + 1, and any other for a size that
-    the first array with it sets.
-    """
-    n_workers = np.size(arrays.get("workers", ()))
-    sizes = {"R": n_workers, "S": n_workers + 1} | {str(size): size for size in range(10)}
-    for name, axes in shapes.items():
-        if name not in arrays:
-            raise ValueError(f"the cross-vote model lacks the array {name!r}")
+
+def part_of(arrays: Arrays, kind: Any, **given: Any) -> Any:
+    """The dataclass whose fields, but for those `given`, are stored under their names."""
+    for name in {field.name for field in fields(kind)} - given.keys():
         array = arrays[name]
-        expected = tuple(map(sizes.setdefault, axes, array.shape))
-        if array.ndim != len(axes) or array.shape != expected or np.any(array != array):
-            raise ValueError(f"the cross-vote model's {name!r} has the wrong shape, or holds NaN")
-
-
-def part_of(arrays: Arrays, kind: type[Part]) -> Part:
-    """The dataclass whose fields are stored under their names."""
-    return kind(**{field.name: arrays[field.name] for field in fields(kind)})  # type: ignore[arg-type]
+        given[name] = tuple(array.tolist()) if array.dtype.kind == "U" else array
+    return kind(**given)
 
 
 def ridge_of(arrays: Arrays) -> Ridge | None:
     if "landmarks" not in arrays:
         return None
-    scaling = {field.name: "M" for field in fields(Scaling)}
-    check_arrays(arrays, {"classes": "Q", "landmarks": "LM", "coefficients": "LQ", **scaling})
-    return Ridge(part_of(arrays, Scaling), arrays["landmarks"], arrays["coefficients"])
+    return part_of(arrays, Ridge, scaling=part_of(arrays, Scaling))

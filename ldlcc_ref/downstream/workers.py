@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ldlcc_ref.aggregators.needs import gold_indices
 from ldlcc_ref.crossvote.agreement import chance_right, information, standing
+from ldlcc_ref.crossvote.ballots import sums
 from ldlcc_ref.crossvote.duel import duel
 from ldlcc_ref.crossvote.judgement import SparseTable
 from ldlcc_ref.crossvote.skill import CrowdFit, fit_crowd
@@ -65,7 +66,7 @@ def worker_table(
     trust = duel(votes, fit, workers, np.random.default_rng(0)).trust()
 
     def per_worker(values: ArrayLike) -> Floats:
-        return np.bincount(votes.worker, values, votes.n_workers)
+        return sums(votes.worker, values, votes.n_workers)
 
     by_gold = truth[votes.item] >= 0
     several_classes = votes.label.min() < votes.label.max()  # or agreeing would prove nothing
@@ -84,11 +85,12 @@ def worker_table(
 
     def mean(chances: Floats) -> Floats:
         job_mean = (weight @ chances + 1) / (weight.sum() + 2)
-        sums = per_worker(weight * chances) + _PRIOR_VOTES * job_mean
-        return np.where(has_figure, sums / total, np.nan)
+        hits = per_worker(weight * chances) + _PRIOR_VOTES * job_mean
+        return np.where(has_figure, hits / total, np.nan)
 
-    # A vote may speak for itself as far as the workers err independently.
-    accuracy = mean(trust * right + (1 - trust) * by_others)
+    # A vote speaks for itself as one of its item's, and fully as far as workers err independently.
+    own_say = trust + (1 - trust) / np.bincount(votes.item)[votes.item]
+    accuracy = mean(own_say * right + (1 - own_say) * by_others)
     low = np.minimum(_jeffreys(accuracy, size, 0.025), accuracy)
     high = np.maximum(_jeffreys(np.maximum(accuracy, mean(right)), size, 0.975), accuracy)
     judged = (n_gold + n_crowd).astype(np.intp)
@@ -112,9 +114,9 @@ def _commonest_confusions(votes: Votes, fit: CrowdFit, gold: Ints) -> tuple[Ints
     outvoted = (votes.label != instead) & ((gold[votes.item] >= 0) | ~leads)
     shape = votes.n_workers, votes.n_classes, votes.n_classes
     triples = votes.worker[outvoted], votes.label[outvoted], instead[outvoted]
-    cells, times = np.unique(np.ravel_multi_index(triples, shape), return_counts=True)
+    places, times = np.unique(np.ravel_multi_index(triples, shape), return_counts=True)
     ranked = np.argsort(-times, kind="stable")
-    worker, label, favoured = np.unravel_index(cells[ranked], shape)
+    worker, label, favoured = np.unravel_index(places[ranked], shape)
     workers, top = np.unique(worker, return_index=True)
 
     mistook, said = np.full((2, votes.n_workers), -1)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from jobs import from_rows, independent_crowd, simulated_job, votes_from_grid
 from ldlcc_ref.aggregators.majority import majority_vote
-from ldlcc_ref.crossvote import judgement
+from ldlcc_ref.crossvote import ballots
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.paper.metrics import brier_score
 from ldlcc_ref.votes import Votes, with_items
@@ -231,10 +231,9 @@ def test_bad_input_is_named(options, message):
 
 
 def test_only_a_table_of_all_items_and_classes_has_a_limit(monkeypatch):
-    monkeypatch.setattr(judgement, "MAX_CELLS", 89)
+    monkeypatch.setattr(ballots, "MAX_CELLS", 89)
     result = cross_vote(VOTES)
     assert len(result.labels) == 30
-    with pytest.raises(ValueError, match="too many for a whole distribution"):
-        _ = result.distribution
-    with pytest.raises(ValueError, match="too many for features"):
-        cross_vote(VOTES, FEATURES)
+    for needs_one in (lambda: result.distribution, lambda: cross_vote(VOTES, FEATURES)):
+        with pytest.raises(ValueError, match="30 items by 3 classes are over"):
+            needs_one()

@@ -34,8 +34,10 @@ def test_random_gold_judges_workers_who_never_meet():
     turn = np.arange(2000) % 2
     grid = np.where(turn[:, None] == [0, 1], votes.label.reshape(2000, 2), -1)
     result = cross_vote(votes_from_grid(grid, 3), gold=gold_on(range(400), truth), random_gold=True)
-    assert result.model.crowd.known[:2] / 200 == pytest.approx(skills, abs=0.08)
     for worker in 0, 1:
+        on_gold = (grid[:, worker] == truth)[worker:400:2].mean()
+        skill = result.model.crowd.known[worker] / 200
+        assert skill + (1 - skill) / 3 == pytest.approx(on_gold, abs=0.02)
         right = (result.labels == truth)[400 + worker :: 2]
         assert result.confidence[400 + worker :: 2].mean() == pytest.approx(right.mean(), abs=0.06)
 

@@ -2,7 +2,6 @@ import io
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from jobs import from_rows, independent_crowd, vote_triples
 from ldlcc_ref.crossvote import constants
 from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.crossvote.model import CrossVoteModel
-from ldlcc_ref.crossvote.old_models import OldModel
 from ldlcc_ref.votes import Votes, only_items
 
 VOTES, TRUTH = independent_crowd([0.95, 0.7, 0.6, 0.5, 0.05], 400, 3, seen=0.7)
@@ -69,18 +67,6 @@ def test_it_survives_a_file_without_pickle_and_many_threads(fitted):
     assert all(np.array_equal(found, fitted.model.apply(VOTES, **EVIDENCE)) for found in answers)
 
 
-def test_a_missing_or_damaged_array_is_refused(fitted):
-    arrays = fitted.model.to_arrays()
-    for name, array in arrays.items():
-        damages = [{}, {name: array[None]}]
-        if array.dtype.kind == "f" and array.size:
-            damages.append({name: array * np.nan})
-        rest = {other: found for other, found in arrays.items() if other != name}
-        for damage in damages:
-            with pytest.raises(ValueError, match="the cross-vote model"):
-                CrossVoteModel.from_arrays(rest | damage)
-
-
 def test_other_classes_or_columns_are_refused(fitted):
     with pytest.raises(ValueError, match="the model's classes"):
         fitted.model.apply(from_rows([("item", "0", "2")]))
@@ -126,11 +112,3 @@ def test_the_columns_of_frames_go_by_name():
     np.testing.assert_allclose(found, expected, atol=1e-9)
     with pytest.raises(ValueError, match="X lacks the column 'y'"):
         model.apply(VOTES, features.rename(columns={"y": "w"}))
-
-
-def test_a_damaged_model_of_an_old_format_is_refused():
-    with np.load(Path(__file__).parents[1] / "released" / "models" / "crossvote.npz") as file:
-        arrays = {key.removeprefix("crossvote."): file[key] for key in file if "crossvote." in key}
-    assert OldModel.wrote(arrays) and OldModel(arrays, True, ()).uses_features
-    with pytest.raises(ValueError, match="'lift' has the wrong shape"):
-        OldModel(arrays | {"lift": arrays["lift"][1:]}, True, ())

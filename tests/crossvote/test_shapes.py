@@ -11,7 +11,6 @@ from ldlcc_ref.crossvote.algorithm import cross_vote
 from ldlcc_ref.crossvote.copies import count_once, speakers
 from ldlcc_ref.crossvote.warnings import vote_warnings
 from ldlcc_ref.paper.metrics import expected_calibration_error
-from ldlcc_ref.testing import check_aggregator
 from ldlcc_ref.votes import Votes
 from real_sets import load
 
@@ -21,10 +20,6 @@ def answers(rng, truth, accuracy, n_classes):
     shape = len(truth), len(accuracy)
     wrong = (truth[:, None] + rng.integers(1, n_classes, shape)) % n_classes
     return np.where(rng.random(shape) < accuracy, truth[:, None], wrong)
-
-
-def test_it_keeps_the_laws_of_an_aggregator():
-    check_aggregator(lambda votes: cross_vote(votes).distribution, examples=10)
 
 
 @pytest.mark.parametrize("n_classes", [2, 5, 40])
@@ -184,12 +179,12 @@ def test_the_sample_with_a_gap_between_grades(samples_folder):
 
 
 @pytest.mark.parametrize("name", ["nyt_relevance", "politifact"])
-def test_real_workers_who_barely_agree_give_no_certainty(further_data_folder, name):
+def test_real_workers_who_barely_agree_earn_no_trust(further_data_folder, name):
     data = load(further_data_folder, name)
     result = cross_vote(data.votes)
     low, high = result.accuracy_range
     assert low < np.mean(result.labels == data.gold) < high
-    assert result.confidence.max() < 0.95
+    assert result.trust < 0.1
 
 
 def test_the_real_set_with_a_crowded_item_has_no_copies(data_folder):

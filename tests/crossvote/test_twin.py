@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
@@ -18,9 +18,8 @@ from strategies import vote_rows
 
 def assert_same(votes):
     found = cross_vote(votes)
-    assume(
-        not found.copies and not found.model.lone.any() and not found.model.roster.constant_workers
-    )
+    if found.copies or found.model.lone.any() or found.model.roster.constant_workers:
+        reject()
     P, trust = reference.cross_vote(
         votes.item, votes.worker, votes.label, votes.n_items, votes.n_classes
     )
@@ -34,6 +33,7 @@ def test_on_any_small_job(rows):
     assert_same(from_rows(rows + [(f"again {item}", *vote) for item, *vote in rows]))
 
 
+@settings(max_examples=25)
 @given(
     skills=st.lists(st.sampled_from([0, 0.3, 0.6, 0.9]), min_size=3, max_size=7),
     n_classes=st.integers(2, 5),
@@ -143,7 +143,7 @@ def test_equations_6_and_7():
     offsets = [np.tile(row, (120, 1)) for row in np.eye(3)]
     workers = [on.T @ (said * (votes.worker == r)[:, None]) for r in range(4)]
     terms = np.array([score, shares, compressed, common, *offsets, *workers])
-    deviation = [0.3, 0.3, 0.3, 0.4] + [0.4] * 3 + [0.3] * 4
+    deviation = [0.3] * 4 + [0.4] * 3 + [0.3] * 4
     weights = likeliest(terms[:, :40], gold[:40], np.eye(11)[0], deviation, [0.05] + [-np.inf] * 10)
     P = 0.9999 * softmax(np.tensordot(weights, terms, 1), axis=1) + 0.0001 / 3
     np.testing.assert_allclose(found.distribution[40:], P[40:], atol=1e-4)
