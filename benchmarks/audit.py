@@ -7,9 +7,10 @@ allows, if an interval or the forecast covers too seldom, or if a cost has grown
 """
 
 import argparse
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.stats import binom
@@ -149,14 +150,14 @@ def require(condition: bool | np.bool_, fault: str) -> None:
         raise SystemExit(f"wrong answer: {fault}")
 
 
-def require_rate(outcomes: Sequence[float], what: str) -> None:
+def require_rate(outcomes: Sequence[Any], what: str) -> None:
     """The mean must be 0.95, within sampling error."""
     floor = binom.ppf(FALSE_ALARM, len(outcomes), 1 - RISK) / len(outcomes)
     print(f"{what}: {np.mean(outcomes):.3f} of {len(outcomes):,} draws.")
     require(np.mean(outcomes) >= floor, f"too seldom: {what}")
 
 
-def print_table(title: str, header: list[str], rows: Mapping[str, Floats | list[float]]) -> None:
+def print_table(title: str, header: list[str], rows: Mapping[str, Iterable[Any]]) -> None:
     cells = [[name, *(f"{x:.{0 if x > 20 else 3}f}" for x in row)] for name, row in rows.items()]
     print(f"\n## {title}\n\n{markdown_table(['', *header], cells)}\n")
 
@@ -259,7 +260,7 @@ def one_class(sets: list[DataSet], draws: int) -> None:
             steps = replay(job, plan, shuffle)
             stated = [(step.verdict.precision, step.verdict.recall) for step in steps]
             true = np.array([step.true_figures()[1:, positive] for step in steps])
-            held.append(not np.any(true < stated))
+            held.append(not np.any(true < np.array(stated)))
             covered.append(steps[-1].coverage())
             rows.append([steps[-1].asked.mean(), len(steps) - 1, forecasts_held(steps)])
     means = np.mean(rows, axis=0)
@@ -299,7 +300,7 @@ def judges(panels: list[DataSet], jobs: Mapping[str, Job], draws: int) -> None:
 
 def teaching(sets: list[DataSet], jobs: Mapping[str, Job], draws: int) -> None:
     """All answers with and without teaching, where it is advised."""
-    found: dict[str, list[list[float]]] = {"before the audit": [], "after its first look": []}
+    found: dict[str, list[list[Any]]] = {"before the audit": [], "after its first look": []}
     for data in sets:
         job = jobs[data.name]
         plan = plan_accuracy(job.lineup, TARGET, RISK)

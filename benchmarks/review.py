@@ -51,9 +51,9 @@ def check_queue(data: DataSet, labels: Ints, confidence: Floats, doubted: Mask) 
 
 def print_queues(sets: list[DataSet]) -> None:
     checks = {
-        (data.name, name): check_queue(data, *result)
+        (data.name, name): check_queue(data, labels, confidence, doubted)
         for data in sets
-        for name, *result in methods(data)
+        for name, labels, confidence, doubted in methods(data)
     }
     described = [data for data in sets if data.features is not None]
     groups = [(f"all {len(sets)}", sets, ["cross-vote", "vote shares"])]

@@ -70,7 +70,7 @@ def judge_accuracy(
     place_in_draw[shuffled(items, shuffle)] = np.arange(len(items))
     turn = place_in_draw[items]
     looks = [replace(pool, audited=turn < size) for size in plan.sizes]
-    missing = [np.count_nonzero(look.audited & pool.waiting) for look in looks]
+    missing = [int(np.sum(look.audited & pool.waiting)) for look in looks]
     n_done = missing.count(0)
     draw = draw_from([items], [plan.sizes[max(n_done - 1, 0)]], shuffle)
     A = allowed_errors(plan.target_accuracy, len(answers))

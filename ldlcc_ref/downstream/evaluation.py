@@ -98,7 +98,8 @@ def recall_by_class(labels: Ints, gold: Ints, n_classes: int) -> tuple[Ints, Int
 
 def _means(gaps: Floats, in_bin: Ints, bins: int) -> Floats:
     """The Brier score and each bin's signed term of ECE (1 + T,), from outcome less confidence."""
-    return np.append(gaps @ gaps, np.bincount(in_bin, gaps, bins)) / len(gaps)
+    sums: Floats = np.append(gaps @ gaps, np.bincount(in_bin, gaps, bins))
+    return sums / len(gaps)
 
 
 def _spanning(value: float, ends: ArrayLike) -> Estimate:

@@ -70,13 +70,15 @@ def _accuracy(said: Ints, answer: Ints, sampled: Mask, pool: Ints, tail: float) 
     parts = []
     for index in np.unique(pool[pool >= 0]):
         here = pool == index
-        kinds = here, here & sampled, here & sampled & ~checked, here & ~checked
-        items, n_sampled, blank, unanswered = map(np.count_nonzero, kinds)
-        hits = np.count_nonzero(here & right)
-        part = hits + unseen_hits(items, n_sampled, blank, unanswered, hits, hits, tail)
+        items = int(here.sum())
+        unanswered = int(np.sum(here & ~checked))
         if unanswered == items:  # nothing is known of this pool, so go by the others
-            part = np.array([0, 0, items * right[checked].mean(), items, items])
-        parts.append(part)
+            parts.append(np.array([0, 0, items * right[checked].mean(), items, items]))
+            continue
+        n_sampled = int(np.sum(here & sampled))
+        blank = int(np.sum(here & sampled & ~checked))
+        hits = int(np.sum(here & right))
+        parts.append(hits + unseen_hits(items, n_sampled, blank, unanswered, hits, hits, tail))
 
     # One right vote of one shows little of a worker, even though every vote was checked.
     n_votes = np.count_nonzero(pool >= 0)
