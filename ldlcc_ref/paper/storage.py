@@ -40,6 +40,8 @@ def read_fields(path: str | PathLike[str]) -> dict[str, Any]:
     content = BytesIO(Path(path).read_bytes())
     try:
         with np.lib.npyio.NpzFile(content, allow_pickle=False) as file:
+            if file.zip is None or file.zip.testzip():  # before a damaged header is parsed
+                raise ValueError("a checksum fails")
             if str(file.get("format")) != FORMAT:
                 raise ValueError(f"its format is not {FORMAT!r}")
             return _fields(dict(file))

@@ -129,8 +129,8 @@ def test_another_file_is_refused(tmp_path):
     np.savez(path, format=np.array([{}], object))
     pickled = path.read_bytes()
     np.savez(path, weights=[1])
-    flipped = whole[:9000] + bytes([whole[9000] ^ 1]) + whole[9001:]
-    for content in (b"", b"item,label", whole[:-50], flipped, pickled, path.read_bytes()):
+    garbled = whole.replace(b",), }", b",(, }")
+    for content in (b"", b"item,label", whole[:-50], garbled, pickled, path.read_bytes()):
         path.write_bytes(content)
         with pytest.raises(ValueError, match="is not a whole file of Calibration.save"):
             Calibration.load(path)
