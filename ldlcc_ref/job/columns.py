@@ -12,7 +12,7 @@ from ldlcc_ref.crossvote.judgement import Judgement, grades_of
 from ldlcc_ref.downstream.workers import worker_table
 from ldlcc_ref.job.inputs import Job
 from ldlcc_ref.job.options import Options
-from ldlcc_ref.job.outcome import Outcome, vote_shares
+from ldlcc_ref.job.outcome import Outcome, label_shares
 from ldlcc_ref.paper.checks import Ints, Mask
 from ldlcc_ref.votes import tally
 
@@ -74,7 +74,7 @@ def evidence_columns(job: Job, options: Options, outcome: Outcome, classes: list
     if may_overrule:
         majority = tally(job.votes).majority()
         table["majority"] = taken(classes, majority)
-        table["majority_share"] = vote_shares(job, majority)
+        table["majority_share"] = label_shares(job, majority)
         table["majority_tie"] = ties
     return table
 

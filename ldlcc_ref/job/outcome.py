@@ -117,7 +117,7 @@ def range_of(job: Job, outcome: Outcome, among: Mask) -> Range | None:
     return 1 - open_share * (1 - low), 1 - open_share * (1 - high)
 
 
-def vote_shares(job: Job, labels: Ints) -> Floats:
+def label_shares(job: Job, labels: Ints) -> Floats:
     """Each label's share (N,) of its item's votes, as `majority_vote` would give it."""
     assert job.votes is not None
     shares = tally(job.votes).of(labels) / np.maximum(job.n_votes, 1)

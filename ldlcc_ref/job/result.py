@@ -23,7 +23,7 @@ from ldlcc_ref.job.fitted import Fitted, learn
 from ldlcc_ref.job.inputs import Job, read_jobs
 from ldlcc_ref.job.model_file import check_model_path, model_bytes
 from ldlcc_ref.job.options import Options
-from ldlcc_ref.job.outcome import Outcome, Range, all_marks, range_of, vote_shares, with_rows
+from ldlcc_ref.job.outcome import Outcome, Range, all_marks, label_shares, range_of, with_rows
 from ldlcc_ref.job.scores import Scores, scorable, score, score_lines
 from ldlcc_ref.job.truth import with_truth
 from ldlcc_ref.job.warnings import fit_warnings, uncalibrated_items
@@ -104,7 +104,7 @@ class LabelResult(Labels):
         """Each label's confidence (N,) before calibration: the aggregator's, or its vote share."""
         P = self.outcome.P
         if P is None or self.options.aggregator == self.options.method == "crossvote":
-            return vote_shares(self.job, self.codes)
+            return label_shares(self.job, self.codes)
         return np.where(self.codes >= 0, label_entries(P, self.codes), np.nan)
 
     @cached_property

@@ -7,7 +7,7 @@ from ldlcc_ref.crossvote.warnings import vote_warnings
 from ldlcc_ref.downstream.agreement import Agreement
 from ldlcc_ref.job.inputs import Job
 from ldlcc_ref.job.options import Options
-from ldlcc_ref.job.outcome import Outcome, vote_shares
+from ldlcc_ref.job.outcome import Outcome, label_shares
 from ldlcc_ref.messages import listing
 
 _COLLAPSE = 0.15  # how far LDLCC's mean confidence may lie below the labels' share of the votes
@@ -64,7 +64,7 @@ def _about_ldlcc(job: Job, outcome: Outcome) -> list[str]:
     before = fit.raw_confidence
     judged = np.ones(len(before), bool)
     if job.votes is not None:
-        before = vote_shares(job, outcome.labels)[outcome.network_rows]
+        before = label_shares(job, outcome.labels)[outcome.network_rows]
         judged = job.n_votes[outcome.network_rows] > 1
     if not judged.any() or (before - fit.confidence)[judged].mean() < _COLLAPSE:
         return []
