@@ -32,7 +32,7 @@ def duel(votes: Votes, fit: CrowdFit, workers: Standing, rng: np.random.Generato
     # Skills that were fitted to mere guessers would win with noise.
     if not workers.beyond_chance or n_others.max() < 2:
         return Duel(0.0, 0.0, 0.0)
-    if votes.n_classes > constants.DUEL_CLASSES:
+    if votes.n_classes > constants.FEW_CLASSES:
         fit = fit_crowd(_with_merged_classes(votes), np.full(votes.n_items, -1))
     crowd, ballots = fit.crowd, fit.ballots
     hidden = ballots.sample(n_others > 0, rng)
@@ -93,9 +93,7 @@ def _by_other_votes(fit: CrowdFit, hidden: Ints) -> tuple[Floats, Floats]:
 
 
 def _with_merged_classes(votes: Votes) -> Votes:
-    """The votes in DUEL_CLASSES classes, for which Eq. 1 holds with the same skills."""
+    """The votes in FEW_CLASSES classes, for which Eq. 1 holds with the same skills."""
     commonest_first = np.argsort(-np.bincount(votes.label), kind="stable")
-    merged = commonest_first.argsort() % constants.DUEL_CLASSES
-    return replace(
-        votes, label=merged[votes.label], classes=votes.classes[: constants.DUEL_CLASSES]
-    )
+    merged = commonest_first.argsort() % constants.FEW_CLASSES
+    return replace(votes, label=merged[votes.label], classes=votes.classes[: constants.FEW_CLASSES])

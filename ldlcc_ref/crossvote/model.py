@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ldlcc_ref.crossvote import constants
 from ldlcc_ref.crossvote.ballots import Ballots, cells_of
 from ldlcc_ref.crossvote.gold import Lesson
 from ldlcc_ref.crossvote.judgement import DenseTable, Judgement, SparseTable, floored
@@ -109,6 +110,9 @@ class CrossVoteModel:
         if self.lesson is not None:
             power, offsets = self.lesson.gold_weights[0], self.lesson.offsets
             taught = self.lesson.gain(ballots, self.crowd.frequency)
+        if cells.shape[1] > constants.FEW_CLASSES:
+            # Votes that count against their label would need a table of all items and classes.
+            taught = np.maximum(taught, -power * gain)
         if not outside and np.all(power * gain + taught >= 0):
             return SparseTable(cells, softmax(power * self.base + offsets), power * gain + taught)
         scores = power * self.scores(cells.table(gain), outside) + offsets + cells.table(taught)

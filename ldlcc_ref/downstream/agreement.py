@@ -49,7 +49,7 @@ def agreement(votes: Votes, *, ordered: bool = False) -> Agreement:
 
 
 def _squared_distances(votes: Votes, rank: Floats) -> float:
-    """sum_ck o_ck d_ck for the votes' `rank` (V,). Over an item's pairs, it follows its variance."""
+    """sum_ck o_ck d_ck for the votes' `rank` (V,). An item adds a multiple of its variance."""
     sizes = np.bincount(votes.item)[votes.item]
     from_mean = rank - np.bincount(votes.item, rank)[votes.item] / sizes
     return float(from_mean**2 @ (2 * sizes / np.maximum(sizes - 1, 1)))

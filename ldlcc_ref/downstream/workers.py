@@ -12,7 +12,7 @@ from ldlcc_ref.crossvote.ballots import sums
 from ldlcc_ref.crossvote.duel import duel
 from ldlcc_ref.crossvote.judgement import SparseTable
 from ldlcc_ref.crossvote.skill import CrowdFit, fit_crowd
-from ldlcc_ref.paper.checks import Floats, Ints, Progress, no_progress
+from ldlcc_ref.paper.checks import Floats, Ints, Mask, Progress, no_progress
 from ldlcc_ref.paper.labels import TOLERANCE
 from ldlcc_ref.votes import Votes, require_votes
 
@@ -65,39 +65,44 @@ def worker_table(
     right, by_others = chance_right(fit, truth)
     trust = duel(votes, fit, workers, np.random.default_rng(0)).trust()
 
-    def per_worker(values: ArrayLike) -> Floats:
-        return sums(votes.worker, values, votes.n_workers)
-
     by_gold = truth[votes.item] >= 0
     several_classes = votes.label.min() < votes.label.max()  # or agreeing would prove nothing
     by_crowd = fit.checked & ~by_gold & several_classes
-    n_gold, n_crowd = per_worker(by_gold), per_worker(by_crowd)
-    # Workers who err together flatter each other however many votes they cast.
-    worth = information(votes.worker[by_crowd], right[by_crowd], votes.n_workers) + 1e-9
-    worth = 1 / (1 / worth + 1 / _CROWD_WORTH)
-    crowd_weight = np.where(random_gold & (n_gold > 0), worth, n_crowd)
-    weight = by_gold + by_crowd * (crowd_weight / np.maximum(n_crowd, 1))[votes.worker]
-    total = n_gold + crowd_weight + _PRIOR_VOTES
-    size = total**2 / (n_gold + _PRIOR_VOTES + crowd_weight**2 / worth)
-
+    weight, size = _weights(votes, by_gold, by_crowd, right, random_gold)
+    total = sums(votes.worker, weight, votes.n_workers) + _PRIOR_VOTES
     cast = np.bincount(votes.worker, minlength=votes.n_workers)
     has_figure = (cast > 0) & ~workers.unjudged & weight.any()
 
     def mean(chances: Floats) -> Floats:
         job_mean = (weight @ chances + 1) / (weight.sum() + 2)
-        hits = per_worker(weight * chances) + _PRIOR_VOTES * job_mean
+        hits = sums(votes.worker, weight * chances, votes.n_workers) + _PRIOR_VOTES * job_mean
         return np.where(has_figure, hits / total, np.nan)
 
     # A vote speaks for itself as one of its item's, and fully as far as workers err independently.
     own_say = trust + (1 - trust) / np.bincount(votes.item)[votes.item]
     accuracy = mean(own_say * right + (1 - own_say) * by_others)
     low = np.minimum(_jeffreys(accuracy, size, 0.025), accuracy)
-    high = np.maximum(_jeffreys(np.maximum(accuracy, mean(right)), size, 0.975), accuracy)
-    judged = (n_gold + n_crowd).astype(np.intp)
+    high = np.maximum(_jeffreys(mean(right), size, 0.975), accuracy)
+    judged = np.bincount(votes.worker[by_gold | by_crowd], minlength=votes.n_workers)
+    confusions = _commonest_confusions(votes, fit, truth)
     order = np.argsort(-accuracy.round(12), kind="stable")
-    return WorkerTable(
-        cast, judged, accuracy, low, high, *_commonest_confusions(votes, fit, truth), order
-    )
+    return WorkerTable(cast, judged, accuracy, low, high, *confusions, order)
+
+
+def _weights(
+    votes: Votes, by_gold: Mask, by_crowd: Mask, right: Floats, random_gold: bool
+) -> tuple[Floats, Floats]:
+    """Each vote's weight (V,) in its worker's mean, and how many trials (R,) that mean is worth."""
+    n_gold = sums(votes.worker, by_gold, votes.n_workers)
+    n_crowd = sums(votes.worker, by_crowd, votes.n_workers)
+    # Workers who err together flatter each other however many votes they cast.
+    shown = information(votes.worker[by_crowd], right[by_crowd], votes.n_workers) + 1e-9
+    worth = 1 / (1 / shown + 1 / _CROWD_WORTH)
+    # Beside a random sample, the crowd's verdicts together weigh only what they are worth.
+    together = np.where(random_gold & (n_gold > 0), worth, n_crowd)
+    weight = by_gold + by_crowd * (together / np.maximum(n_crowd, 1))[votes.worker]
+    certain = n_gold + _PRIOR_VOTES
+    return weight, (certain + together) ** 2 / (certain + together**2 / worth)
 
 
 def _jeffreys(mean: Floats, size: Floats, level: float) -> Floats:

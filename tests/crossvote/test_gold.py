@@ -38,8 +38,7 @@ def test_random_gold_judges_workers_who_never_meet():
         on_gold = (grid[:, worker] == truth)[worker:400:2].mean()
         skill = result.model.crowd.known[worker] / 200
         assert skill + (1 - skill) / 3 == pytest.approx(on_gold, abs=0.02)
-        right = (result.labels == truth)[400 + worker :: 2]
-        assert result.confidence[400 + worker :: 2].mean() == pytest.approx(right.mean(), abs=0.06)
+        assert result.confidence[400 + worker :: 2].mean() == pytest.approx(on_gold, abs=0.04)
 
 
 def test_random_gold_can_turn_a_workers_votes_against_their_label():
