@@ -226,7 +226,7 @@ def _with_gold(
     model: CrossVoteModel, ballots: Ballots, outside: Outside, gold: Ints, rng: np.random.Generator
 ) -> CrossVoteModel:
     """The model with Eq. 7, from a random sample of `gold` (N,)."""
-    most = 1 + constants.GOLD_CELLS // len(model.classes)
+    most = min(constants.TRAINING_ITEMS, 1 + constants.GOLD_CELLS // len(model.classes))
     items = rng.permutation(np.flatnonzero(gold >= 0))[:most]
     ballots = ballots.on(items)
     cells = ballots.cells

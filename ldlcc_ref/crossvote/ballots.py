@@ -122,9 +122,10 @@ class Ballots:
 
     def rest(self, hidden: Ints, values: Floats) -> Floats:
         """The sums (n, Q) of `values` (V,) over the other votes on each `hidden` vote's item."""
-        sums = scipy.sparse.csr_array(
-            (self.cells.sum(values), (self.cells.item, self.cells.label)), self.cells.shape
+        cells = self.cells
+        by_item = scipy.sparse.csr_array(
+            (cells.sum(values), (cells.item, cells.label)), cells.shape
         )
-        table = sums[self.item[hidden]].toarray()
+        table = by_item[self.item[hidden]].toarray()
         table[np.arange(len(hidden)), self.label[hidden]] -= values[hidden]
         return table

@@ -121,13 +121,12 @@ def _expect_and_maximise(
         chance, factor = cells.posterior(prior, cells.sum(np.log1p(skill / guess)[answers.of_vote]))
         factor *= is_open
         right = open_cell * chance + gold_cell
+        # The classes without votes on an item have their share of it too.
         seen = prior * (factor.sum() - np.bincount(cells.label, factor[cells.item], len(prior)))
         seen += np.bincount(cells.label, right, len(prior)) + 1
         hits = answers.sum(right[cells.of_vote])
-        if (
-            np.abs(hits * known_if_right - known_before).sum()
-            <= constants.SETTLED * start.cast.sum()
-        ):
+        shift = np.abs(hits * known_if_right - known_before).sum()
+        if shift <= constants.SETTLED * start.cast.sum():
             break
     progress("worker skill", constants.ROUNDS, constants.ROUNDS)
     crowd = replace(credited(hits * known_if_right), prior=seen / seen.sum())

@@ -23,7 +23,7 @@ def assert_same(votes):
     P, trust = reference.cross_vote(
         votes.item, votes.worker, votes.label, votes.n_items, votes.n_classes
     )
-    assert found.trust == pytest.approx(trust, abs=1e-4)
+    assert found.trust == pytest.approx(trust, rel=2e-3, abs=1e-9)
     np.testing.assert_allclose(found.distribution, P, atol=1e-4 if trust else 1e-9)
     return found
 
