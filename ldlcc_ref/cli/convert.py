@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from ldlcc_ref.cli import flags
 from ldlcc_ref.cli.terminal import say
+from ldlcc_ref.formats.columns import Columns, long_table, taken
 from ldlcc_ref.formats.votes import VoteFile
 from ldlcc_ref.formats.writing import check_outputs, write_files
-from ldlcc_ref.job.columns import Columns, long_table, taken
 from ldlcc_ref.job.inputs import read_vote_files
 from ldlcc_ref.job.options import Options
 from ldlcc_ref.job.summary import merged, reading_lines, rows_text

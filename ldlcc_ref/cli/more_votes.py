@@ -8,9 +8,9 @@ from ldlcc_ref.cli import flags
 from ldlcc_ref.cli.terminal import say
 from ldlcc_ref.delivery.shown import beside, shown_columns
 from ldlcc_ref.downstream.next_votes import LEAST_GAIN, next_votes
+from ldlcc_ref.formats.columns import long_table, rows_at
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.writing import check_outputs, write_files
-from ldlcc_ref.job.columns import long_table, rows_at
 from ldlcc_ref.messages import counted
 
 

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from ldlcc_ref.cli import flags
 from ldlcc_ref.cli.terminal import say
+from ldlcc_ref.formats.columns import long_table
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.writing import check_outputs, write_files
-from ldlcc_ref.job.columns import long_table
 from ldlcc_ref.job.cut import cut_line, cut_of, queue_columns
 
 

@@ -15,10 +15,11 @@ from ldlcc_ref.delivery.judges import judges_figures, votes_by_question
 from ldlcc_ref.delivery.plans import Goal
 from ldlcc_ref.delivery.shown import beside, shown_columns
 from ldlcc_ref.downstream.classes import class_figures
+from ldlcc_ref.formats.columns import taken
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.writing import PathLike, input_paths, write_files
 from ldlcc_ref.messages import counted, flag, show
-from ldlcc_ref.paper.checks import Ints, Mask
+from ldlcc_ref.paper.checks import Mask
 
 _JSON_VERSION = 1
 # A class is weak if its interval ends this far under the stated accuracy, or starts that far.
@@ -128,7 +129,6 @@ def _final_columns(audits: Sequence[QuestionAudit]) -> dict[str, list[Any]]:
 
 def _own_columns(audit: QuestionAudit) -> dict[str, Sequence[Any]]:
     labels = audit.labels
-    values = [*labels.classes, None]
     answered = audit.given >= 0
     checks = {
         "unsure": audit.unsure,
@@ -141,10 +141,12 @@ def _own_columns(audit: QuestionAudit) -> dict[str, Sequence[Any]]:
     columns: dict[str, Sequence[Any]] = {"item": labels.columns["item"]}
     if audit.question:
         columns["question"] = [audit.question] * len(answered)
-    columns["label"] = _picked(values, audit.final)
+    columns["label"] = taken(labels.classes, audit.final)
     columns["source"] = _first_true({"expert": answered, "gold": labels.marked("gold")}, "crowd")
     # A final file that is audited again already says what the crowd's label was.
-    columns["crowd_label"] = labels.columns.get("crowd_label") or _picked(values, labels.codes)
+    columns["crowd_label"] = labels.columns.get("crowd_label") or taken(
+        labels.classes, labels.codes
+    )
     columns["check"] = _first_true(checks, "")
     columns["confidence"] = np.where(np.isnan(confidence), np.array(None), confidence).tolist()
     return columns
@@ -153,11 +155,7 @@ def _own_columns(audit: QuestionAudit) -> dict[str, Sequence[Any]]:
 def _first_true(cases: Mapping[str, Mask], otherwise: str) -> list[str]:
     """For each item, the name of the first of the `cases` that holds."""
     codes = np.select(list(cases.values()), range(len(cases)), len(cases))
-    return _picked([*cases, otherwise], codes)
-
-
-def _picked(values: Sequence[Any], codes: Ints) -> list[Any]:
-    return list(map(values.__getitem__, codes.tolist()))
+    return taken([*cases, otherwise], codes)
 
 
 def _figures(audit: QuestionAudit) -> dict[str, Any]:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ldlcc_ref.delivery import rounds, wording
 from ldlcc_ref.delivery.answers import (
     NOT_ASKED,
@@ -21,6 +19,7 @@ from ldlcc_ref.delivery.shown import beside, shown_columns
 from ldlcc_ref.delivery.tickets import is_as_sent
 from ldlcc_ref.delivery.workbook import sheet_workbook, was_saved_again
 from ldlcc_ref.downstream.draw import Forecast
+from ldlcc_ref.formats.columns import long_table
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.results import read_labels
 from ldlcc_ref.formats.table import Table, cell_text
@@ -170,16 +169,7 @@ def _copy_of(result: Any, by_question: Mapping[str, Labels]) -> Columns | bytes:
     """The content of a CSV file from which `read_labels` gets these labels again."""
     if isinstance(result, str | Path) and Path(result).suffix == ".csv" and Path(result).is_file():
         return Path(result).read_bytes()  # far faster than spelling each number again
-    if "" in by_question:
-        return by_question[""].columns
-    titles = {title: None for labels in by_question.values() for title in labels.columns}
-    columns: dict[str, list[Any]] = {title: [] for title in ("question", *titles)}
-    for question, labels in by_question.items():
-        N = len(labels.items)
-        own = {**labels.columns, "question": [question] * N}
-        for title, cells in columns.items():
-            cells += np.asarray(own.get(title, [None] * N), object).tolist()
-    return columns
+    return long_table({question: labels.columns for question, labels in by_question.items()})
 
 
 def _is_untouched(table: Table) -> bool:

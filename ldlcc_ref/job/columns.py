@@ -10,13 +10,13 @@ import numpy as np
 
 from ldlcc_ref.crossvote.judgement import Judgement, grades_of
 from ldlcc_ref.downstream.workers import worker_table
+from ldlcc_ref.formats.columns import Columns, taken
 from ldlcc_ref.job.inputs import Job
 from ldlcc_ref.job.options import Options
 from ldlcc_ref.job.outcome import Outcome, label_shares
 from ldlcc_ref.paper.checks import Ints, Mask
 from ldlcc_ref.votes import tally
 
-Columns = dict[str, Any]
 STATUS_WORDS = (
     "gold",
     "expert",
@@ -34,11 +34,6 @@ STATUS_WORDS = (
 def typed(names: Sequence[str], originals: Mapping[str, Any]) -> list[Any]:
     """The caller's own values for `names`."""
     return [originals.get(name, name) for name in names] if originals else list(names)
-
-
-def taken(values: Sequence[Any], indices: Ints) -> list[Any]:
-    """The values at `indices`, where -1 is None."""
-    return list(map([*values, None].__getitem__, indices.tolist()))
 
 
 def status_column(marks: Mapping[str, Mask]) -> list[str]:
@@ -154,36 +149,3 @@ def worker_columns(job: Job, classes: list[Any]) -> Columns:
         "mistook_for": taken(classes, table.mistook_for[order]),
         "mistook_count": table.mistook_count[order],
     }
-
-
-def rows_at(table: Mapping[str, Any], rows: Ints) -> Columns:
-    chosen = rows.tolist()
-    return {
-        name: column[rows] if isinstance(column, np.ndarray) else [column[row] for row in chosen]
-        for name, column in table.items()
-    }
-
-
-def long_table(tables: Mapping[str, Columns]) -> Columns:
-    """The questions' tables, one under another, with a first column `question`.
-
-    An ordinary job, which is the question "", has no such column.
-    """
-    if "" in tables:
-        return tables[""]
-    lengths = [len(next(iter(table.values()))) for table in tables.values()]
-    long: Columns = {"question": taken(list(tables), np.repeat(range(len(tables)), lengths))}
-    for name in dict.fromkeys(name for table in tables.values() for name in table):
-        long[name] = _stacked([table.get(name) for table in tables.values()], lengths)
-    return long
-
-
-def _stacked(pieces: list[Any], lengths: list[int]) -> Any:
-    """One column from its pieces. A question that lacks it gets empty cells."""
-    pairs = list(zip(pieces, lengths, strict=True))
-    if all(piece is None or isinstance(piece, np.ndarray) for piece in pieces):
-        return np.concatenate([np.full(n, np.nan) if p is None else p for p, n in pairs])
-    cells: list[Any] = []
-    for piece, length in pairs:
-        cells.extend([None] * length if piece is None else piece)
-    return cells

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ldlcc_ref.downstream.review import Part, ReviewQueue, review_queue
+from ldlcc_ref.formats.columns import Columns, rows_at, taken
 from ldlcc_ref.formats.labels import RESULT_COLUMNS, Labels
-from ldlcc_ref.job.columns import Columns, rows_at, taken
 from ldlcc_ref.job.outcome import Range
 from ldlcc_ref.job.summary import span
 from ldlcc_ref.paper.checks import Floats

@@ -14,10 +14,11 @@ import numpy as np
 from ldlcc_ref.downstream.agreement import Agreement, agreement
 from ldlcc_ref.downstream.evaluation import Evaluation
 from ldlcc_ref.downstream.review import ReviewQueue
+from ldlcc_ref.formats.columns import Columns, long_table, taken
 from ldlcc_ref.formats.labels import Labels
 from ldlcc_ref.formats.writing import PathLike, write_files
 from ldlcc_ref.job import columns, summary
-from ldlcc_ref.job.columns import Columns, long_table, taken, typed
+from ldlcc_ref.job.columns import typed
 from ldlcc_ref.job.cut import cut_line, cut_of, queue_columns
 from ldlcc_ref.job.fitted import Fitted, learn
 from ldlcc_ref.job.inputs import Job, read_jobs
