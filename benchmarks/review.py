@@ -1,6 +1,6 @@
 """Check the review queue against gold, for docs/guarantees.md.
 
-    python -m benchmarks.review DATA [MORE_DATA ...]
+    python -m benchmarks.review DATA [MORE_DATA ...] [--quick]
 
 No method is given the gold that scores it.
 """
@@ -23,13 +23,13 @@ BUDGET_SHARE = 0.2
 ENOUGH_GOLD = 20  # labels, for an accuracy on gold to be worth stating
 
 
-def methods(data: DataSet) -> Iterator[tuple[str, Ints, Floats, Mask]]:
+def methods(data: DataSet, with_ldlcc: bool) -> Iterator[tuple[str, Ints, Floats, Mask]]:
     """Each method's labels, its confidences, and which of them it doubts."""
     fit = cross_vote(data.votes, data.features)
     P = majority_vote(data.votes)
     yield "cross-vote", fit.labels, fit.confidence, fit.assumed
     yield "vote shares", winning_labels(P), P.max(axis=1), np.zeros(len(P), bool)
-    if data.features is not None:
+    if with_ldlcc and data.features is not None:
         paper = calibrate(standardize(data.features), P)
         yield "LDLCC", paper.labels, paper.confidence, paper.disagrees
 
@@ -49,15 +49,15 @@ def check_queue(data: DataSet, labels: Ints, confidence: Floats, doubted: Mask) 
     return [accepted.mean(), accuracy, caught]
 
 
-def print_queues(sets: list[DataSet]) -> None:
+def print_queues(sets: list[DataSet], with_ldlcc: bool) -> None:
     checks = {
         (data.name, name): check_queue(data, labels, confidence, doubted)
         for data in sets
-        for name, labels, confidence, doubted in methods(data)
+        for name, labels, confidence, doubted in methods(data, with_ldlcc)
     }
     described = [data for data in sets if data.features is not None]
     groups = [(f"all {len(sets)}", sets, ["cross-vote", "vote shares"])]
-    if described:
+    if described and with_ldlcc:
         names = ["cross-vote", "vote shares", "LDLCC"]
         groups.append((f"{len(described)} with features", described, names))
     rows = []
@@ -77,11 +77,13 @@ def print_queues(sets: list[DataSet]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.review", description=__doc__)
     parser.add_argument("data", type=Path, nargs="+", help="folders of data sets")
-    sets = load_all(parser.parse_args().data)
+    parser.add_argument("--quick", action="store_true", help="leave out LDLCC")
+    options = parser.parse_args()
+    sets = load_all(options.data)
     if len(sets) < 2:
         print("skipped: the folders hold fewer than two data sets")
         return
-    print_queues(sets)
+    print_queues(sets, with_ldlcc=not options.quick)
 
 
 if __name__ == "__main__":

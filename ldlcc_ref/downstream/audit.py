@@ -50,13 +50,13 @@ def judge(
 
 
 def teaching_pays(lineup: Lineup, verdict: Verdict, n_answered: int) -> bool:
-    """Whether to fit the labels to the answers so far, or to a small sheet, before an audit.
+    """Whether to fit the labels to a small sheet first, and to audit those instead.
 
-    An audit cannot certify the labels that it taught. But taught labels are better ordered, which
-    pays for a fresh sample if much work is left. benchmarks/audit.py measures the saving.
+    Taught labels are better ordered, which pays on a large job. It is never advised once answers
+    are in: to give up only the audits that go badly would raise the risk of a false statement.
     """
-    is_taught = lineup.settled.any()
-    return not is_taught and verdict.forecast.middle >= 10 * max(n_answered, TEACHING_SHEET)
+    is_fresh = n_answered == 0 and not lineup.settled.any()
+    return is_fresh and verdict.forecast.middle >= 10 * TEACHING_SHEET
 
 
 @dataclass(frozen=True, eq=False)

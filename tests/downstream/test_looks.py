@@ -12,6 +12,7 @@ from scipy.stats import hypergeom
 from ldlcc_ref.downstream.accuracy import AccuracyPlan, allowed_errors, most_errors, plan_accuracy
 from ldlcc_ref.downstream.audit import judge, teaching_pays
 from ldlcc_ref.downstream.cut import Pool
+from ldlcc_ref.downstream.draw import Forecast
 
 RIGHT, WRONG, UNSURE = 0, 1, -1  # the expert's answer to an item whose label is 0
 
@@ -161,12 +162,13 @@ def test_a_look_is_drawn_along_the_shuffle_and_only_if_there_is_room(lineup_of):
     assert after_the_first_sheet(lineup, truth, room=2)[1].is_review
 
 
-def test_teaching_is_advised_once_and_only_while_much_work_is_left(lineup_of):
+def test_teaching_is_advised_once_and_only_before_a_large_audit(lineup_of):
     doubt = np.linspace(0, 0.6, 5000)
     lineup = lineup_of([0] * 5000, doubt)
     verdict, _ = after_the_first_sheet(lineup, lineup.labels)
-    assert teaching_pays(lineup, verdict, 0) and teaching_pays(lineup, verdict, 200)
-    assert not teaching_pays(lineup, verdict, 1000)
+    assert teaching_pays(lineup, verdict, 0)
+    assert not teaching_pays(lineup, verdict, 1)
+    assert not teaching_pays(lineup, replace(verdict, forecast=Forecast(100, 499, 900)), 0)
     assert not teaching_pays(replace(lineup, settled=doubt == 0), verdict, 0)
 
 
