@@ -94,9 +94,9 @@ def standing(fit: CrowdFit, gold: Ints) -> Standing:
 
 def constant_workers(votes: Votes) -> Mask:
     """Those (R,) who only ever gave one label, more often than its frequency can explain."""
-    cast = np.bincount(votes.worker, minlength=votes.n_workers)
-    last_label = np.zeros(votes.n_workers, np.intp)
-    last_label[votes.worker] = votes.label
-    varied = np.bincount(votes.worker, votes.label != last_label[votes.worker], votes.n_workers) > 0
-    frequency = np.bincount(votes.label) / len(votes)
-    return ~varied & (frequency[last_label] ** cast < constants.NO_COINCIDENCE)
+    answers = Cells(votes.worker, votes.label, (votes.n_workers, votes.n_classes))
+    given = np.bincount(answers.of_vote)
+    frequency = sums(answers.label, given) / len(votes)
+    is_only = np.bincount(answers.item)[answers.item] == 1
+    is_habit = frequency[answers.label] ** given < constants.NO_COINCIDENCE
+    return sums(answers.item, is_only & is_habit, votes.n_workers) > 0

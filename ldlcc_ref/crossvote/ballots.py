@@ -123,9 +123,8 @@ class Ballots:
     def rest(self, hidden: Ints, values: Floats) -> Floats:
         """The sums (n, Q) of `values` (V,) over the other votes on each `hidden` vote's item."""
         cells = self.cells
-        by_item = scipy.sparse.csr_array(
-            (cells.sum(values), (cells.item, cells.label)), cells.shape
-        )
+        starts = np.append(0, np.bincount(cells.item, minlength=cells.shape[0]).cumsum())
+        by_item = scipy.sparse.csr_array((cells.sum(values), cells.label, starts), cells.shape)
         table = by_item[self.item[hidden]].toarray()
         table[np.arange(len(hidden)), self.label[hidden]] -= values[hidden]
         return table

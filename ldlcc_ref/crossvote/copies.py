@@ -68,11 +68,11 @@ class _Pairs:
 
         self.shared = meetings(item)
         agreed = meetings(Cells(item, label, (votes.n_items, votes.n_classes)).of_vote)
-        share = 1 / np.bincount(worker)[worker]
-        habits = scipy.sparse.csr_array((share, (worker, label)), (len(workers), votes.n_classes))
-        by_chance = self.shared * (habits @ habits.T).toarray()
-        self.beyond = (agreed - by_chance).astype(np.float32)
-        self.possible = np.maximum(self.shared - by_chance, 0).astype(np.float32)
+        habits = np.zeros((len(workers), min(votes.n_classes, constants.COMPARED_CLASSES)))
+        np.add.at(habits, (worker, label % habits.shape[1]), 1 / np.bincount(worker)[worker])
+        by_chance = self.shared * (habits @ habits.T).astype(np.float32)
+        self.beyond = agreed - by_chance
+        self.possible = np.maximum(self.shared - by_chance, 0)
 
     def tight_groups(self, among: Mask) -> Mask:
         """The groups (G, R) that grow from single workers by taking in their like.

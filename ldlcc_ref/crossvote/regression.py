@@ -11,7 +11,7 @@ import numpy as np
 from ldlcc_ref.paper.checks import Floats, Ints
 
 _MOST_STEPS = 100
-_SETTLED = 1e-10  # in nats, the gain that a further step promises
+_SETTLED = 1e-9  # in nats, the gain that a further step promises
 
 Linear = Callable[[Floats], Floats]
 
