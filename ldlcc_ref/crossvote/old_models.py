@@ -30,10 +30,6 @@ class OldModel:
         self.ridge = ridge_of({"feature_names": np.array((), str), **arrays})
         self.uses_features = self.ridge is not None
 
-    @staticmethod
-    def wrote(arrays: Arrays) -> bool:
-        return "affinity" in arrays
-
     def to_arrays(self) -> Arrays:
         return self.arrays
 
