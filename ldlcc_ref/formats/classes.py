@@ -4,8 +4,8 @@ import csv
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +24,6 @@ TICKS = {"1": 1, "true": 1, "on": 1, "x": 1, YES: 1, "0": 0, "false": 0, "off": 
 
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]{1,2}")
 _PRINTED_FLOAT = re.compile(r"-?([0-9]{1,15}\.0+|[0-9](\.[0-9]+)?e[+-][0-9]{2})")
-_CLASS_TITLES = ("class", "classes", "classname", "name", "label", "labels")
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 
@@ -38,12 +37,17 @@ class Classes:
 
     names: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    originals: dict[str, Any] = field(default_factory=dict, compare=False)  # a caller's values
 
     @staticmethod
     def declared(classes: Iterable[Any] | None, missing: Iterable[Any] = ()) -> "Classes":
         """The caller's arguments, checked. Without `classes` there are no names."""
-        names = [] if classes is None else check_classes("--classes", classes)
-        return Classes(tuple(names), tuple(check_names("--missing", missing)))
+        no_answers = tuple(check_names("--missing", missing))
+        if classes is None:
+            return Classes((), no_answers)
+        if isinstance(classes, Iterator):
+            classes = list(classes)
+        return Classes(tuple(check_classes("--classes", classes)), no_answers, by_text(classes))
 
     def code(self, text: str) -> int:
         """The position of the class that `text` spells, or else BLANK or OTHER."""
@@ -106,9 +110,9 @@ def usual_spellings(uses: Mapping[str, int]) -> dict[str, str]:
     return class_of
 
 
-def is_gap(text: str) -> bool:
-    """Whether programs write this word for an empty cell."""
-    return text_key(text) in ("na", "n/a", "null", "nan", "<na>")
+def by_text(values: Iterable[Any]) -> dict[str, Any]:
+    """The values that are not text, each under its name."""
+    return {as_text(value): value for value in values if not isinstance(value, str)}
 
 
 def check_names(argument: str, names: Iterable[Any]) -> list[str]:
@@ -160,20 +164,9 @@ def read_classes(
             raise ValueError(f'{given} is not a JSON list; write it like ["cat", "dog"]')
         return check_classes(given, map(cell_text, names))
     if suffix in _TABLES:
-        return check_classes(given, _names_in_table(given, encoding))
+        table = open_table(given, encoding=encoding)
+        return check_classes(given, filter(None, table.column(table.require("class")).cells()))
     if suffix != ".txt" and not os.path.isfile(given):
         return check_classes(f"the list {show(given)}", split_list(given))
     lines = [line.strip() for line in read_text(given, encoding).splitlines() if line.strip()]
     return check_classes(given, split_list(lines[0]) if len(lines) == 1 else lines)
-
-
-def _names_in_table(path: str, encoding: str | None) -> list[str]:
-    """The column with a title such as `class`, or the only column, or the only row."""
-    table = open_table(path, encoding=encoding)
-    titled = [index for title in _CLASS_TITLES for index in table.find_all(title)]
-    if not len(table):
-        return table.titles
-    if not titled and len(table.titles) > 1:
-        raise ValueError(f"{table.name} has several columns; title that of the names 'class'")
-    names = [name for name in table.column(titled[0] if titled else 0).cells() if name]
-    return names if titled else [table.titles[0], *names]

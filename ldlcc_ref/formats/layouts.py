@@ -1,12 +1,20 @@
 """Where each part of a vote is: a row for each tool, and for each shape of table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 
-# Words that stand where a path can.
-ROW, KEY, HEADER, NOBODY = ":row", ":key", ":header", ":none"
-FILE, FOLDER, UPLOAD, ITERATION = ":file", ":folder", ":upload", ":iteration"
-WORDS = (ROW, KEY, HEADER, NOBODY, FILE, FOLDER, UPLOAD, ITERATION)
 
+class Word:
+    """Words that stand where a path can."""
+
+    KEY, HEADER = ":key", ":header"  # what the label's first and last star matched
+    ROW, FILE, FOLDER, NOBODY = ":row", ":file", ":folder", ":none"
+    UPLOAD = ":upload"  # the task's text or file, without Label Studio's prefix
+
+
+WORDS = (Word.KEY, Word.HEADER, Word.ROW, Word.FILE, Word.FOLDER, Word.NOBODY, Word.UPLOAD)
 ROLES = ("item", "worker", "label")
 KNOWN_ANSWER = "known answer"
 
@@ -33,6 +41,10 @@ class Skip:
     reason: str = ""  # without one, the value is a status that speaks for itself
 
 
+def _iso_seconds(time: str) -> float:
+    return datetime.fromisoformat(time.removesuffix(" UTC")).timestamp()
+
+
 @dataclass(frozen=True)
 class Layout:
     """The paths of a vote's parts. Of paths joined by `|`, the first that is filled counts."""
@@ -42,9 +54,11 @@ class Layout:
     worker: tuple[str, ...] = ()  # the same, unless each goes with a label
     label: tuple[str, ...] = ()
     question: str = ""
+    split: str = ""  # the mark between several values in one text
     counts: bool = False  # the label's title is the class, and its cell counts or ticks it
     content: tuple[str, ...] = ()  # is the same wherever the item's id is
     times: tuple[str, ...] = ()  # the first that can order a worker's two answers does
+    seconds: Callable[[str], float] = _iso_seconds  # reads one of those times
     skips: tuple[Skip, ...] = ()
     blank: str = ""  # the label that is written for no answer
     numbered: bool = False  # a label is a position in --classes
@@ -52,40 +66,61 @@ class Layout:
     may_tick_none: bool = False  # an empty answer was handed in on purpose
 
     # Patterns for titles, by which a tool is known.
-    marks: tuple[str, ...] = ()  # each fits some title
+    known_by: tuple[str, ...] = ()  # each fits some title
     unless: str = ""  # fits none
     inputs: str = ""  # the task's data; if there is one such column, it is the item
-    own: str = ""  # neither data nor answer, where the tool mixes those two
-    refusal: str = ""
+    own_titles: str = ""  # neither data nor answer, where the tool mixes those two
 
     @property
     def is_grid(self) -> bool:
         """Whether the labels' titles are workers or items."""
-        return HEADER in self.item or HEADER in self.worker
+        return Word.HEADER in self.item or Word.HEADER in self.worker
+
+    @property
+    def is_tool(self) -> bool:
+        return bool(self.known_by)
+
+    @property
+    def has_slots(self) -> bool:
+        """Whether several paths of workers go with as many of labels, in order."""
+        return len(self.worker) == len(self.label) > 1
+
+    @property
+    def other_paths(self) -> set[str]:
+        """The paths of the ids, the question and the skips."""
+        paths = [*self.item, *self.worker, self.question, *(skip.path for skip in self.skips)]
+        return {*paths, *"|".join(paths).split("|")} - {"", *WORDS}
 
 
 _TRUE = "true|1"
 _UNAPPROVED = "(?!approved|submitted|accepted).+"
 _STUDIO = "{annotations,completions}"
+_REVIEW = Skip(
+    "_view_id|view_id", "review", "a review of other annotators, whose data set has the votes"
+)
 _PRODIGY = Layout(
     "prodigy",
     item=("_input_hash",),
-    worker=(f"_annotator_id|_session_id|{FILE}",),
+    worker=(f"_annotator_id|_session_id|{Word.FILE}",),
+    times=("_timestamp",),
+    seconds=float,
 )
-_ARGILLA = Layout("argilla", item=(f"id|external_id|{ROW}",), question=HEADER)
+_ARGILLA = Layout("argilla", item=(f"id|external_id|{Word.ROW}",), question=Word.HEADER)
 TOOLS = (
     Layout(
         "mturk",
-        marks=("WorkerId", "HITId|AssignmentStatus", r"Answer\..+"),
+        known_by=("WorkerId", "HITId|AssignmentStatus", r"Answer\..+"),
         inputs=r"Input\..+",
         item=("HITId",),
         worker=("WorkerId",),
         label=("Answer.*",),
+        times=("SubmitTime",),
+        seconds=lambda time: parsedate_to_datetime(time).timestamp(),
         skips=(Skip("AssignmentStatus", _UNAPPROVED), Skip("Reject", ".+", "status rejected")),
     ),
     Layout(
         "toloka",
-        marks=("ASSIGNMENT:worker_id",),
+        known_by=("ASSIGNMENT:worker_id",),
         inputs="INPUT:.+",
         item=("ASSIGNMENT:task_id",),
         worker=("ASSIGNMENT:worker_id",),
@@ -100,21 +135,19 @@ TOOLS = (
     ),
     Layout(
         "appen",
-        marks=("_unit_id", "_trusted_judgments"),
-        refusal="Appen's aggregated report, without the judgments; download the full report",
-    ),
-    Layout(
-        "appen",
-        marks=("_unit_id", "_worker_id"),
-        own="_.*|orig_.*|.*_gold(_.*)?",
+        known_by=("_unit_id", "_worker_id"),
+        own_titles="_.*|orig_.*|.*_gold(_.*)?",
         item=("_unit_id",),
         worker=("_worker_id",),
+        content=(Word.UPLOAD,),
+        times=("_created_at",),
+        seconds=lambda time: datetime.strptime(time, "%m/%d/%Y %H:%M:%S").timestamp(),
         skips=(Skip("_tainted", _TRUE, "tainted"),),
         gold="*_gold",
     ),
     Layout(
         "zooniverse",
-        marks=("classification_id", "annotations", "subject_ids"),
+        known_by=("classification_id", "annotations", "subject_ids"),
         item=("subject_ids",),
         worker=("user_name",),
         label=("annotations.value",),
@@ -125,23 +158,23 @@ TOOLS = (
     ),
     Layout(
         "labelstudio",
-        marks=("annotation_id", "annotator", "id"),
-        own="id|annotation_id|annotator|(cre|upd)ated_at|lead_time|agreement|history|reviews"
+        known_by=("annotation_id", "annotator", "id"),
+        own_titles="id|annotation_id|annotator|(cre|upd)ated_at|lead_time|agreement|history|reviews"
         "|was_cancelled",
         item=("id",),
         worker=("annotator",),
-        content=(UPLOAD,),
+        content=(Word.UPLOAD,),
         times=("updated_at", "created_at"),
         skips=(Skip("was_cancelled", _TRUE, "cancelled"),),
     ),
     Layout(
         "labelstudio",
-        marks=("data", "annotations|completions"),
+        known_by=("data", "annotations|completions"),
         item=("id",),
         worker=(f"{_STUDIO}.completed_by.email|{_STUDIO}.completed_by",),
         label=(f"{_STUDIO}.result.value.{{choices,rating,number,taxonomy,selected}}",),
         question=f"{_STUDIO}.result.from_name",
-        content=(UPLOAD,),
+        content=(Word.UPLOAD,),
         times=(f"{_STUDIO}.updated_at", f"{_STUDIO}.created_at"),
         skips=(
             Skip(f"{_STUDIO}.{{was_cancelled,skipped}}", _TRUE, "cancelled"),
@@ -149,80 +182,63 @@ TOOLS = (
             Skip(f"{_STUDIO}.ground_truth", _TRUE, KNOWN_ANSWER),
         ),
     ),
-    Layout(
-        "prodigy",
-        marks=("_input_hash", "versions"),
-        refusal="Prodigy's review of other annotators; export the data set that was reviewed",
-    ),
     replace(
         _PRODIGY,
-        marks=("_input_hash", "accept|options"),
+        known_by=("_input_hash", "accept|options"),
         label=("accept",),
         may_tick_none=True,
-        skips=(Skip("answer", "ignore|reject"),),
+        skips=(Skip("answer", "ignore|reject"), _REVIEW),
     ),
     replace(
         _PRODIGY,
-        marks=("_input_hash", "answer"),
+        known_by=("_input_hash", "answer"),
         label=("answer",),
         question="label",
-        skips=(Skip("answer", "ignore"), Skip("_view_id", ".+_manual", "spans or boxes")),
+        skips=(Skip("answer", "ignore"), Skip("_view_id", ".+_manual", "spans or boxes"), _REVIEW),
     ),
     Layout(
         "doccano",
-        marks=("id", "label|cats", "Comments"),
+        known_by=("id", "label|cats", "Comments"),
         unless="(?i:worker|annotator|rater|coder|judge).*",
         item=("id",),
-        worker=(FILE,),
+        worker=(Word.FILE,),
         label=("{label,cats}",),
         content=("text",),
-        skips=(Skip(FILE, "all", "shared annotations, without their annotator"),),
+        skips=(Skip(Word.FILE, "all", "shared annotations, without their annotator"),),
     ),
     replace(
         _ARGILLA,
-        marks=("responses", "_server_id"),
+        known_by=("responses", "_server_id"),
         worker=("responses.*.user_id",),
         label=("responses.*.value",),
     ),
     replace(
         _ARGILLA,
-        marks=(".+-suggestion",),
-        worker=("*.user_id",),
-        label=("*.value",),
-        skips=(Skip("*.status", _UNAPPROVED),),
-    ),
-    replace(
-        _ARGILLA,
-        marks=(r".+\.responses\.users",),
+        known_by=(r".+\.responses\.users",),
         worker=("*.responses.users",),
         label=("*.responses",),
         skips=(Skip("*.responses.status", _UNAPPROVED),),
     ),
     Layout(
         "sagemaker",
-        marks=("source|source-ref", ".+-metadata"),
-        refusal="SageMaker's manifest, without the votes; give the folder worker-response",
-    ),
-    Layout(
-        "sagemaker",
-        marks=("datasetObjectId",),
+        known_by=("datasetObjectId",),
         item=("datasetObjectId",),
         worker=("annotations.workerId",),
         label=("annotations.annotationData.content.*.{label,labels}",),
-        question=HEADER,
+        question=Word.HEADER,
     ),
     Layout(
         "sagemaker",
-        marks=("answers",),
+        known_by=("answers",),
         unless="(?!answers$).+",
-        item=(f"{ITERATION}|{FOLDER}",),
+        item=(Word.FOLDER,),
         worker=("answers.workerId",),
         label=("answers.answerContent.*.{label,labels}",),
-        question=HEADER,
+        question=Word.HEADER,
         times=("answers.submissionTime",),
     ),
 )
-_WIDE = Layout("wide", worker=(HEADER,), label=("*",))
+_WIDE = Layout("wide", worker=(Word.HEADER,), label=("*",))
 SHAPES = {
     shape.format: shape
     for shape in (
@@ -230,12 +246,12 @@ SHAPES = {
         Layout("crowdkit"),
         _WIDE,
         replace(_WIDE, format="cleanlab", numbered=True),
-        replace(_WIDE, format="matrix", item=(ROW,), numbered=True, blank="-1"),
-        Layout("transposed", item=(HEADER,), label=("*",)),
+        replace(_WIDE, format="matrix", item=(Word.ROW,), numbered=True, blank="-1"),
+        Layout("transposed", item=(Word.HEADER,), label=("*",)),
         Layout("counts", label=("*",), counts=True),
-        Layout("ceka", item=("1",), worker=("0",), label=("2",), numbered=True),
-        Layout("peerannot", (KEY,), (HEADER,), ("*.*",), numbered=True),
-        Layout("peerannot-by-worker", (HEADER,), (KEY,), ("*.*",), numbered=True),
+        Layout("ceka", item=("2",), worker=("1",), label=("3",), numbered=True),
+        Layout("peerannot", (Word.KEY,), (Word.HEADER,), ("*.*",), numbered=True),
+        Layout("peerannot-by-worker", (Word.HEADER,), (Word.KEY,), ("*.*",), numbered=True),
     )
 }
 VOTE_FORMATS = tuple(dict.fromkeys([*SHAPES, *(tool.format for tool in TOOLS)]))

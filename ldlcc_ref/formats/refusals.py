@@ -5,38 +5,38 @@ A remedy between backticks works as it is typed.
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
-from ldlcc_ref.formats.classes import Classes, is_gap, spelling
-from ldlcc_ref.formats.layouts import FILE, HEADER, NOBODY, ROLES, ROW, USUAL, WORDS, Layout
-from ldlcc_ref.formats.paths import Paths, compact, in_full, map_entries, no_such_path, paths_in
-from ldlcc_ref.formats.responses import Responses, groups, varies
-from ldlcc_ref.formats.table import Column, opened, title_key
-from ldlcc_ref.formats.titles import Flags
+from ldlcc_ref.formats.classes import BLANK, Classes, spelling
+from ldlcc_ref.formats.layouts import ROLES, WORDS, Layout, Word
+from ldlcc_ref.formats.paths import Paths, choices, compact, no_such_path, paths_in
+from ldlcc_ref.formats.responses import Responses, groups, joined, sets_by, tally, varies
+from ldlcc_ref.formats.table import is_gap, opened, title_key
+from ldlcc_ref.formats.titles import Flags, fitting
 from ldlcc_ref.messages import flag, listing, printable, show
 from ldlcc_ref.names import NUMBER, natural_order
 
 _MOST_LISTED = 60  # columns
 _FEW = 10  # different values, in a column that could hold classes
-_TRUTH_VALUES = ("true", "false")  # each program has its own case for these
 _SPOILED = re.compile(r"\n([0-9][.,][0-9]+[eE]\+[0-9][0-9]|#N/A|#NAME\?|#[A-Z/0]+!)\n")
-_NOT_A_WORKER = re.compile("(gold|groundtruth|truth|true|majority|consensus)(label)?|label")
+_NOT_A_WORKER = re.compile(
+    "(gold|groundtruth|truth|true|majority|consensus|final|resolved)(label)?|label"
+)
 # The last key of a path, and the values there that may mean "no vote".
 _REJECTIONS = {
-    ".*stat(us|e)": "reject(ed)?|declined|denied|invalid|spam|cancell?ed|discarded|deleted|skipped"
-    "|ignored|draft|expired|returned|timed.?out",
-    "(is|was)?(approved|accepted)": r"false|0(\.0)?|no",
-    "(is|was)?(rejected|cancell?ed|skipped|tainted)": r"true|1(\.0)?|yes",
-    "|".join(USUAL["worker"]): "curation_user|ground.?truth",
+    re.compile(".*stat(us|e)"): "reject(ed)?|declined|denied|invalid|spam|cancell?ed|discarded"
+    "|deleted|skipped|ignored|draft|expired|returned|timed.?out",
+    re.compile("(is|was)?(approved|accepted)"): r"false|0(\.0)?|no",
+    re.compile("(is|was)?(rejected|cancell?ed|skipped|tainted)"): r"true|1(\.0)?|yes",
 }
 
 
-def remedy(*flags: str) -> str:
-    """Flags that go together, set off from the sentence around them."""
-    return f"`{' '.join(filter(None, flags))}`"
+def remedy(name: str, value: str | Collection[str], before: str = "") -> str:
+    """A flag with its value, after any that it needs, set off from the sentence around it."""
+    own = flag(name, value if isinstance(value, str) else list(value))
+    return f"`{before} {own}`" if before else f"`{own}`"
 
 
 def in_order(names: Collection[str]) -> list[str]:
@@ -45,201 +45,170 @@ def in_order(names: Collection[str]) -> list[str]:
 
 
 def check_layout(paths: Paths, layout: Layout, flags: Flags) -> None:
-    """Every role has a path, and every path that the user gave leads somewhere."""
+    """Every role has a path, and those of the user lead somewhere."""
     table = paths.table
-    if layout.refusal:
-        raise ValueError(f"{table.name} is {layout.refusal}")
     for role in ROLES:
-        for path in getattr(layout, role) if getattr(flags, role) else ():
-            if not _leads_somewhere(paths, path):
-                has_questions = role == "label" and layout.question
-                hint = "--questions picks a question, and " if has_questions else ""
+        for path in getattr(layout, role):
+            if getattr(flags, role) and not leads_somewhere(paths, path):
+                hint = "--questions picks a question, and " if layout.question else ""
                 raise no_such_path(table, path, f"{hint}--{role}")
     if not (layout.item and layout.worker and layout.label):
         raise _unknown_titles(paths, layout)
+    if layout.worker == (Word.NOBODY,) and not layout.counts and table.find_all("count", "n"):
+        raise ValueError(f"{table.name} has a tally; for --format counts, give each class a column")
 
 
-def check_skips(tables: Sequence[Paths], flags: Flags) -> None:
-    """Some table has each column that --skip names."""
-    for rule in flags.skip:
-        path = rule.partition("=")[0]
-        if not any(_leads_somewhere(paths, path) for paths in tables):
-            raise no_such_path(tables[0].table, path, "--skip")
-
-
-def _leads_somewhere(paths: Paths, path: str) -> bool:
+def leads_somewhere(paths: Paths, path: str) -> bool:
     return any(each in WORDS or paths.columns(each) for each in (path, *path.split("|")))
 
 
 def _unknown_titles(paths: Paths, layout: Layout) -> ValueError:
     """The first thing that most users see: their columns, and the command to complete."""
     table = paths.table
-    unknown = [f"the {role}" for role in ROLES if not getattr(layout, role)]
-    roles = " and ".join(filter(None, [", ".join(unknown[:-1]), unknown[-1]]))
-    lines = [f"{table.name}: the titles do not say which column is {roles}.", ""]
-    lines += [*_column_lines(paths), ""]
+    unknown = [role for role in ROLES if not getattr(layout, role)]
+    roles = "item, the worker and the label" if len(unknown) == 3 else " and the ".join(unknown)
+    lines = [f"{table.name}: the titles do not say which column is the {roles}."]
+    lines += ["", *_column_lines(paths), ""]
 
-    to_fill = " ".join(f"--{role} COLUMN" for role in ROLES if not getattr(layout, role))
     item = "" if layout.item else "--item COLUMN "
-    ways = {"Name the columns:": to_fill}
-    if not layout.item and layout.worker:
-        ways["Or, if it takes two to tell items apart:"] = to_fill.replace("COLUMN", "A,B", 1)
-    if layout.counts:
-        ways["Or, if each row is an item without an id:"] = f"--item {ROW}"
-    elif map_entries(table):
-        ways["Or, for {item: {annotator: label}}:"] = "--format peerannot"
-        ways["Or, for {annotator: {item: label}}:"] = "--format peerannot-by-worker"
-    elif not layout.marks and not (layout.worker and layout.label):
-        ways["Or, with a column for each annotator:"] = f"{item}--worker A,B,C"
-        ways["Or, if all other columns are annotators:"] = f"{item}--format wide"
-        ways["Or, with a count for each class:"] = f"{item}--format counts --label A,B"
-        if layout.label and not layout.worker:
-            ways["Or, if the annotators are unknown:"] = f"{item}--worker {NOBODY}"
-        if len(unknown) == len(ROLES):
-            ways["Or, without a header, by position:"] = "--item 2 --worker 1 --label 3"
-            ways["Or, for a bare table of labels:"] = "--format matrix"
+    ways = {"Name the columns:": " ".join(f"--{role} COLUMN" for role in unknown)}
+    if not layout.item:
+        ways["If it takes two, or the row, to name an item:"] = "--item A,B or --item :row"
+    if table.unit == "object":
+        ways["For {item: {annotator: label}}:"] = "--format peerannot"
+        ways["For {annotator: {item: label}}:"] = "--format peerannot-by-worker"
+    elif not layout.is_tool and unknown != ["item"]:
+        ways["With a column for each annotator:"] = f"{item}--worker A,B,C"
+        ways["If all other columns are annotators:"] = f"{item}--format wide"
+        ways["With a count for each class:"] = f"{item}--format counts --label A,B"
+        ways["If each file is an annotator, or none is known:"] = "--worker :file or --worker :none"
+        ways["Without a header:"] = "--item 2 --worker 1 --label 3, or --format matrix"
     width = max(map(len, ways))
     return ValueError("\n".join(lines + [f"{way:{width}}  {words}" for way, words in ways.items()]))
 
 
-def _column_lines(paths: Paths) -> list[str]:
+def _column_lines(paths: Paths) -> Iterator[str]:
     """A table of each path, how many different values it has, and one of them."""
     table = paths.table
     listed = paths_in(table)
-    rows = [("column", "different values", "for example")]
-    for path in listed[:_MOST_LISTED]:
-        if path in table.titles:
-            values = table.column(table.titles.index(path))
-        else:
-            values = paths.find(path).values
-        filled = [name for name in values.names if name]
-        example = show(filled[0]) if filled else ""
-        rows.append((printable(path[:100]) or "(no title)", f"{len(filled):,}", example))
-    width = max(len(path) for path, _, _ in rows)
-    lines = [f"  {path:{width}}  {count:>16}  {example}".rstrip() for path, count, example in rows]
+    names = [printable(path[:100]) or "(no title)" for path in listed[:_MOST_LISTED]]
+    width = max(map(len, ["column", *names]))
+    yield f"  {'column':{width}}  different values  for example"
+    for name, path in zip(names, listed, strict=False):
+        is_title = path in table.titles
+        values = table.column(table.titles.index(path)) if is_title else paths.find(path).values
+        filled = list(filter(None, values.names))
+        yield f"  {name:{width}}  {len(filled):16,}  {show(filled[0]) if filled else ''}"
     if len(listed) > _MOST_LISTED:
-        lines.append(f"  and {len(listed) - _MOST_LISTED:,} more")
-    return lines
+        yield f"  and {len(listed) - _MOST_LISTED:,} more"
 
 
 def check_ids(votes: Responses) -> None:
     """Each vote has one item and one worker, whose ids no spreadsheet has spoiled."""
-    for role, column in (("item", votes.item), ("worker", votes.worker)):
+    for role, ids in (("item", votes.item), ("worker", votes.worker)):
         path = getattr(votes.layout, role)[0]
-        if "" in column.names and path != NOBODY and not column.where(bool).all():
-            first = int(column.where(bool).argmin())
+        if "" in ids.names and path != Word.NOBODY and "" in tally(ids):
             unnamed = ", or leave out all names with `--worker :none`" if role == "worker" else ""
             raise ValueError(
-                f"{votes.place(first)}: a vote has no {role}; fill it in, or skip such rows with "
-                f"{remedy(flag('skip', path + '='))}{unnamed}"
+                f"{votes.take(~ids.where(bool)).place()}: a vote has no {role}, or its lists "
+                f"differ in length; mend it, or skip such rows with {remedy('skip', path + '=')}"
+                f"{unnamed}"
             )
-        if spoiled := _SPOILED.search("\n".join(["", *column.names, ""])):
+        if spoiled := _SPOILED.search("\n".join(["", *ids.names, ""])):
             raise ValueError(
                 f"{votes.name}: the {role} {show(spoiled[1])} was rounded or lost by a "
                 "spreadsheet, which may have merged ids; export the column again, as text"
             )
-    for worker in compact(votes.worker).names:
+    for worker in tally(votes.worker):
         if isinstance(opened(worker), list | dict):
-            raise ValueError(
-                f"{votes.name}: {show(worker)} is not one worker; in --worker and --label, name "
-                f"paths that go together, of {in_full(paths_in(votes.table))}"
-            )
+            paths = choices(votes.table)
+            raise ValueError(f"{votes.name}: {show(worker)} is not one worker; name one of {paths}")
 
 
-def check_rejections(votes: Responses, flags: Flags) -> list[str]:
-    """No column seems to reject some votes. Under `--format long`, that is a note instead."""
+def check_rejections(votes: Responses) -> None:
+    """No column seems to reject some votes, and no worker is a curator."""
     layout = votes.layout
-    if layout.marks or layout.is_grid:
-        return []
-    tables = {tuple(each.paths.table.titles): each.paths.table for each in votes.sources}
-    paths: list[str] = []
+    curators = fitting(tuple(tally(votes.worker)), "(?i:curation_user|ground.?truth)")
+    rules = [f"{layout.worker[0]}={worker}" for worker in curators]
+    tables = {tuple(source.paths.table.titles): source.paths.table for source in votes.sources}
+    paths: set[str] = set()
     for titles, table in tables.items():
-        paths += titles if layout.label[0] in titles else paths_in(table)
-    decided = [*layout.label, *(rule.partition("=")[0] for rule in flags.skip)]
-    notes = []
-    for path in dict.fromkeys(paths):
-        words = _rejecting_words(path)
-        if not words or path in decided:
-            continue
-        texts = [text for text in votes.at(path).names if re.fullmatch(words, text, re.IGNORECASE)]
-        if not texts or not votes.at(path).where(texts.__contains__).any():
-            continue
-        rules = [f"{path}={text}" for text in sorted(texts)]
-        skip = remedy(*(flag("skip", rule) for rule in rules))
-        if flags.format != "long":
-            raise ValueError(
-                f"{votes.name}: rows with {listing(rules)} may be no votes; leave them out with "
-                f"{skip}, or count them with `--format long`"
-            )
-        notes.append(f"rows with {listing(rules)} count as votes; {skip} leaves them out")
-    return notes
-
-
-@lru_cache(maxsize=1_000)
-def _rejecting_words(path: str) -> str:
-    key = title_key(path.rpartition(".")[2])
-    return "|".join(words for title, words in _REJECTIONS.items() if re.fullmatch(title, key))
+        paths.update(titles if layout.label[0] in titles else paths_in(table))
+    for path in sorted(paths.difference(layout.label, layout.other_paths)):
+        for title, words in _REJECTIONS.items():
+            if title.fullmatch(title_key(path.rpartition(".")[2])):
+                found = fitting(tuple(tally(votes.at(path, whole=False))), f"(?i:{words})")
+                rules += [f"{path}={text}" for text in sorted(found)]
+    if rules:
+        skips = " ".join(flag("skip", rule) for rule in rules)
+        raise ValueError(
+            f"{votes.name}: rows with {listing(rules)} may be no votes; leave them out with "
+            f"`{skips}`, or count them with `--format long`"
+        )
 
 
 def check_contents(votes: Responses, flags: Flags) -> None:
     """An id stands for one text or image, and a tool has not given one of those two ids."""
     layout = votes.layout
-    is_in_slots = any("*" in path or path == HEADER for path in layout.item)
-    if not layout.content or is_in_slots or flags.confirms:
+    is_confirmed = flags.format == "long" or (flags.format and flags.item)
+    has_items_in_slots = "*" in "".join(layout.item) or Word.HEADER in layout.item
+    if not layout.content or is_confirmed or has_items_in_slots:
         return
-    content = votes.read(lambda source: source.joined(layout.content))
-    is_filled = content.where(bool)
-    votes, content = votes.only(is_filled), content.take(is_filled)
-
-    is_mixed = varies(content.codes, votes.item.codes)
-    if is_mixed.any() and varies(content.renamed(spelling).codes, votes.item.codes).any():
-        first = int(is_mixed.argmax())
-        apart = remedy(flag("item", [*layout.item, *layout.content]))
-        as_one = remedy(flag("format", layout.format), flag("item", layout.item))
+    content = joined([votes.at(path) for path in layout.content])
+    votes, content = votes.take(content.where(bool)), content.take(content.where(bool))
+    mixed = votes.take(varies(content.renamed(spelling).codes, votes.item.codes))
+    if len(mixed):
         raise ValueError(
-            f"{votes.place(first)}: the item {show(votes.item[first])} has more than one text or "
-            f"image; tell them apart with {apart}, or count them as one with {as_one}"
+            f"{mixed.place()}: the item {show(mixed.item[0])} has more than one text or image; "
+            f"tell them apart with {remedy('item', layout.item + layout.content)}, or count them "
+            f"as one with {remedy('item', layout.item, flag('format', layout.format))}"
         )
-    is_posted_again = varies(votes.item.codes, content.codes)
-    if layout.marks and not flags.item and is_posted_again.any():
-        first = int(is_posted_again.argmax())
+    reposted = votes.take(varies(votes.item.codes, content.codes))
+    if len(reposted) and layout.is_tool and not flags.item:
         raise ValueError(
-            f"{votes.place(first)}: {show(content[first])} comes under more than one id; make them "
-            f"one item with {remedy(flag('item', layout.content))}, or keep them apart with "
-            f"{remedy(flag('item', layout.item))}"
+            f"{reposted.place()}: the content of {show(reposted.item[0])} has another id too; make "
+            f"them one item with {remedy('item', layout.content)}, or keep them apart with "
+            f"{remedy('item', layout.item)}"
         )
 
 
-def check_grid(votes: Responses, flags: Flags, classes: Classes) -> None:
-    """Each column that was taken for a worker's, or an item's, holds labels."""
-    layout = votes.layout
-    takes_all = layout.is_grid and layout.label == ("*",) and not flags.label
-    if not takes_all or flags.format in ("cleanlab", "matrix"):
-        return
-    header = compact(votes.at(HEADER))
-    if layout.format == "cleanlab" and _could_be_counts(votes, len(header.names)):
+def check_grid(votes: Responses, classes: Classes) -> None:
+    """Each column that was taken for a worker's, or an item's, shares labels with the others."""
+    layout, header = votes.layout, votes.at(Word.HEADER)
+    if layout.format == "cleanlab" and _could_be_counts(votes, len(tally(header))):
         raise ValueError(
             f"{votes.name} holds whole numbers without a gap; pass `--format cleanlab` if each "
-            f"column is an annotator, or {remedy('--format counts', flag('item', layout.item))} if "
-            "each is a class"
+            f"column is an annotator, or {remedy('item', layout.item, '--format counts')} if each "
+            "is a class"
         )
-    strays = [title for title in header.names if _NOT_A_WORKER.fullmatch(title_key(title))]
+    strays = {title for title in tally(header) if _NOT_A_WORKER.fullmatch(title_key(title))}
     if not classes.names:
-        strays += _sharing_no_labels(header, votes.label.renamed(spelling), classes)
+        is_answer = votes.label.where(lambda text: classes.code(text) != BLANK)
+        strays.update(_sharing_no_labels(votes.take(is_answer)))
     if strays:
-        others = [title for title in header.names if title not in strays] or header.names
-        shape = "transposed" if HEADER in layout.item else "wide"
+        others = [title for title in tally(header) if title not in strays] or header.names
+        shape = "--format transposed" if Word.HEADER in layout.item else "--format wide"
         raise ValueError(
-            f"{votes.name}: {listing(strays)} may hold no votes; name the columns that do, as in "
-            f"{remedy(flag('format', shape), flag('label', others))}, and any ids with --item or "
-            "--worker"
+            f"{votes.name}: {listing(sorted(strays))} may hold no votes; name the columns that do, "
+            f"as in {remedy('label', others, shape)}, and any ids with --item or --worker"
         )
+
+
+def _sharing_no_labels(votes: Responses) -> Iterator[str]:
+    """The columns whose labels no other has: all of them, or most of many."""
+    labels_in = sets_by(votes.at(Word.HEADER), votes.label.renamed(spelling))
+    n_columns = Counter(label for labels in labels_in.values() for label in labels)
+    for title, labels in labels_in.items():
+        n_own = sum(n_columns[label] == 1 for label in labels)
+        is_apart = n_own == len(labels) or n_own > max(len(labels), _FEW) / 2
+        if is_apart and len(labels_in) > 1:
+            yield title
 
 
 def _could_be_counts(votes: Responses, n_columns: int) -> bool:
     """Whether all cells are whole numbers. An array's rows, ten or more, must also sum alike."""
     table = votes.table
-    are_whole = all(spelling(text).isdecimal() for text in compact(votes.label).names)
+    are_whole = all(spelling(text).isdecimal() for text in tally(votes.label))
     if not are_whole or len(votes) < len(table) * n_columns:
         return False
     if table.matrix is None:
@@ -247,66 +216,67 @@ def _could_be_counts(votes: Responses, n_columns: int) -> bool:
     return len(table) >= 10 and len(np.unique(table.matrix.sum(axis=1))) == 1
 
 
-def _sharing_no_labels(header: Column, label: Column, classes: Classes) -> list[str]:
-    """The columns whose labels no other has: all of them, or most of many."""
-    is_answer = label.where(lambda text: text and text not in map(spelling, classes.missing))
-    cells = np.unique((header.codes * np.int64(len(label.names)) + label.codes)[is_answer])
-    column, code = np.divmod(cells, len(label.names))
-    n_labels = np.bincount(column)
-    n_own = np.bincount(column, np.bincount(code)[code] == 1)
-    is_stray = (n_own == n_labels) | ((n_own > n_labels / 2) & (n_own > _FEW / 2))
-    if np.count_nonzero(n_labels) < 2:
-        return []
-    return [header.names[index] for index in np.flatnonzero(is_stray & (n_labels > 0))]
-
-
 def check_one_row_each(votes: Responses) -> None:
     """In a table of counts, no id has two rows."""
-    is_repeated = varies(votes.rows(), groups(votes.item.codes, votes.at(FILE).codes))
-    if is_repeated.any():
-        first = int(is_repeated.argmax())
+    again = votes.take(varies(votes.rows(), groups(votes.item.codes, votes.at(Word.FILE).codes)))
+    if len(again):
         raise ValueError(
-            f"{votes.place(first)}: the item {show(votes.item[first])} has another row of counts; "
-            "add them up, or make each row an item with `--item :row`"
+            f"{again.place()}: the item {show(again.item[0])} has another row of counts; add them "
+            "up, or make each row an item with `--item :row`"
         )
 
 
-def check_label_varies(votes: Responses, unused: Sequence[str], classes: Classes) -> None:
+def check_items_recur(votes: Responses, unused: Collection[str]) -> None:
+    """An item `id` has several votes somewhere, or else no unused column looks more like items."""
+    if title_key(votes.layout.item[0]) not in ("id", "uid") or len(tally(votes.item)) < len(votes):
+        return
+    for title in unused:
+        values = votes.at(title)
+        recurs = 1 < len(tally(values)) < len(votes)
+        n_pairs = groups(values.codes, votes.worker.codes).max() + 1
+        if recurs and n_pairs > 0.9 * len(votes):  # as items, few would be answered twice
+            raise ValueError(
+                f"{votes.name}: {listing(votes.layout.item)} may only number the rows, while "
+                f"{show(title)} recurs; say which is the item, with {remedy('item', [title])} or "
+                f"{remedy('item', votes.layout.item)}"
+            )
+
+
+def check_label_varies(votes: Responses, unused: Collection[str], classes: Classes) -> None:
     """Workers differ on some item, or else no unused column looks more like their answers."""
     if not unused or varies(votes.label.codes, votes.item.codes).any():
         return
     for title in unused:
         values = compact(votes.at(title))
-        is_mixed = varies(values.codes, votes.item.codes)
-        could_be_labels = len(values.names) <= _FEW and title not in votes.layout.times
-        if classes.names:
-            could_be_labels = could_be_labels and classes.codes(values.names).min() >= 0
-        is_often_mixed = len(np.unique(votes.item.codes[is_mixed])) >= 3
-        if could_be_labels and is_often_mixed and varies(values.codes, votes.worker.codes).any():
+        if len(values.names) > _FEW or title in votes.layout.times:
+            continue
+        if classes.names and classes.codes(values.names).min() < 0:
+            continue
+        mixed_items = tally(votes.item.take(varies(values.codes, votes.item.codes)))
+        if len(mixed_items) >= 3 and varies(values.codes, votes.worker.codes).any():
             raise ValueError(
                 f"{votes.name}: {listing(votes.layout.label)} never differs within an item, while "
-                f"{show(title)} does; say which holds the votes, with "
-                f"{remedy(flag('label', [title]))} or {remedy(flag('label', votes.layout.label))}"
+                f"{show(title)} does; say which holds the votes, with {remedy('label', [title])} "
+                f"or {remedy('label', votes.layout.label)}"
             )
 
 
 def check_single_labels(votes: Responses, labels: Collection[str], known: Collection[str]) -> None:
     """No label is a span, a box, or several labels joined in one text."""
     singles = set(map(spelling, [*labels, *known]))
-    start = votes.layout.label[0].partition("*")[0]
     for label in labels:
         if isinstance(opened(label), list | dict):
-            parts = sorted(paths_in(votes.table), key=lambda path: not path.startswith(start))
+            paths = choices(votes.table, votes.layout.label[0].partition("*")[0])
             raise ValueError(
-                f"{_first(votes, label)} is no class, and spans and boxes are not read; if a part "
-                f"of it is one, --label takes {in_full(parts)}"
+                f"{first_use(votes, label)} is no class, and spans and boxes are not read; if a "
+                f"part of it is one, --label takes {paths}"
             )
-        for mark in (mark for mark in "|;#,\n" if mark in label):
+        for mark in sorted(set(label) & set("|;#,\n")):
             are_known = [spelling(part) in singles for part in label.split(mark)]
             if all(are_known) or (mark in "|;#" and any(are_known)):
                 raise ValueError(
-                    f"{_first(votes, label)} may be several labels; read them as check-boxes with "
-                    f"{remedy(flag('split', mark), '--questions all')}, or list it in --classes"
+                    f"{first_use(votes, label)} may be several labels; read them as check-boxes "
+                    f"with {remedy('split', mark, '--questions all')}, or list it in --classes"
                 )
 
 
@@ -323,58 +293,44 @@ def check_found_classes(
         )
     check_single_labels(votes, class_of, ())
 
-    def declaring(chosen: Collection[str]) -> str:
-        alone = flag("questions", [question]) if question else ""
-        return remedy(alone, flag("classes", in_order(chosen)))
-
+    alone = flag("questions", [question]) if question else ""
     grades = [name for name in names if NUMBER.fullmatch(name) and name != "-1"]
-    others = [name for name in names if name not in grades]
-    are_grades = len(grades) > len(others) and not any(name.startswith("-") for name in grades)
-    if odd := others if are_grades else list(filter(is_gap, names)):
+    odd = [name for name in names if is_gap(name) and name.lower() != "none"]
+    if len(grades) > len(names) / 2 and not any(grade.startswith("-") for grade in grades):
+        odd = [name for name in names if name not in grades]
+    if odd:
         label = next(label for label, name in class_of.items() if name == odd[0])
-        as_missing = remedy(flag("missing", [*classes.missing, *odd]))
         raise ValueError(
-            f"{_first(votes, label)} may mean no answer; skip it with {as_missing}, or keep it as "
-            f"a class with {declaring(names)}"
+            f"{first_use(votes, label)} may mean no answer; skip it with "
+            f"{remedy('missing', [*classes.missing, *odd])}, or keep it as a class with "
+            f"{remedy('classes', names, alone)}"
         )
     if twins := _twins(votes, class_of):
-        apart = {*names, *(label for pair in twins for label in pair)}
-        as_one = apart - {other for _, other in twins}
+        other, usual = min(twins.items())
         raise ValueError(
-            f"{votes.name}: {show(twins[0][0])} and {show(twins[0][1])} may be one class or two; "
-            f"keep them apart with {declaring(apart)}, or merge them with {declaring(as_one)}"
+            f"{votes.name}: {show(usual)} and {show(other)} may be one class or two; keep them "
+            f"apart with {remedy('classes', in_order({*names, *twins}), alone)}, or merge them "
+            f"with {remedy('classes', in_order(set(names) - set(twins)), alone)}"
         )
 
 
-def _twins(votes: Responses, class_of: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Numbers like 1.1 and 1.10, and labels like A and a if several workers each use both."""
-    twins = []
+def _twins(votes: Responses, class_of: Mapping[str, str]) -> dict[str, str]:
+    """Each label that may or may not be another: 1.10 or 1.1, and A or a if several use both."""
+    twins = {}
     first_of: dict[float, str] = {}
-    for name in dict.fromkeys(class_of.values()):
-        if NUMBER.fullmatch(name) and len(name) < 16:
-            twins.append((first_of.setdefault(float(name), name), name))
-    recased = {
-        label: name
-        for label, name in class_of.items()
-        if label != name and label.lower() == name.lower() and label.lower() not in _TRUTH_VALUES
-    }
-    if recased:
-        uses = set(zip(votes.label.cells(), votes.worker.codes.tolist(), strict=True))
-        n_users = Counter(label for label, worker in uses if (recased.get(label), worker) in uses)
-        twins += [(recased[label], label) for label in sorted(n_users) if n_users[label] > 1]
-    return [(one, other) for one, other in twins if one != other]
+    for name in class_of.values():
+        is_number = NUMBER.fullmatch(name) and len(name) < 16
+        if is_number and first_of.setdefault(float(name), name) != name:
+            twins[name] = first_of[float(name)]
+    recased = [own for own, name in class_of.items() if own != name and own.lower() == name.lower()]
+    users = sets_by(votes.label, votes.worker) if recased else {}
+    for label in recased:
+        is_truth_value = label.lower() in ("true", "false")  # each program has its own case
+        if len(users[label] & users[class_of[label]]) > 1 and not is_truth_value:
+            twins[label] = class_of[label]
+    return twins
 
 
-def _first(votes: Responses, label: str) -> str:
+def first_use(votes: Responses, label: str) -> str:
     """Where a label first occurs, and the label."""
-    return f"{votes.place(int(votes.label.where(label.__eq__).argmax()))}: {show(label)}"
-
-
-def unknown_label(votes: Responses, label: str, classes: Classes) -> ValueError:
-    """The error for a label outside the declared classes."""
-    check_single_labels(votes, [label], classes.names)
-    as_missing = remedy(flag("missing", [*classes.missing, label]))
-    return ValueError(
-        f"{_first(votes, label)} is not among the classes {listing(classes.names, 10)}; skip it "
-        f"with {as_missing}, or all such labels with `--skip-others`"
-    )
+    return f"{votes.take(votes.label.where(label.__eq__)).place()}: {show(label)}"

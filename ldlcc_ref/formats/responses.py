@@ -2,33 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from ldlcc_ref.formats.classes import TICKS, spelling
-from ldlcc_ref.formats.layouts import (
-    CONTENTS,
-    FILE,
-    FOLDER,
-    HEADER,
-    ITERATION,
-    KEY,
-    NOBODY,
-    ROW,
-    UPLOAD,
-    USUAL,
-    WORDS,
-    Layout,
-    Skip,
-)
+from ldlcc_ref.formats.layouts import CONTENTS, USUAL, WORDS, Layout, Skip, Word
 from ldlcc_ref.formats.limits import MAX_COUNTED
-from ldlcc_ref.formats.paths import Found, Paths, compact
+from ldlcc_ref.formats.paths import Found, Paths, beside, compact
 from ldlcc_ref.formats.table import Column, Table, concatenate, opened
 from ldlcc_ref.formats.titles import Flags
 from ldlcc_ref.messages import show
+from ldlcc_ref.names import coded
 from ldlcc_ref.paper.checks import Ints, Mask
 
 _UPLOAD_PREFIX = re.compile(r"/data/upload/([0-9]+/)?[0-9a-f]{8}-")  # Label Studio adds it
@@ -47,39 +35,41 @@ class Source:
     first_row: int  # the rows of all tables are numbered through
 
     def at(self, path: str, split: str = "", whole: bool = False) -> Column:
-        """For each label, the value that goes with it at a path or a word."""
-        if "|" in path and path not in self.paths.table.titles:
-            first, _, others = path.partition("|")
-            values = self.at(first, split)
-            return values if values.where(bool).all() else filled_in(values, self.at(others, split))
+        """For each label, its value at a path or a word. A column taken `whole` is not entered."""
+        table = self.paths.table
         if path in WORDS:
             return self._word(path)
-        return self.paths.beside(path, self.labels, split, whole)
+        if path in table.titles:
+            index = table.require(path)
+            if whole or not (split or table.is_nested(index)):
+                return table.column(index).take(self.labels.rows)
+        elif "|" in path:
+            first, others = path.split("|", 1)
+            values = self.at(first)
+            return values if values.where(bool).all() else filled_in(values, self.at(others))
+        return beside(self.paths.find(path, split, keep=bool), self.labels)
 
     def _word(self, word: str) -> Column:
-        table = self.paths.table
-        if word in (KEY, HEADER):
-            return self.labels.headers(0 if word == KEY else -1, self.layout.label[0])
-        if word == ROW:
-            return Column(self.labels.rows, list(map(str, table.row_numbers().tolist())))
-        if word == UPLOAD:
-            content = self.at(f"data.{_ANY_CONTENT}|{_ANY_CONTENT}|data")
-            return content.renamed(partial(_UPLOAD_PREFIX.sub, ""))
-        folders = table.path.parent.parts if table.path else ("",)
-        last_two = "/".join(folders[-2:])
-        is_later = re.match("iteration-(?!1/)", last_two)  # SageMaker numbers each afresh
-        texts = {FILE: self.file, FOLDER: folders[-1], ITERATION: last_two if is_later else ""}
-        return constant(texts.get(word, ""), len(self.labels.rows))
-
-    def joined(self, paths: Sequence[str], split: str = "", whole: bool = True) -> Column:
-        """The values at several paths as one, like `left/right`."""
-        columns = [self.at(path, split, whole) for path in paths]
-        if len(columns) < 2:
-            return columns[0] if columns else constant("", len(self.labels.rows))
-        codes = groups(*(column.codes for column in columns))
-        _, firsts = np.unique(codes, return_index=True)
-        parts = zip(*(column.take(firsts).cells() for column in columns), strict=True)
-        return Column.of("/".join(texts) if any(texts) else "" for texts in parts).take(codes)
+        table, rows = self.paths.table, self.labels.rows
+        if word in (Word.KEY, Word.HEADER):
+            star = 0 if word == Word.KEY else -1
+            return _star_words(self.layout.label[0], star, self.labels)
+        if word == Word.ROW:
+            return Column(rows, list(map(str, table.row_numbers().tolist())))
+        if word == Word.UPLOAD:
+            for path in (f"data.{_ANY_CONTENT}", _ANY_CONTENT, "data"):
+                content = self.paths.by_row(path)
+                if any(content.names):
+                    break
+            return content.renamed(partial(_UPLOAD_PREFIX.sub, "")).take(rows)
+        if word == Word.FILE:
+            return constant(self.file, len(rows))
+        if word == Word.NOBODY or table.path is None:
+            return constant("", len(rows))
+        folder, outer = table.path.parent.name, table.path.parent.parent.name
+        if re.fullmatch("iteration-(?!1$)[0-9]+", outer):  # SageMaker numbers each afresh
+            folder = f"{outer}/{folder}"
+        return constant(folder, len(rows))
 
 
 @dataclass(frozen=True)
@@ -88,15 +78,15 @@ class Responses:
 
     name: str  # for messages
     sources: Sequence[Source]
-    origin: Ints  # (V,) each one's position among the labels of all the sources
+    index: Ints  # (V,) each one's position among the labels of all the sources
     item: Column
     worker: Column
     label: Column
     question: Column
-    void: Column  # why it is no vote, or nothing
+    skipped: Column  # why it is no vote, or nothing
 
     def __len__(self) -> int:
-        return len(self.origin)
+        return len(self.index)
 
     @property
     def layout(self) -> Layout:
@@ -107,145 +97,83 @@ class Responses:
         return self.sources[0].paths.table
 
     def take(self, chosen: Ints | Mask) -> "Responses":
-        columns = (self.item, self.worker, self.label, self.question, self.void)
+        if chosen.dtype == bool and chosen.all():
+            return self
+        columns = (self.item, self.worker, self.label, self.question, self.skipped)
         taken = (column.take(chosen) for column in columns)
-        return Responses(self.name, self.sources, self.origin[chosen], *taken)
-
-    def only(self, wanted: Mask) -> "Responses":
-        return self if wanted.all() else self.take(wanted)
+        return Responses(self.name, self.sources, self.index[chosen], *taken)
 
     def votes(self) -> "Responses":
-        """Those that are neither empty nor void."""
-        if all(self.label.names) and not any(self.void.names):
+        """Those that are neither empty nor skipped."""
+        if all(self.label.names) and not any(self.skipped.names):
             return self
-        return self.only(self.label.where(bool) & ~self.void.where(bool))
+        return self.take(self.label.where(bool) & ~self.skipped.where(bool))
 
-    def read(self, column_of: Callable[[Source], Column]) -> Column:
-        """One more column, which each source gives for its own labels."""
-        return concatenate(list(map(column_of, self.sources))).take(self.origin)
-
-    def at(self, path: str) -> Column:
-        return self.read(lambda source: source.at(path))
-
-    def place(self, response: int) -> str:
-        """The file and the line of one response."""
-        position = self.origin[response]
-        for source in self.sources:
-            if position < len(source.labels.rows):
-                break
-            position -= len(source.labels.rows)
-        return source.paths.table.place(source.labels.rows[position])
+    def at(self, path: str, whole: bool = True) -> Column:
+        """One more column, as `Source.at` gives it."""
+        columns = [source.at(path, whole=whole) for source in self.sources]
+        return concatenate(columns).take(self.index)
 
     def rows(self) -> Ints:
         """The row (V,) of each, numbered through all the tables."""
         rows = [source.labels.rows + source.first_row for source in self.sources]
-        return np.concatenate(rows)[self.origin]
+        return np.concatenate(rows)[self.index]
+
+    def place(self, response: int = 0) -> str:
+        """The file and the line of one response."""
+        row = self.rows()[response]
+        source = [source for source in self.sources if source.first_row <= row][-1]
+        return source.paths.table.place(row - source.first_row)
 
     def pairs(self) -> Ints:
         """A number (V,) that is the same for the answers of one worker on one item."""
         return groups(self.item.codes, self.worker.codes)
 
-    def forms(self) -> Ints:
+    def submissions(self) -> Ints:
         """A number (V,) that is the same for what a worker handed in at once on an item."""
         times = [self.at(path).codes for path in self.layout.times[:1]]
         return groups(self.pairs(), self.rows(), *times)
 
 
-def constant(text: str, length: int) -> Column:
-    return Column(np.zeros(length, np.int32), [text])
-
-
-def tally(column: Column) -> dict[str, int]:
-    """How many rows hold each name that is in use."""
-    counts = np.bincount(column.codes, minlength=len(column.names)).tolist()
-    return {name: count for name, count in zip(column.names, counts, strict=True) if count}
-
-
-def groups(*codes: Ints) -> Ints:
-    """A number from 0 for each different combination of the codes (V,)."""
-    group = codes[0]
-    for more in codes[1:]:
-        keys = group * np.int64(more.max(initial=0) + 1) + more
-        group = np.unique(keys, return_inverse=True)[1].astype(np.int32)
-    return group
-
-
-def varies(values: Ints, group: Ints) -> Mask:
-    """Whether each entry's group (V,) holds different values (V,)."""
-    one_value = np.empty(group.max(initial=0) + 1, values.dtype)
-    one_value[group] = values
-    is_mixed = np.zeros(len(one_value), bool)
-    is_mixed[group[one_value[group] != values]] = True
-    return is_mixed[group]
-
-
-def read_responses(
-    tables: Sequence[Paths], layouts: Sequence[Layout], flags: Flags, name: str
-) -> Responses:
+def read_responses(tables: dict[Paths, Layout], flags: Flags, name: str) -> Responses:
     """The answers in each table, by its layout."""
-    sources = list(_sources(tables, layouts, flags))
+    sources = list(_sources(tables, flags))
     columns = [_columns(source, flags) for source in sources]
-    origin = np.arange(sum(len(source.labels.rows) for source in sources), dtype=np.int32)
-    item, worker, *others = map(concatenate, zip(*columns, strict=True))
-    responses = Responses(name, sources, origin, _one_form(item), _one_form(worker), *others)
-    return _counted(responses) if layouts[0].counts else responses
+    item, worker, label, question, skipped = map(concatenate, zip(*columns, strict=True))
+    item, worker = _one_form(item), _one_form(worker)
+    index = np.arange(len(label), dtype=np.int32)
+    responses = Responses(name, sources, index, item, worker, label, question, skipped)
+    return _counted(responses) if responses.layout.counts else responses
 
 
-def _one_form(ids: Column) -> Column:
-    """The ids, with one name for `7` beside `7.0`, and for an accent in both Unicode forms."""
-    text = "\n".join([*ids.names, ""])
-    if ".0\n" not in text and unicodedata.is_normalized("NFC", text):
-        return ids
-    known = set(ids.names)
-    suffix = "" if re.search(r"[0-9]\.[1-9]\n", text) else ".0"  # beside 7.1, it is a section
-    plain = {name: unicodedata.normalize("NFC", name.removesuffix(suffix)) for name in known}
-    return ids.renamed(lambda name: plain[name] if plain[name] in known else name)
-
-
-def used_columns(paths: Paths, layout: Layout, flags: Flags) -> set[int]:
-    """The columns that play a part other than the label's."""
-    skips = [rule.partition("=")[0] for rule in flags.skip]
-    named = (*layout.item, *layout.worker, layout.question, *skips)
-    choices = {choice for path in named for choice in (path, *path.split("|"))} - {"", *WORDS}
-    return {index for path in choices for index, _, _ in paths.columns(path)}
-
-
-def _sources(tables: Sequence[Paths], layouts: Sequence[Layout], flags: Flags) -> Iterator[Source]:
+def _sources(tables: dict[Paths, Layout], flags: Flags) -> Iterator[Source]:
     stems = {paths.table.path.stem for paths in tables if paths.table.path}
+    have_one_name = len(stems) == 1 < len(tables)
     first_row = 0
-    for paths, layout in zip(tables, layouts, strict=True):
+    for paths, layout in tables.items():
         file = paths.table.name
-        if path := paths.table.path:
-            file = path.parent.name if len(stems) == 1 < len(tables) else path.stem
+        if paths.table.path:
+            file = paths.table.path.parent.name if have_one_name else paths.table.path.stem
         has_gaps = layout.is_grid or (layout.counts and flags.questions is None)
-        is_filled = partial(_is_filled, layout) if has_gaps else None
-        for own in _one_label_each(layout):
-            labels = paths.find(own.label[0], flags.split, is_filled, _besides(paths, own, flags))
-            yield Source(paths, own, labels, file, first_row)
+        keep = cache(partial(_is_filled, layout)) if has_gaps else None
+        taken = _taken_columns(paths, layout, flags) if "*" in "".join(layout.label) else set()
+        for position, path in enumerate(layout.label):
+            own = layout
+            if len(layout.label) > 1:
+                worker = (layout.worker[position],) if layout.has_slots else layout.worker
+                own = replace(layout, worker=worker, label=(path,))
+            yield Source(paths, own, paths.find(path, layout.split, keep, taken), file, first_row)
         first_row += len(paths.table)
 
 
-def _one_label_each(layout: Layout) -> Iterator[Layout]:
-    """A layout for each path of labels. As many paths of workers go with them in order."""
-    if len(layout.label) == 1:
-        yield layout
-        return
-    are_paired = len(layout.worker) == len(layout.label)
-    for position, label in enumerate(layout.label):
-        worker = (layout.worker[position],) if are_paired else layout.worker
-        yield replace(layout, worker=worker, label=(label,))
-
-
-def _besides(paths: Paths, layout: Layout, flags: Flags) -> set[int]:
-    """The columns that the label's star leaves to other roles. JSON can hold several roles."""
-    if "*" not in layout.label[0]:
-        return set()
-    taken = used_columns(paths, layout, flags)
-    for role, word in (("item", ROW), ("worker", NOBODY)):
-        if getattr(flags, role) == word:  # the ids that were set aside are no labels
+def _taken_columns(paths: Paths, layout: Layout, flags: Flags) -> set[int]:
+    """The columns that a label's star leaves to other roles, and ids that were set aside."""
+    taken: set[int] = set()
+    for path in layout.other_paths:
+        taken.update(index for index, _, rest in paths.columns(path) if not rest)
+    for role in ("item", "worker"):
+        if getattr(flags, role) in (Word.ROW, Word.NOBODY):
             taken.update(paths.table.find_all(*USUAL[role]))
-    if "." in layout.label[0]:
-        return {index for index in taken if not paths.table.is_nested(index)}
     return taken
 
 
@@ -262,20 +190,98 @@ def _columns(source: Source, flags: Flags) -> tuple[Column, ...]:
         label = label.renamed(lambda text: "" if spelling(text) == layout.blank else text)
     if layout.format == "labelstudio":
         label = label.renamed(_taxonomy_path)
-    question = constant("", len(label))
+    split = layout.split if flags.questions is None else ""  # check-boxes have one worker
+    is_one_id = layout.is_tool or not source.labels.are_in_lists()  # even if it is a list
+    item = joined([source.at(path, whole=is_one_id) for path in layout.item])
+    worker = joined([source.at(path, split) for path in layout.worker])
+    question = skipped = constant("", len(label))
     if layout.question:
         question = source.at(layout.question)
-    if layout.question in (KEY, HEADER):
+    if layout.question in WORDS:
         question = question.renamed(plain_name)
-
-    void = constant("", len(label))
-    for skip in (*layout.skips, *map(_skip_rule, flags.skip)):
-        reason = source.at(skip.path).renamed(partial(_reason, skip))
+    for skip in layout.skips:
+        reason = source.at(skip.path, split).renamed(partial(_reason, skip))
         if any(reason.names):
-            void = filled_in(void, reason)
-    split = flags.split if flags.questions is None else ""  # check-boxes have one worker
-    worker = source.joined(layout.worker, split, whole=False)
-    return source.joined(layout.item), worker, label, question, void
+            skipped = filled_in(skipped, reason)
+    return item, worker, label, question, skipped
+
+
+def _star_words(path: str, star: int, labels: Found) -> Column:
+    """For each label, the word of `path` that holds a star, filled in: `Q1` for `Answer.Q*`."""
+    words = [word for word in re.split("[.:]", path) if "*" in word]
+    word = words[star] if words and words[star].count("*") == 1 else "*"
+    codes, places = coded(labels.places)
+    filled = []
+    for place in places:
+        matches = [part for part in place if isinstance(part, str)]
+        filled.append(word.replace("*", matches[star]) if matches else path)
+    return Column.of(filled).take(codes)
+
+
+def plain_name(title: str) -> str:
+    """The name of a question or a check-box, without what a tool puts around it."""
+    return _AROUND_A_NAME.sub("", title)
+
+
+def _taxonomy_path(text: str) -> str:
+    steps = opened(text)
+    is_path = isinstance(steps, list) and all(isinstance(step, str) for step in steps)
+    return "/".join(steps) if is_path else text
+
+
+def _reason(skip: Skip, text: str) -> str:
+    key = spelling(text)
+    if not re.fullmatch(skip.pattern, key):
+        return ""
+    return skip.reason or f"status {key[:30]}"
+
+
+def _one_form(ids: Column) -> Column:
+    """The ids, with one name for `7` beside `7.0`, and for an accent in both Unicode forms."""
+    text = "\n".join([*ids.names, ""])
+    if ".0\n" not in text and unicodedata.is_normalized("NFC", text):
+        return ids
+    known = set(ids.names)
+    suffix = "" if re.search(r"[0-9]\.[1-9]\n", text) else ".0"  # beside 7.1, it is a section
+    plain = {name: unicodedata.normalize("NFC", name.removesuffix(suffix)) for name in known}
+    return ids.renamed(lambda name: plain[name] if plain[name] in known else name)
+
+
+def _counted(responses: Responses) -> Responses:
+    """Each class as many times as its cell says. A count of 0 becomes an empty answer."""
+    cells, title = responses.label, responses.at(Word.HEADER)
+    counts = np.array(list(map(_count, cells.names)), float)[cells.codes]
+    counts[responses.skipped.where(bool)] = 0
+    is_wrong = np.isnan(counts) | (responses.worker.where(bool) & (counts > 1))
+    remedy = "name only the classes, as in --label A,B, or give shares as --probabilities"
+    if is_wrong.any():
+        first = int(is_wrong.argmax())
+        raise ValueError(
+            f"{responses.place(first)}: {show(cells[first])} under {show(title[first])} is no "
+            f"count, or no tick of one worker; pass --worker :none, or {remedy}"
+        )
+    if counts.sum() > MAX_COUNTED:
+        raise ValueError(f"{responses.name} counts past the limit of {MAX_COUNTED:,}; {remedy}")
+    label = filled_only(title.renamed(plain_name), counts > 0)
+    repeats = np.maximum(counts, 1).astype(int)
+    return replace(responses, label=label).take(responses.index.repeat(repeats))
+
+
+def _count(text: str) -> float:
+    key = spelling(text)
+    return float(key) if key.isdecimal() else TICKS.get(key or "0", np.nan)
+
+
+def constant(text: str, length: int) -> Column:
+    return Column(np.zeros(length, np.int32), [text])
+
+
+def joined(columns: Sequence[Column]) -> Column:
+    """The texts of several columns as one, like `left/right`."""
+    if len(columns) == 1:
+        return columns[0]
+    rows = zip(*(column.cells() for column in columns), strict=True)
+    return Column.of("/".join(texts) if any(texts) else "" for texts in rows)
 
 
 def filled_in(column: Column, other: Column) -> Column:
@@ -290,53 +296,30 @@ def filled_only(column: Column, wanted: Mask) -> Column:
     return Column(np.where(wanted, column.codes, np.int32(names.index(""))), names)
 
 
-def plain_name(title: str) -> str:
-    """The name of a question or a check-box, without what a tool puts around it."""
-    return _AROUND_A_NAME.sub("", title)
+def tally(column: Column) -> dict[str, int]:
+    """How many rows hold each name that is in use."""
+    counts = np.bincount(column.codes, minlength=len(column.names)).tolist()
+    return {name: count for name, count in zip(column.names, counts, strict=True) if count}
 
 
-def _taxonomy_path(text: str) -> str:
-    steps = opened(text)
-    is_path = isinstance(steps, list) and all(isinstance(step, str) for step in steps)
-    return "/".join(steps) if is_path else text
+def sets_by(keys: Column, values: Column) -> dict[str, set[str]]:
+    """The values that stand beside each key."""
+    found = defaultdict(set)
+    for key, value in set(zip(keys.cells(), values.cells(), strict=True)):
+        found[key].add(value)
+    return found
 
 
-def _skip_rule(rule: str) -> Skip:
-    path, _, value = rule.partition("=")
-    return Skip(path, re.escape(spelling(value)), rule)
+def groups(group: Ints, *more_codes: Ints) -> Ints:
+    """A number from 0 for each different combination of the codes (V,)."""
+    for codes in more_codes:
+        keys = group * np.int64(codes.max(initial=0) + 1) + codes
+        group = np.unique(keys, return_inverse=True)[1]
+    return group
 
 
-def _reason(skip: Skip, text: str) -> str:
-    key = spelling(text)
-    if not re.fullmatch(skip.pattern, key):
-        return ""
-    return skip.reason or f"status {key[:30]}"
-
-
-def _counted(responses: Responses) -> Responses:
-    """Each class as many times as its cell says. A count of 0 becomes an empty answer."""
-    cells, title = responses.label, responses.at(HEADER)
-    numbers = np.array(list(map(_count, cells.names)), float)[cells.codes]
-    is_void = responses.void.where(bool)
-    numbers[is_void & np.isnan(numbers)] = 0
-    is_wrong = np.isnan(numbers) | (responses.worker.where(bool) & ~is_void & (numbers > 1))
-    if is_wrong.any():
-        first = int(is_wrong.argmax())
-        raise ValueError(
-            f"{responses.place(first)}: {show(cells[first])} under {show(title[first])} is no "
-            "count, or no tick of one worker; name only the columns of classes, as in --label A,B, "
-            "or pass --worker :none, or give shares as --probabilities"
-        )
-    if numbers.sum() > MAX_COUNTED:
-        raise ValueError(
-            f"{responses.name} counts more than the limit of {MAX_COUNTED:,} votes; name only the "
-            "columns of classes, as in --label A,B, or give their shares as --probabilities"
-        )
-    label = filled_only(title.renamed(plain_name), numbers > 0)
-    times = np.maximum(numbers, 1).astype(np.int64)
-    return replace(responses, label=label).take(responses.origin.repeat(times))
-
-
-def _count(text: str) -> float:
-    key = spelling(text)
-    return float(key) if key.isdecimal() else TICKS.get(key or "0", np.nan)
+def varies(values: Ints, group: Ints) -> Mask:
+    """Whether each entry's group (V,) holds different values (V,)."""
+    one_value = np.empty(group.max(initial=0) + 1, values.dtype)
+    one_value[group] = values
+    return np.isin(group, group[one_value[group] != values])

@@ -3,20 +3,19 @@
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
-from ldlcc_ref.formats.classes import split_list
+from ldlcc_ref.formats.classes import spelling, split_list
 from ldlcc_ref.formats.layouts import (
     CONTENTS,
-    HEADER,
-    KEY,
-    NOBODY,
     ROLES,
-    ROW,
     SHAPES,
     TOOLS,
     USUAL,
     WORDS,
     Layout,
+    Skip,
+    Word,
 )
 from ldlcc_ref.formats.paths import INDEX
 from ldlcc_ref.formats.table import title_key
@@ -40,12 +39,6 @@ class Flags:
     keep_last: bool = False
     skip_others: bool = False
     questions: Names | None = None  # () stands for all
-    has_positions: bool = False  # columns are named by number, from 1, as there is no header
-
-    @property
-    def confirms(self) -> bool:
-        """Whether the user has settled what the other columns mean."""
-        return self.format == "long" or bool(self.format and self.item)
 
 
 @lru_cache(maxsize=8)
@@ -55,158 +48,145 @@ def choose_layout(titles: Names, flags: Flags, in_memory: bool) -> Layout:
     >>> choose_layout(("task", "ada", "bea"), Flags(worker="ada,bea"), False).label
     ('ada', 'bea')
     """
-    item, worker, label = (_paths(getattr(flags, role), titles, flags) for role in ROLES)
-    layout = _tool(titles, flags.format)
-    if layout is None:
-        shape = flags.format or _shape(titles, item, worker, label, in_memory)
-        layout = replace(SHAPES[shape], content=_titled(titles, CONTENTS), times=_times(titles))
-    elif flags.format == "counts":
-        layout = replace(layout, format="counts", counts=True)
-    elif flags.format in ("wide", "transposed"):
-        layout = _with_roles(layout, SHAPES[flags.format].item, SHAPES[flags.format].worker, ())
-    if layout.worker == (HEADER,) and worker and worker[0] not in WORDS and not label:
+    layout = _tool(titles, flags.format) or _shape(titles, flags, in_memory)
+    if layout.is_tool and flags.format in ("wide", "transposed", "counts"):
+        shape = SHAPES[flags.format]
+        layout = replace(layout, format=shape.format, counts=shape.counts)
+        layout = _with_paths(layout, item=shape.item, worker=shape.worker)
+
+    item, worker, label = (_paths(getattr(flags, role), titles) for role in ROLES)
+    if layout.worker == (Word.HEADER,) and not label and flags.worker not in WORDS:
         worker, label = (), worker  # the workers' columns hold the labels
-    layout = _with_roles(layout, item, worker, label)
-    return _with_question(_completed(layout, titles, flags), titles, flags)
-
-
-def _with_roles(layout: Layout, item: Names, worker: Names, label: Names) -> Layout:
+    layout = _with_paths(layout, item=item, worker=worker, label=label)
+    layout = replace(layout, item=layout.item or _usual_ids("item", titles, layout))
+    layout = replace(layout, worker=layout.worker or _usual_ids("worker", titles, layout))
+    layout = replace(layout, label=layout.label or _usual_labels(titles, layout, flags))
     return replace(
         layout,
-        item=item or layout.item,
-        worker=worker or layout.worker,
-        label=label or layout.label,
+        question=_question(titles, layout, flags),
+        split=flags.split,
+        content=_free(layout.content, layout),
+        skips=(*layout.skips, *map(_skip, flags.skip)),
     )
 
 
-def _completed(layout: Layout, titles: Names, flags: Flags) -> Layout:
-    """The layout, with usual titles in the roles that are still open."""
-    if not layout.item:
-        layout = replace(layout, item=_owner_by_title("item", titles, layout))
-    if not layout.worker:
-        layout = replace(layout, worker=_owner_by_title("worker", titles, layout))
-    if not layout.label:
-        layout = replace(layout, label=_label_by_title(titles, layout, flags))
-    has_tally = _titled(_free(titles, layout), ("count", "n"))
-    if has_tally and layout.worker == (NOBODY,) and not layout.counts:
-        refusal = f"a tally in {has_tally[0]!r}; give each class a column, and pass --format counts"
-        layout = replace(layout, refusal=refusal)
-    return replace(layout, content=_free(layout.content, layout))
+def _with_paths(layout: Layout, **roles: Any) -> Layout:
+    return replace(layout, **{role: paths for role, paths in roles.items() if paths})
 
 
-def _paths(text: str, titles: Names, flags: Flags) -> Names:
+def _paths(text: str, titles: Names) -> Names:
     if not text:
         return ()
-    if text in titles and not flags.has_positions:
-        return (text,)
-    paths = split_list(text)
-    if flags.has_positions:
-        return tuple(str(int(path) - 1) if path.isdecimal() else path for path in paths)
-    return tuple(paths)
+    return (text,) if text in titles else tuple(split_list(text))
+
+
+def _skip(rule: str) -> Skip:
+    path, _, value = rule.partition("=")
+    return Skip(path, re.escape(spelling(value)), rule)
 
 
 def _titled(titles: Names, keys: Names) -> Names:
     return tuple(title for title in titles if title_key(title) in keys)
 
 
-def _tool(titles: Names, format: str) -> Layout | None:
-    """The tool whose marks the titles have, or else the one that is named."""
-    lines = "\n".join(titles)
-
-    def has(pattern: str) -> bool:
-        return bool(pattern and re.search(f"^(?:{pattern})$", lines, re.MULTILINE))
-
-    is_named = bool(format) and format not in SHAPES
-    tools = [tool for tool in TOOLS if tool.format == format or not is_named]
-    marked = [tool for tool in tools if all(map(has, tool.marks)) and not has(tool.unless)]
-    if not marked and not is_named:
-        return None
-    tool = marked[0] if marked else tools[-1]
-    if tool.own:
-        return replace(tool, content=tool.content or _titled(titles, CONTENTS))
-    if tool.inputs:
-        inputs = tuple(title for title in titles if re.fullmatch(tool.inputs, title))
-        is_named_by_inputs = len(inputs) == 1 or (inputs and tool.item[0] not in titles)
-        return replace(tool, item=inputs if is_named_by_inputs else tool.item, content=inputs)
-    return tool
-
-
-def _shape(titles: Names, item: Names, worker: Names, label: Names, in_memory: bool) -> str:
-    """The format of a table that no tool wrote, if none is given."""
-    if label:
-        return "long"
-    if worker:
-        return "wide" if len(worker) > 1 or "*" in worker[0] else "long"
-    if in_memory and not any(_titled(titles, keys) for keys in USUAL.values()):
-        return "cleanlab"
-    ids = ("", *item, *_titled(titles, USUAL["item"]))
-    others = [title_key(title) for title in titles if title not in ids]
-    return "wide" if len(others) > 1 and all(map(_RATER.fullmatch, others)) else "long"
-
-
-def _times(titles: Names) -> Names:
-    times = [title for title in titles if _TIME.fullmatch(title_key(title))]
-    return tuple(sorted(times, key=lambda title: "updated" not in title_key(title)))
-
-
 def _free(titles: Names, layout: Layout) -> Names:
+    """The titles that have no role yet."""
     taken = {*layout.item, *layout.worker, *layout.label}
     return tuple(title for title in titles if title not in taken)
 
 
-def _owner_by_title(role: str, titles: Names, layout: Layout) -> Names:
+def fitting(titles: Names, pattern: str) -> Names:
+    """The titles that fit a pattern of a tool's."""
+    return tuple(filter(re.compile(pattern).fullmatch, titles)) if pattern else ()
+
+
+def _tool(titles: Names, format: str) -> Layout | None:
+    """The tool that is known by these titles, or else the one that is named."""
+    named = [tool for tool in TOOLS if tool.format == format]
+    known = [
+        tool
+        for tool in named or TOOLS
+        if all(fitting(titles, mark) for mark in tool.known_by) and not fitting(titles, tool.unless)
+    ]
+    if not known and not named:
+        return None
+    tool = known[0] if known else named[-1]
+    inputs = fitting(titles, tool.inputs)
+    if len(inputs) == 1 or (inputs and tool.item[0] not in titles):
+        return replace(tool, item=inputs, content=inputs)
+    return replace(tool, content=inputs or tool.content)
+
+
+def _shape(titles: Names, flags: Flags, in_memory: bool) -> Layout:
+    """The layout of a table that no tool wrote."""
+    shape = SHAPES[flags.format or _unnamed_shape(titles, flags, in_memory)]
+    if shape.label == ("*.*",):  # its titles are ids
+        return shape
+    times = [title for title in titles if _TIME.fullmatch(title_key(title))]
+    times.sort(key=lambda title: "updated" not in title_key(title))
+    return replace(shape, content=_titled(titles, CONTENTS), times=tuple(times))
+
+
+def _unnamed_shape(titles: Names, flags: Flags, in_memory: bool) -> str:
+    if flags.label:
+        return "long"
+    if flags.worker:
+        are_several = len(_paths(flags.worker, titles)) > 1 or "*" in flags.worker
+        return "wide" if are_several else "long"
+    if in_memory and not any(_titled(titles, keys) for keys in USUAL.values()):
+        return "cleanlab"
+    ids = ("", *_paths(flags.item, titles), *_titled(titles, USUAL["item"]))
+    others = [title_key(title) for title in titles if title not in ids]
+    return "wide" if len(others) > 1 and all(map(_RATER.fullmatch, others)) else "long"
+
+
+def _usual_ids(role: str, titles: Names, layout: Layout) -> Names:
     """The one column with a usual title for the item or the worker, or what stands in for it."""
-    if found := _titled(_free(titles, layout), USUAL[role]):
+    found = _titled(_free(titles, layout), USUAL[role])
+    if found:
         return found if len(found) == 1 else ()
     if role == "worker" and layout.counts:
-        return (NOBODY,)
+        return (Word.NOBODY,)
     if (layout.is_grid or layout.counts) and titles[0] in ("", "Unnamed: 0"):
         return (INDEX,)
-    return (ROW,) if layout.is_grid else ()  # but beside counts, an id could pass for one
+    return (Word.ROW,) if layout.is_grid else ()  # but beside counts, an id could pass for one
 
 
-def _label_by_title(titles: Names, layout: Layout, flags: Flags) -> Names:
+def _usual_labels(titles: Names, layout: Layout, flags: Flags) -> Names:
     """The one column of labels. With --questions, those that it names, or else all others."""
-    if layout.marks and not layout.own:
-        return ()
     free = _free(titles, layout)
-    no_answers = {*_titled(free, CONTENTS), *layout.times}
-    no_answers.update(title for title in free if re.fullmatch(layout.own, title))
+    no_answers = {*_titled(free, CONTENTS), *layout.times, *fitting(free, layout.own_titles)}
     others = tuple(title for title in free if title not in no_answers)
-    found = others if layout.own else _titled(others, USUAL["label"])
+    usual = others if layout.is_tool else _titled(others, USUAL["label"])
     if flags.questions is None or _titled(titles, ("question",)):
-        return found if len(found) == 1 else ()
-    names = {*flags.questions, *(name.rpartition("/")[0] for name in flags.questions)} - {""}
-    return tuple(filter(names.__contains__, free)) or found or others
+        return usual if len(usual) == 1 else ()
+    groups = [name.rpartition("/")[0] or name for name in flags.questions]
+    asked = tuple(title for title in free if title in flags.questions or title in groups)
+    return asked or usual or others
 
 
-def _with_question(layout: Layout, titles: Names, flags: Flags) -> Layout:
-    """Questions are named by a tool, by a column, or by a star that nothing else uses."""
-    is_asked = flags.questions is not None
-    question = _free_star(layout, titles, is_asked) or layout.question
-    if not question and (is_asked or flags.format != "long"):
-        question = "".join(_titled(titles, ("question",))[:1])
-    if question and "question" not in titles:  # the word stands for whatever names the questions
-        item = tuple(question if path == "question" else path for path in layout.item)
-        layout = replace(layout, item=item)
-    is_taken = question in (*layout.item, *layout.worker, *layout.label)
-    return replace(layout, question="" if is_taken else question)
+def _question(titles: Names, layout: Layout, flags: Flags) -> str:
+    """The path of the questions: a tool's, a star that nothing else uses, or a column."""
+    question = _free_star(titles, layout, flags) or layout.question
+    ignores_column = flags.format == "long" and flags.questions is None
+    if not question and not ignores_column:
+        question = next(iter(_titled(titles, ("question",))), "")
+    return "" if question in (*layout.item, *layout.worker, *layout.label) else question
 
 
-def _free_star(layout: Layout, titles: Names, is_asked: bool) -> str:
+def _free_star(titles: Names, layout: Layout, flags: Flags) -> str:
     """The word for a star of the label that no other role uses. Several labels are as one star."""
-    owners = (*layout.item, *layout.worker)
-    are_several = len(layout.label) > 1
-    are_paired = are_several and len(layout.worker) == len(layout.label)
-    first_is_used = KEY in owners or "*" in "".join(owners)
-    last_is_used = HEADER in owners or layout.counts or are_paired
-    start, *stars = "".join(layout.label[:1]).split("*")
-    if max(len(stars), are_several) <= first_is_used + last_is_used:
+    ids = (*layout.item, *layout.worker)
+    first_is_used = Word.KEY in ids or "*" in "".join(ids)
+    last_is_used = Word.HEADER in ids or layout.counts or layout.has_slots
+    before_star, *after_stars = "".join(layout.label).split("*")
+    n_stars = 1 if len(layout.label) > 1 else len(after_stars)
+    if n_stars <= first_is_used + last_is_used:
         return ""
-    # Keys deep in JSON may only repeat the label, so it takes --questions to tell them apart.
-    if is_asked or are_several or any(title.startswith(start) for title in titles):
-        return KEY if last_is_used else HEADER
-    return ""
+    is_in_titles = len(layout.label) > 1 or any(title.startswith(before_star) for title in titles)
+    if not is_in_titles and flags.questions is None:  # keys deep in JSON may only repeat the label
+        return ""
+    return Word.KEY if last_is_used else Word.HEADER
 
 
 @lru_cache(maxsize=8)
@@ -216,9 +196,7 @@ def as_flags(layout: Layout, flags: Flags) -> str:
     words = [] if layout.format == "long" else [flag("format", layout.format)]
     for role in ROLES:
         paths = getattr(layout, role)
-        if flags.has_positions and getattr(flags, role):
-            words.append(flag(role, getattr(flags, role)))
-        elif all(paths != getattr(row, role) for row in fixed):
+        if all(paths != getattr(row, role) for row in fixed):
             words.append(flag(role, paths))
     if flags.split:
         words.append(flag("split", flags.split))

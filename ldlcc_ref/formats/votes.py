@@ -1,8 +1,7 @@
-"""The readers of votes: from an export or a frame to a VoteFile for each question."""
+"""The readers of votes. Each goes from Table to Layout to Responses to a VoteFile."""
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
@@ -10,23 +9,14 @@ from typing import Any, Literal
 import numpy as np
 
 from ldlcc_ref.formats import refusals
-from ldlcc_ref.formats.classes import BLANK, NO, YES, Classes, check_names
-from ldlcc_ref.formats.layouts import KEY, KNOWN_ANSWER, NOBODY, ROLES, ROW, VOTE_FORMATS, Layout
-from ldlcc_ref.formats.paths import Paths, compact
+from ldlcc_ref.formats.classes import BLANK, NO, YES, Classes, by_text, check_names
+from ldlcc_ref.formats.layouts import KNOWN_ANSWER, ROLES, VOTE_FORMATS, WORDS, Layout, Word
+from ldlcc_ref.formats.paths import INDEX, Paths, compact, no_such_path
 from ldlcc_ref.formats.questions import by_question, check_not_ticks, check_one_question
-from ldlcc_ref.formats.responses import Responses, filled_only, read_responses, used_columns
+from ldlcc_ref.formats.responses import Responses, filled_only, joined, read_responses, tally
 from ldlcc_ref.formats.table import Table, open_tables
 from ldlcc_ref.formats.titles import Flags, as_flags, choose_layout
-from ldlcc_ref.formats.vote_file import (
-    Originals,
-    Reading,
-    VoteFile,
-    by_text,
-    no_votes,
-    originals,
-    void_counts,
-    vote_file,
-)
+from ldlcc_ref.formats.vote_file import Originals, VoteFile, no_votes, vote_file
 from ldlcc_ref.messages import show
 from ldlcc_ref.names import as_text
 from ldlcc_ref.paper import checks
@@ -34,7 +24,6 @@ from ldlcc_ref.votes import Votes, with_items
 
 __all__ = ["VOTE_FORMATS", "Originals", "VoteFile", "known_answers", "read_questions", "read_votes"]
 
-_PATH = (str, os.PathLike)
 _POSITIONS = re.compile(r'"?[1-9][0-9]*"?(,"?[1-9][0-9]*"?)*')
 
 
@@ -77,15 +66,14 @@ def read_votes(
     >>> read_votes(table, worker=["ada", "bea"]).votes
     Votes(4 votes, 2 items, 2 workers, 2 classes)
     """
-    flags = _flags(format, item, worker, label, split, skip, keep_last, skip_others)
-    values = _listed(classes)
-    declared = Classes.declared(values, missing)
-    if skip_others and values is None:
+    flags = _flags(format, (item, worker, label), split, skip, keep_last, skip_others)
+    declared = Classes.declared(classes, missing)
+    if skip_others and not declared.names:
         raise ValueError("--skip-others needs the list of --classes")
     if isinstance(sources, Votes):
-        return _from_votes(sources, flags, declared, values)
-    reading = _read(sources, flags, declared, encoding, sheet)
-    return vote_file(reading, reading.responses, declared, values)
+        return _from_votes(sources, flags, declared)
+    responses, about = _read(sources, flags, declared, encoding, sheet)
+    return vote_file(responses, about, flags, declared)
 
 
 def read_questions(
@@ -125,24 +113,25 @@ def read_questions(
     asked = check_names("--questions", [questions] if isinstance(questions, str) else questions)
     if not asked:
         raise ValueError("--questions is empty; name some, or pass `--questions all`")
-    flags = _flags(format, item, worker, label, split, skip, keep_last, skip_others)
+    flags = _flags(format, (item, worker, label), split, skip, keep_last, skip_others)
     flags = replace(flags, questions=() if asked == ["all"] else tuple(asked))
-    by_name = classes if isinstance(classes, Mapping) else {}
-    shared = None if isinstance(classes, Mapping) else _listed(classes)
-    declared = Classes.declared(shared, missing)
+    known = classes if isinstance(classes, Mapping) else {}
+    shared = Classes.declared(None if isinstance(classes, Mapping) else classes, missing)
     if isinstance(sources, Votes):
-        return {"label": _from_votes(sources, flags, declared, shared)}
+        return {"label": _from_votes(sources, flags, shared)}
 
-    reading = _read(sources, flags, declared, encoding, sheet)
+    responses, about = _read(sources, flags, shared, encoding, sheet)
     files = {}
-    for name, responses, is_box in by_question(reading.responses, flags, declared, by_name):
-        values = _listed(by_name.get(name, (NO, YES) if is_box else shared))
-        own = Classes.declared(values, declared.missing)
-        responses = replace(responses, name=f"{responses.name}, question {show(name)}")
-        check_not_ticks(responses, own)
-        files[name] = vote_file(reading, _on_asked_items(responses), own, values, name)
+    for name, own, is_box in by_question(responses, flags, shared, known):
+        declared = shared
+        if is_box or name in known:
+            declared = Classes.declared(known.get(name, (NO, YES)), shared.missing)
+        asked_items = compact(filled_only(own.item, own.label.where(bool)))
+        own = replace(own, name=f"{own.name}, question {show(name)}", item=asked_items)
+        check_not_ticks(own, declared)
+        files[name] = vote_file(own, about, flags, declared, name)
     if not files:
-        raise no_votes(reading.responses, Counter())
+        raise no_votes(responses, {})
     return {name: files[name] for name in asked if name in files} | files
 
 
@@ -154,153 +143,178 @@ def known_answers(table: Table, item: str = "", question: str = "") -> list[tupl
     flags = Flags(item=item)
     layout = choose_layout(tuple(table.titles), flags, False)
     if layout.gold:
-        layout = replace(layout, label=(layout.gold,), question=KEY, skips=())
+        layout = replace(layout, label=(layout.gold,), question=Word.KEY, skips=())
     elif not layout.label or all(skip.reason != KNOWN_ANSWER for skip in layout.skips):
         return None
-    responses = read_responses([Paths(table)], [layout], flags, table.name)
-    is_known = responses.void.where(lambda reason: layout.gold or reason == KNOWN_ANSWER)
+    responses = read_responses({Paths(table): layout}, flags, table.name)
+    is_known = responses.skipped.where(lambda reason: layout.gold or reason == KNOWN_ANSWER)
     known = responses.take(is_known & responses.label.where(bool))
     if question:
-        known = known.take(known.question.where((question, f"{question}_gold").__contains__))
+        known = known.take(known.question.where(lambda own: own.removesuffix("_gold") == question))
     return list(dict.fromkeys(zip(known.item.cells(), known.label.cells(), strict=True)))
 
 
 def _flags(
-    format: str | None,
-    item: Any,
-    worker: Any,
-    label: Any,
-    split: str | None,
-    skip: Iterable[str],
-    keep_last: bool,
-    skip_others: bool,
+    format: Any, roles: Iterable[Any], split: Any, skip: Any, keep_last: bool, skip_others: bool
 ) -> Flags:
+    """The caller's arguments, checked, and as the command line takes them."""
     if format is not None:
         checks.one_of("--format", format, VOTE_FORMATS)
     rules = (skip,) if isinstance(skip, str) else tuple(skip or ())
     for rule in rules:
         if not isinstance(rule, str) or "=" not in rule:
             raise ValueError(f"--skip takes COLUMN=VALUE, like status=rejected, not {rule!r}")
-    item, worker, label = map(_as_typed, (item, worker, label))
+    item, worker, label = map(_as_typed, roles)
     return Flags(format or "", item, worker, label, split or "", rules, keep_last, skip_others)
 
 
-def _as_typed(columns: Any) -> str:
-    """A column's title, or several, as the command line takes them."""
-    if columns is None:
+def _as_typed(titles: Any) -> str:
+    if titles is None:
         return ""
-    if isinstance(columns, str) or not isinstance(columns, Iterable):
-        return as_text(columns)
-    return ",".join('"' + as_text(title).replace('"', '""') + '"' for title in columns)
+    if isinstance(titles, str) or not isinstance(titles, Iterable):
+        return as_text(titles)
+    return ",".join('"' + as_text(title).replace('"', '""') + '"' for title in titles)
 
 
-def _listed(classes: Any) -> Any:
-    """A list, which can be gone through twice. What is no sequence is left for the check."""
-    is_sequence = isinstance(classes, Iterable) and not isinstance(classes, str)
-    return list(classes) if is_sequence else classes
-
-
-def _open(
-    source: Any, flags: Flags, encoding: str | None, sheet: str | None
-) -> tuple[list[Table], Flags]:
-    """The tables, and the flags with what the kind of source adds to them."""
-    if isinstance(source, tuple) and len(source) == 3 and not isinstance(source[0], _PATH):
-        source = dict(zip(ROLES, source, strict=True))
-        if source["worker"] is None:
-            del source["worker"]
-            flags = replace(flags, worker=NOBODY)
+def _implied(source: Any, flags: Flags) -> tuple[Any, Flags]:
+    """A triple as a dict of columns, and the flags that a kind of source brings with it."""
     first = source[0] if isinstance(source, list | tuple) and source else source
-    is_ceka = isinstance(first, _PATH) and str(first).endswith(".response.txt")
-    if is_ceka and not flags.format and not flags.item:
-        flags = replace(flags, format="ceka")
-    if _POSITIONS.fullmatch(flags.item) and not hasattr(first, "keys"):
-        flags = replace(flags, has_positions=True)
-    has_header = flags.format not in ("matrix", "ceka") and not flags.has_positions
-    tables = open_tables(
-        source, name="votes", encoding=encoding, sheet=sheet, has_header=has_header
-    )
-    return tables, _for_array(source, flags) if tables[0].is_array else flags
+    if isinstance(first, str | os.PathLike):
+        is_ceka = str(first).endswith(".response.txt") and not flags.format and not flags.item
+        return source, replace(flags, format="ceka") if is_ceka else flags
+    if not isinstance(source, tuple) or len(source) != 3:
+        return source, flags
+    if source[1] is None:
+        return {"item": source[0], "label": source[2]}, replace(flags, worker=Word.NOBODY)
+    return dict(zip(ROLES, source, strict=True)), flags
 
 
-def _for_array(source: Any, flags: Flags) -> Flags:
-    """The flags for a bare array, which has a row for each item and no ids."""
-    if flags.format == "counts" and not flags.item:
-        return replace(flags, item=ROW)
-    if isinstance(source, list) and len(source) == 3 and not (flags.format or flags.item):
+def _open(source: Any, flags: Flags, encoding: str | None, sheet: str | None) -> list[Table]:
+    """The tables. Where columns go by position, they are titled 1, 2, 3 and so on."""
+    has_positions = _POSITIONS.fullmatch(flags.item) and not hasattr(source, "keys")
+    by_position = has_positions or flags.format == "ceka"
+    header = not by_position and flags.format != "matrix"
+    tables = open_tables(source, name="votes", encoding=encoding, sheet=sheet, has_header=header)
+    is_three_lists = isinstance(source, list) and len(source) == 3 and tables[0].is_array
+    if is_three_lists and not flags.format and not flags.item:
         raise ValueError(
             "votes is a list of three lists; pass (items, workers, labels) as a tuple, or "
             "`--format cleanlab` if they are rows with a column for each annotator"
         )
-    return flags
+    if by_position:
+        return [replace(own, titles=[str(n + 1) for n in range(len(own.titles))]) for own in tables]
+    return tables
 
 
 def _read(
     source: Any, flags: Flags, classes: Classes, encoding: str | None, sheet: str | None
-) -> Reading:
-    """The responses in the sources, if nothing in them speaks against the reading."""
-    opened, flags = _open(source, flags, encoding, sheet)
-    tables = [Paths(table) for table in opened if len(table)]
-    name = opened[0].name + (f" and {len(opened) - 1:,} more" if len(opened) > 1 else "")
-    if not tables:
+) -> tuple[Responses, dict[str, Any]]:
+    """The responses, if nothing speaks against their reading, and what a VoteFile says of it."""
+    source, flags = _implied(source, flags)
+    tables = _open(source, flags, encoding, sheet)
+    if tables[0].is_array and flags.format == "counts" and not flags.item:
+        flags = replace(flags, item=Word.ROW)
+    name = tables[0].name + (f" and {len(tables) - 1:,} more" if len(tables) > 1 else "")
+    layouts = {}
+    for table in filter(len, tables):
+        paths = Paths(table)
+        in_memory = table.path is None or table.is_array
+        layouts[paths] = choose_layout(tuple(table.titles), flags, in_memory)
+        refusals.check_layout(paths, layouts[paths], flags)
+    if not layouts:
         raise ValueError(f"{name} has no rows, and so no votes")
-    layouts = [_layout(paths, flags) for paths in tables]
-    refusals.check_skips(tables, flags)
-    responses = read_responses(tables, layouts, flags, name)
-    votes = responses.votes()
-    if not len(votes):
-        raise no_votes(responses, void_counts(responses))
+    for path in (rule.partition("=")[0] for rule in flags.skip):
+        if not any(refusals.leads_somewhere(paths, path) for paths in layouts):
+            raise no_such_path(tables[0], path, "--skip")
 
-    notes = [note for table in opened for note in table.notes]
+    responses = read_responses(layouts, flags, name)
+    paths, layout = next(iter(layouts.items()))
+    unused = _unused(paths, layout)
+    _check(responses, flags, classes, unused)
+    has_item_column = not any(path in (*WORDS, INDEX) or "|" in path for path in layout.item)
+    return responses, {
+        "format": "+".join(dict.fromkeys(own.format for own in layouts.values())),
+        "reading": "; ".join(dict.fromkeys(as_flags(own, flags) for own in layouts.values())),
+        "unused": unused,
+        "notes": tuple(dict.fromkeys(note for table in tables for note in table.notes)),
+        "originals": [_originals(source, responses, role) for role in ROLES],
+        "item_column": ",".join(layout.item) if has_item_column else None,
+        "row_items": _row_items(paths, layout),
+    }
+
+
+def _check(responses: Responses, flags: Flags, classes: Classes, unused: tuple[str, ...]) -> None:
+    """Each refusal that applies to the layout. Those of labels follow, question by question."""
+    votes, layout = responses.votes(), responses.layout
+    if not len(votes):
+        raise no_votes(responses, tally(responses.skipped))
     refusals.check_ids(votes)
-    refusals.check_grid(votes, flags, classes)
-    notes += refusals.check_rejections(votes, flags)
+    takes_all_columns = layout.is_grid and layout.label == ("*",) and not flags.label
+    if takes_all_columns and flags.format not in ("cleanlab", "matrix"):
+        refusals.check_grid(votes, classes)
+    if not layout.is_tool and not layout.is_grid and flags.format != "long":
+        refusals.check_rejections(votes)
     if flags.questions is None:
         check_one_question(responses, votes)
     refusals.check_contents(votes, flags)
-    unused = _unused(tables[0], layouts[0], flags)
-    if flags.questions is None and not flags.label and len(layouts[0].label) == 1:
-        refusals.check_label_varies(votes, () if layouts[0].marks else unused, classes)
-    formats = "+".join(dict.fromkeys(layout.format for layout in layouts))
-    as_typed = "; ".join(as_flags(layout, flags) for layout in dict.fromkeys(layouts))
-    once = tuple(dict.fromkeys(notes))
-    return Reading(responses, flags, formats, as_typed, unused, once, originals(source, responses))
+    if unused and not flags.item and not layout.is_tool:
+        refusals.check_items_recur(votes, unused)
+    if flags.questions is None and not flags.label and not layout.is_tool:
+        refusals.check_label_varies(votes, unused, classes)
 
 
-def _layout(paths: Paths, flags: Flags) -> Layout:
-    table = paths.table
-    layout = choose_layout(tuple(table.titles), flags, table.path is None or table.is_array)
-    refusals.check_layout(paths, layout, flags)
-    return layout
-
-
-def _unused(paths: Paths, layout: Layout, flags: Flags) -> tuple[str, ...]:
+def _unused(paths: Paths, layout: Layout) -> tuple[str, ...]:
     titles = paths.table.titles
-    if {*layout.item, *layout.worker, *layout.label}.issuperset(titles):
+    if layout.label == ("*.*",) or {*layout.label, *layout.other_paths}.issuperset(titles):
         return ()
-    used = used_columns(paths, layout, flags)
-    for path in (*layout.label, *layout.content, *(skip.path for skip in layout.skips)):
+    used: set[int] = set()
+    for path in (*layout.label, *layout.content, *layout.other_paths):
         used.update(index for index, _, _ in paths.columns(path))
     return tuple(title for index, title in enumerate(titles) if index not in used)
 
 
-def _on_asked_items(responses: Responses) -> Responses:
-    """The responses, where an item that has only empty ones loses its name, and so is left out."""
-    item = filled_only(responses.item, responses.label.where(bool))
-    return replace(responses, item=compact(item))
+def _originals(given: Any, responses: Responses, role: str) -> dict[str, Any]:
+    """The caller's own values for one role, if the votes were `given` in memory."""
+    found: dict[str, Any] = {}
+    for source in responses.sources:
+        table = source.paths.table
+        path, *others = getattr(source.layout, role)
+        if table.path is not None or others:
+            continue
+        if path == Word.ROW:
+            found |= by_text(range(len(table)))
+        elif path in (Word.HEADER, Word.KEY) or (role == "label" and source.layout.counts):
+            titles: Any = getattr(given, "columns", table.mapping or range(len(table.titles)))
+            found |= by_text(filter(np.isscalar, titles))
+        else:
+            for index, _, _ in source.paths.columns(path):
+                found |= table.originals(index)
+    return found
 
 
-def _from_votes(votes: Votes, flags: Flags, classes: Classes, values: Any) -> VoteFile:
+def _row_items(paths: Paths, layout: Layout) -> tuple[str, ...] | None:
+    """The item of each row, if the votes are one table in memory with a row for each item."""
+    has_row_for_each = layout.counts or Word.HEADER in layout.worker
+    if paths.table.path is not None or not has_row_for_each or Word.KEY in layout.item:
+        return None
+    if layout.item == (Word.ROW,):
+        return tuple(map(str, range(len(paths.table))))
+    return tuple(joined(list(map(paths.by_row, layout.item))).cells())
+
+
+def _from_votes(votes: Votes, flags: Flags, classes: Classes) -> VoteFile:
     """Votes that were coded before, under a new list of classes or of missing labels."""
-    own = Originals(classes=by_text(values or ()))
+    own = Originals(classes=classes.originals)
+    file = VoteFile(votes, "long", len(votes), {}, (), own, row_items=votes.items)
     if not classes.missing and classes.names in ((), votes.classes):
-        return VoteFile(votes, "long", len(votes), {}, (), own, row_items=votes.items)
+        return file
     coded = ((votes.items, votes.item), (votes.workers, votes.worker), (votes.classes, votes.label))
     items, workers, labels = (np.array(names, object)[codes] for names, codes in coded)
-    if not classes.names:
-        names = tuple(name for name in votes.classes if classes.code(name) != BLANK)
-        classes = replace(classes, names=names)
-    columns = (items, None if votes.anonymous else workers, labels)
-    reading = _read(columns, Flags("long", skip_others=flags.skip_others), classes, None, None)
-    file = vote_file(reading, reading.responses, classes, values)
-    votes, row_items = with_items(file.votes, votes.items), votes.items
-    return replace(file, votes=votes, originals=own, row_items=row_items)
+    again = read_votes(
+        (items, None if votes.anonymous else workers, labels),
+        format="long",
+        classes=classes.names or [name for name in votes.classes if classes.code(name) != BLANK],
+        missing=classes.missing,
+        skip_others=flags.skip_others,
+    )
+    return replace(file, votes=with_items(again.votes, votes.items), skipped=again.skipped)

@@ -43,7 +43,6 @@ UNAIDED = {
     "more_formats/25_doccano_csv": EXPECTED,
     "more_formats/27_prodigy_binary.jsonl": EXPECTED,
     "more_formats/28_prodigy_no_session": EXPECTED,
-    "more_formats/29_argilla_v1.jsonl": EXPECTED,
     "more_formats/30_argilla_flat.csv": EXPECTED,
     "more_formats/32_sagemaker_consolidation.json": EXPECTED,
     "more_formats/38_zip_with_readme": EXPECTED,
@@ -130,6 +129,11 @@ WITH_FLAGS = {
         EXPECTED,
     ),
     "more_formats/24_labelstudio_rating.csv": ("--label rating.rating", EXPECTED),
+    "more_formats/29_argilla_v1.jsonl": (
+        "--item external_id --worker animal.user_id --label animal.value"
+        " --skip animal.status=discarded",
+        EXPECTED,
+    ),
     "more_formats/34_qualtrics.csv": (
         "--format transposed --worker ResponseId --label Q*",
         EXPECTED,
@@ -266,7 +270,7 @@ WITH_FLAGS = {
 
 # A file, its flags, and the cause that the refusal names.
 REFUSED = [
-    ("more_formats/33_sagemaker_output.manifest", "", "worker-response"),
+    ("more_formats/33_sagemaker_output.manifest", "", "which column is the item, the worker"),
     ("more_formats/42_patterns_with_tally.csv", "--format wide", "'n' may hold no votes"),
     ("faults/reading/prodigy_image_boxes.jsonl", "", "spans or boxes"),
     ("faults/defaults/dates_no_time.csv", "", "differ in 'label', 'date'"),

@@ -74,6 +74,9 @@ REMEDIES = [
     ("item,worker,label a,x,oak ,y,elm", "", "--skip item=", "a,x,oak"),
     ("item,worker,label a,x,oak a,y,NA", "", "--missing NA", "a,x,oak"),
     ("item,worker,label a,x,oak a,y,NA", "", "--classes NA,oak", "a,x,oak a,y,NA"),
+    ("item,x,y a,oak,oak b,oak,-", "--format wide", "--missing=-", "a,x,oak a,y,oak b,x,oak"),
+    ("id,f,user,label 1,a,x,oak 2,a,y,elm 3,b,x,oak", "", "--item f", "a,x,oak a,y,elm b,x,oak"),
+    ("id,f,user,label 1,a,x,oak 2,a,y,elm 3,b,x,oak", "", "--item id", "1,x,oak 2,y,elm 3,x,oak"),
     ("item,worker,label a,x,1 a,y,-1 b,x,2", "", "--missing=-1", "a,x,1 b,x,2"),
     ("item,worker,label a,x,1 a,y,? b,x,2 b,y,-", "--missing=-", "--missing='-,?'", "a,x,1 b,x,2"),
     ("item,worker,label a,x,0.5 a,y,0.50", "", "--classes 0.5", "a,x,0.5 a,y,0.5"),
@@ -121,12 +124,13 @@ def test_a_remedy_works(text, flags, remedy, votes):
         ("item,worker,label a,x,oak", "--skip label=oak", "no votes; skipped were label=oak: 1"),
         ("item,worker,label a,x,oak", "--questions tone", "no answers to the question 'tone'"),
         ("item,worker,label a,x,oak", "--skip-others", "--classes"),
-        ("item,worker,label a,['x'],oak", "", "is not one worker"),
+        ('item,worker,label a,{"id":1},oak', "", "is not one worker"),
         ('item,worker,label a,x,{"start":1}', "", "takes 'label.start'"),
         ("item,worker,label 1.2E+17,x,oak", "", "rounded"),
         ("item,worker,label #REF!,x,oak", "", "lost by a spreadsheet"),
         ("id,n,worker,label a,1,x,oak a,2,x,elm", "", "differ in 'n', 'label'"),
-        ("item,label,count a,oak,2", "--worker :none", "a tally in 'count'"),
+        ("item,label,count a,oak,2", "--worker :none", "has a tally"),
+        ("item,x,y,final a,oak,oak,oak", "--format wide", "'final' may hold no votes"),
         ("item,worker,oak a,x,2", "--format counts", "no tick of one worker"),
         ("item,oak,elm a,0.5,0.5", "--format counts", "no count"),
         ("item,oak a,999999999999999999999999", "--format counts", "limit"),
@@ -150,6 +154,24 @@ def test_times_settle_a_few_second_answers_but_not_many():
     )
 
 
+@pytest.mark.parametrize(
+    ("titles", "later", "earlier"),
+    [
+        (
+            "HITId WorkerId Answer.tree SubmitTime",
+            "Fri Apr 02 09:00:00 PDT 2021",
+            "Wed Mar 03 10:00:00 PST 2021",
+        ),
+        ("_unit_id _worker_id tree _created_at", "10/1/2021 08:00:00", "9/2/2021 09:00:00"),
+        ("_input_hash _annotator_id accept _timestamp answer", "1000000000", "999999999"),
+    ],
+)
+def test_a_tools_own_time_settles_a_second_answer(titles, later, earlier):
+    cells = [("a", "x", "elm", later, "accept"), ("a", "x", "oak", earlier, "accept")]
+    rows = [dict(zip(titles.split(), row, strict=False)) for row in cells]
+    assert said(read(rows)) == said(read(rows[::-1])) == "a,x,elm"
+
+
 def test_a_tools_rejections_hold_under_any_flags():
     turk = table("HITId,WorkerId,AssignmentStatus,Answer.t H,x,Approved,elm H,y,Rejected,oak")
     for flags in ("", "--format long", "--item HITId --worker WorkerId --label Answer.t"):
@@ -170,7 +192,7 @@ def test_a_status_in_any_file_or_inside_json_is_noticed():
     ]
     nested = follow([{"id": 1, "v": votes}], "--skip v.status=draft", "--worker v.by --label v.say")
     assert said(nested) == "1,x,oak"
-    assert "count as votes" in read(second, "--format long").notes[0]
+    assert said(follow(second, "--format long")) == "a,y,elm"
 
 
 def test_spellings_of_one_class_merge():
@@ -193,10 +215,33 @@ def test_a_matrix_that_numpy_saved(tmp_path):
     assert said(read(tmp_path / "votes.txt", "--format matrix")) == "0,0,0 1,0,1 1,1,1"
 
 
-def test_an_id_stays_whole_beside_a_list_of_labels():
-    assert (
-        said(read([{"item": ["a", "b"], "worker": "x", "label": ["left"]}])) == '["a", "b"],x,left'
-    )
+@pytest.mark.parametrize(
+    ("who", "labels", "split"),
+    [
+        (["x", "y", "z"], ["oak", "elm"], ""),
+        (["x", "y"], ["oak", "elm", "ash"], ""),
+        (["x", "y"], "oak", ""),
+        ("x;y;z", "oak;elm", "--split ;"),
+        ("x;y", "oak", "--split ;"),
+    ],
+)
+def test_lists_of_unequal_length_are_refused(who, labels, split):
+    rows = [{"id": 1, "who": ["x"], "said": ["ash"]}, {"id": 2, "who": who, "said": labels}]
+    flags = f"--worker who --label said {split}"
+    assert "row 1: a vote has no worker, or its lists differ in length" in refusal(rows, flags)
+    assert said(follow(rows, "--skip who=", flags)) == "1,x,ash"
+
+
+def test_a_list_of_items_goes_with_one_of_labels():
+    rows = [{"worker": "x", "item": ["a", "b"], "label": ["oak", "elm"]}]
+    assert said(read(rows)) == "a,x,oak b,x,elm"
+    assert "lists differ in length" in refusal([rows[0] | {"label": ["oak"]}])
+
+
+def test_an_id_may_hold_a_list_or_the_mark_of_a_split():
+    assert said(read([{"item": ["a", "b"], "worker": "x", "label": "left"}])) == '["a", "b"],x,left'
+    toloka = [{"INPUT:pair": ["a", "b"], "ASSIGNMENT:worker_id": "x", "OUTPUT:best": ["left"]}]
+    assert said(read(toloka)) == '["a", "b"],x,left'
     ticks = {"item": ["a"], "worker": ["Smith, J"], "label": ["oak, elm"]}
     assert said(read(ticks, "--split , --questions all")["label/elm"]) == "a,Smith, J,yes"
 
@@ -312,11 +357,15 @@ def test_votes_are_read_again_under_other_classes():
         ("c.json", '["red oak", "elm, small"]'),
         ("c.csv", 'n,class\n1,red oak\n2,"elm, small"\n'),
         ("c.csv", 'class\nred oak\n"elm, small"\n'),
-        ("c.csv", '"red oak"\n"elm, small"\n'),
     ],
 )
 def test_a_list_of_classes(save, name, text):
     assert read_classes(save(text, name)) == ["red oak", "elm, small"]
+
+
+def test_a_table_of_classes_needs_its_title(save):
+    with pytest.raises(ValueError, match="no column 'class'"):
+        read_classes(save("oak\nelm\n"))
 
 
 def test_the_real_sets_are_read_as_they_are_written(
