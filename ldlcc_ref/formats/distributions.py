@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ldlcc_ref.formats.classes import Classes, check_classes, spelling
-from ldlcc_ref.formats.joins import Items, Join, join, open_by_item, refuse_row, required_numbers
-from ldlcc_ref.formats.table import Table
+from ldlcc_ref.formats.joins import Items, Join, join, open_by_item, refuse_row
+from ldlcc_ref.formats.table import Table, numbers_in
 from ldlcc_ref.messages import counted, listing
 from ldlcc_ref.names import natural_order
 from ldlcc_ref.paper import checks
@@ -71,13 +71,13 @@ def read_distributions(
     P, names = _probabilities(joined, is_result)
     if P.shape[1] == 1 and not is_result:
         P = np.column_stack([1 - P, P])
-        names = _two_classes(table, names[0] if names else "", declared or voted)
-    names = names or _classes_of_an_array(table, P.shape[1], declared, voted)
+        names = _two_classes(table, "".join(names), declared or voted)
+    names = names or _untitled_classes(table, P.shape[1], declared, voted)
     names = _spelled_like(table, names, declared or voted, bool(declared))
 
     filled = np.asarray(~np.isnan(P).all(axis=1))
     _check_distributions(table, P, filled)
-    ids, rows = joined.in_order(joined.one_row_each(P, filled), job)
+    ids, rows = joined.one_row_each(P, filled)
     # A result's columns are in the order of its classes already.
     order = range(len(names)) if is_result else natural_order(names)
     ordered = declared or tuple(names[position] for position in order)
@@ -86,28 +86,23 @@ def read_distributions(
     scaled[:, [column_of[name] for name in names]] = np.maximum(P[rows], 0)
     scaled /= scaled.sum(axis=1, keepdims=True)
     P = checks.distributions(scaled)
-    return DistributionFile(ids, ordered, P, tuple(table.notes), joined.originals or {})
+    return DistributionFile(ids, ordered, P, tuple(table.notes), joined.originals)
 
 
 def _probabilities(joined: Join, is_result: bool) -> tuple[Floats, list[str]]:
     """The numbers (N, columns), and the class of each column, unless they have no titles."""
     table = joined.table
-    titles = {index: table.titles[index] for index in joined.other_columns if table.titles[index]}
-    prefixed = [index for index, title in titles.items() if _PREFIX.match(title)]
-    names = {index: _PREFIX.sub("", titles[index]) for index in prefixed}
-    if is_result and not names:
-        raise ValueError(f"{table.name} has no p_CLASS columns; write it again with --distribution")
-    if not names:
-        labels = table.find_all(*PREDICTION_TITLES, "truth", "ground_truth")
-        names = {index: title for index, title in titles.items() if index not in labels}
-    if not names:
-        raise ValueError(f"{table.name} has no probabilities; give a column for each class")
-    P = np.column_stack([required_numbers(table, index) for index in names])
-    if table.is_array or P.shape[1] > len(names) == 1:  # an array, or one column of vectors
+    indices = [index for index in joined.other_columns if _PREFIX.match(table.titles[index])]
+    if not indices and not is_result:
+        others = table.find_all("", *PREDICTION_TITLES, "truth", "ground_truth")
+        indices = [index for index in joined.other_columns if index not in others]
+    if not indices:
+        raise ValueError(f"{table.name} has no p_CLASS columns, which --distribution writes")
+    P = np.column_stack([numbers_in(table, index) for index in indices])
+    if table.is_array or P.shape[1] > len(indices):  # or a column of vectors
         return P, []
-    if P.shape[1] > len(names):
-        raise ValueError(f"{table.name} has vectors beside other columns; keep one or the other")
-    return P, check_classes(f"the header of {table.name}", names.values())
+    names = [_PREFIX.sub("", table.titles[index]) for index in indices]
+    return P, check_classes(f"the header of {table.name}", names)
 
 
 def _two_classes(table: Table, name: str, classes: Sequence[str]) -> list[str]:
@@ -123,7 +118,7 @@ def _two_classes(table: Table, name: str, classes: Sequence[str]) -> list[str]:
     )
 
 
-def _classes_of_an_array(
+def _untitled_classes(
     table: Table, n_columns: int, declared: Sequence[str], voted: Sequence[str]
 ) -> list[str]:
     """The classes that were declared, or else 0, 1, 2 and so on."""

@@ -18,8 +18,8 @@ from ldlcc_ref.features import (
     fit_encoder,
 )
 from ldlcc_ref.formats.classes import TICKS, Classes, check_names, spelling, usual_spellings
-from ldlcc_ref.formats.joins import Items, join, open_by_item, required_numbers
-from ldlcc_ref.formats.table import Column, Table, numbers_in, open_table
+from ldlcc_ref.formats.joins import Items, join, open_by_item
+from ldlcc_ref.formats.table import Column, Table, is_gap, numbers_in, open_table
 from ldlcc_ref.messages import counted, listing, show
 from ldlcc_ref.paper import checks
 from ldlcc_ref.paper.checks import Floats
@@ -33,7 +33,10 @@ _NO_FEATURE = re.compile(  # a title's words, in lower case and with a space bet
     """,
     re.VERBOSE,
 )
-_QUANTITY = re.compile(r"[-+($€£¥ ]*[0-9][0-9., ]*(?!st|nd|rd|th)[-)%$€£¥a-zμ°/ ]*")  # 3 kg, $5
+_MEANT_AS_NUMBER = re.compile(  # such as 3 kg, $5, (1,200.5), 2e-3, true, or a vector
+    r"[-−+($€£¥ ]*\d[\d\s.,．'’]*(e[-+]?\d+|(?!st|nd|rd|th)[-)%$€£¥a-zμ°/ ]*)"
+    r"|(?i:true|false)|\[\W*\d[\s\S]*"
+)
 _FEW_ROWS = 10  # of which all may differ by chance
 
 Values = Floats | Column  # numbers (N,), vectors (N, d), or text
@@ -74,7 +77,8 @@ def read_features(
     [[30.0], [4.0]]
     """
     job = Items.of(items)
-    table = _with_vectors_titled(open_by_item(path, "features", encoding, job), like)
+    title = _title_of_vectors(like)
+    table = _with_matrix_whole(open_by_item(path, "features", encoding, job, title), title)
     if like is not None and not len(table):
         return FeatureFile((), FeatureTable(np.empty((0, len(like.names))), like.names), ())
     joined = join(table, job)
@@ -89,13 +93,12 @@ def read_features(
     features = _side_by_side(table, chosen, like)
 
     gaps = np.isnan(features.values)
-    rows = joined.one_row_each(features.values, joined.ids.where(bool) | ~gaps.all(axis=1))
-    ids, rows = joined.in_order(rows, job)
+    ids, rows = joined.one_row_each(features.values, joined.ids.where(bool) | ~gaps.all(axis=1))
     if rows.tolist() != list(range(len(table))):
         features = replace(features, values=features.values[rows])
     if gaps.any():
         table.notes.append(f"{table.name}: {counted(int(gaps.sum()), 'missing value')} filled in")
-    return FeatureFile(ids, features, tuple(table.notes), joined.originals or {})
+    return FeatureFile(ids, features, tuple(table.notes), joined.originals)
 
 
 def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = None) -> Floats:
@@ -123,7 +126,7 @@ def encode_features(table: Any, *, nominal: Nominal = "one-hot", like: Any = Non
 def _all_columns(name: str, source: Any, like: Encoder | None) -> FeatureTable:
     if isinstance(source, FeatureTable):
         return source
-    table = _with_vectors_titled(open_table(source, name=name), like)
+    table = _with_matrix_whole(open_table(source, name=name), _title_of_vectors(like))
     if not len(table):
         raise ValueError(f"{name} has no rows")
     indices = list(range(len(table.titles)))
@@ -135,30 +138,27 @@ def _all_columns(name: str, source: Any, like: Encoder | None) -> FeatureTable:
     return _side_by_side(table, {index: _values(table, index) for index in indices}, None)
 
 
-def _with_vectors_titled(table: Table, like: Encoder | None) -> Table:
-    """`table`, where a matrix or a mapping's values are one column `x`, of x0, x1 and so on."""
-    title = "x"
+def _title_of_vectors(like: Encoder | None) -> str:
+    """The title of a matrix or of a mapping's values, whose columns are x0, x1 and so on."""
     if like is not None and len(like.names) == 1:
-        title = like.names[0]
-    elif like is not None and like.names[0] == "0":  # as older models call a .npy file's columns
-        title = ""
-    if table.matrix is not None:
-        return replace(table, titles=[title], cells=[table.matrix])
-    if table.unit == "key" and table.titles == ["item", "value"]:
-        table.titles[1] = title
-    return table
+        return like.names[0]
+    return "" if like and like.names[0] == "0" else "x"  # older models have 0, 1, ... for a .npy
+
+
+def _with_matrix_whole(table: Table, title: str) -> Table:
+    return table if table.matrix is None else replace(table, titles=[title], cells=[table.matrix])
 
 
 def _values(table: Table, index: int) -> Values:
     """A column as numbers, or else as categories, with stray spellings merged."""
     if index in table.categories:
         return table.column(index)
-    numbers = numbers_in(table, index)
-    if numbers is not None:
-        return numbers
-    cells = table.column(index)
-    if cells.where(_QUANTITY.fullmatch).mean() > 0.5:
-        return required_numbers(table, index)  # which refuses the first unit
+    try:
+        return numbers_in(table, index)
+    except ValueError:
+        cells = table.column(index)
+        if 2 * cells.where(_MEANT_AS_NUMBER.fullmatch).sum() > (~cells.where(is_gap)).sum():
+            raise
     uses = Counter(cells.cells())
     usual = usual_spellings(uses)
     # Spellings in steady use stay apart, as the genotypes AA and Aa must.
@@ -167,24 +167,21 @@ def _values(table: Table, index: int) -> Values:
 
 
 def _fitted_columns(table: Table, indices: list[int], like: Encoder) -> dict[int, Values]:
-    """The columns that `like` knows, as numbers or as categories according to the fit."""
+    """The columns that `like` knows: numbers, or categories that are spelled as in the fit."""
     chosen: dict[int, Values] = {}
     position = {name: index for index, name in enumerate(like.names)}
     for index in indices:
         title = table.titles[index]
         if position.get(title) in like.categories:
-            chosen[index] = _spelled_like(table.column(index), like.categories[position[title]])
+            known, cells = Classes(like.categories[position[title]]), table.column(index)
+            codes = zip(cells.names, known.codes(cells.names), strict=True)
+            spelled = [known.names[code] if code >= 0 else text for text, code in codes]
+            chosen[index] = Column.of(spelled).take(cells.codes)
         elif title in position or f"{title}0" in position:  # vectors `v` were fitted as v0, v1, ...
-            chosen[index] = required_numbers(table, index)
+            chosen[index] = numbers_in(table, index)
     if not chosen:
         raise ValueError(f"{table.name} has none of the fitted columns, {listing(like.names)}")
     return chosen
-
-
-def _spelled_like(cells: Column, kinds: tuple[str, ...]) -> Column:
-    """The cells, with the fitted spelling for each known category."""
-    known = Classes(kinds)
-    return cells.renamed(lambda text: kinds[known.code(text)] if known.code(text) >= 0 else text)
 
 
 def _likely_features(
@@ -222,17 +219,14 @@ def _words(title: str) -> str:
 
 
 def _describes_items(values: Values) -> bool:
-    """Whether a column is not empty, nor text that hardly repeats, nor a count of the rows."""
-    N = len(values)
+    """Whether a column is not empty, nor text that hardly repeats."""
     if isinstance(values, Column):
-        return len(values.names) <= min(max(0.9 * N, _FEW_ROWS), MAX_CATEGORIES - 1)
-    if values.ndim == 1 and N > _FEW_ROWS and np.ptp(values) == N - 1:
-        return bool((np.diff(np.sort(values)) != 1).any())
+        return len(values.names) <= min(max(0.9 * len(values), _FEW_ROWS), MAX_CATEGORIES - 1)
     return not np.isnan(values).all()
 
 
 def _side_by_side(table: Table, chosen: dict[int, Values], like: Encoder | None) -> FeatureTable:
-    """One matrix, in which a column of vectors has a column for each entry."""
+    """One matrix, in which a category is its position, and vectors have a column for each entry."""
     if not chosen:
         raise ValueError(
             f"{table.name} has no features among {listing(table.titles, 12)}, only ids, labels, "
@@ -243,39 +237,31 @@ def _side_by_side(table: Table, chosen: dict[int, Values], like: Encoder | None)
     blocks = []
     for index, values in chosen.items():
         if isinstance(values, Column):
-            values, categories[len(names)] = _category_codes(
-                values, table.categories.get(index, ())
-            )
+            declared = table.categories.get(index, ())
+            kinds = (*declared, *sorted(set(values.names).difference(declared, [""])))
+            categories[len(names)] = kinds
+            position = {kind: code for code, kind in enumerate(kinds)}
+            codes = [position.get(name, np.nan) for name in values.names]
+            values = np.array(codes, float)[values.codes]
         blocks.append(values.reshape(len(values), -1))
-        names += _entry_names(table, table.titles[index], values, like)
-    if like is not None and tuple(names) != like.names:
-        absent = sorted(set(like.names).difference(names))
-        if absent:
-            table.notes.append(f"{table.name}: absent columns count as missing: {listing(absent)}")
-    return FeatureTable(np.concatenate(blocks, axis=1), tuple(names), categories)
+        names += _entry_names(table, table.titles[index], values, like.names if like else ())
+    matrix = np.concatenate(blocks, axis=1)
+    if np.isinf(matrix).any():
+        row, column = np.argwhere(np.isinf(matrix))[0]
+        raise ValueError(f"{table.place(row)}: {show(names[column])} is infinite; leave it empty")
+    if like and (absent := sorted(set(like.names).difference(names))):
+        table.notes.append(f"{table.name}: absent columns count as missing: {listing(absent)}")
+    return FeatureTable(matrix, tuple(names), categories)
 
 
-def _category_codes(cells: Column, declared: tuple[str, ...]) -> tuple[Floats, tuple[str, ...]]:
-    """Each cell's position among the categories (N,), NaN if it is empty, and the categories."""
-    kinds = (*declared, *sorted(set(cells.names).difference(declared, [""])))
-    position = {kind: code for code, kind in enumerate(kinds)}
-    return np.array([position.get(name, np.nan) for name in cells.names], float)[cells.codes], kinds
-
-
-def _entry_names(table: Table, title: str, values: Floats, like: Encoder | None) -> list[str]:
-    """The name of a column, or one for each entry of its vectors."""
+def _entry_names(table: Table, title: str, values: Floats, fitted: Sequence[str]) -> list[str]:
+    """The name of a column, or one for each entry of its vectors, which must be as fitted."""
     length = values[0].size
-    fitted = like.names if like else ()
-    if length == 1 and (title in fitted or (values.ndim == 1 and like is None)):
+    if length == 1 and (title in fitted or (values.ndim == 1 and not fitted)):
         return [title]
-    names = [f"{title}{entry}" for entry in range(length)]
-    if values.ndim == 1 and np.isnan(values).all():  # each row of a batch lacks its vector
-        return names
-    following = f"{title}{length}"
+    *names, following = (f"{title}{entry}" for entry in range(length + 1))
     is_shorter = following in fitted and following not in table.titles
-    if like and (is_shorter or names[-1] not in fitted):
-        raise ValueError(
-            f"{table.name} has vectors of {counted(length, 'number')}, unlike the fit "
-            f"({listing(fitted)}); compute them in the same way"
-        )
+    if fitted and (is_shorter or names[-1] not in fitted) and not np.isnan(values).all():
+        cause = f"{table.name} has vectors of {counted(length, 'number')}"
+        raise ValueError(f"{cause}, but {listing(fitted)} were fitted; compute them alike")
     return names

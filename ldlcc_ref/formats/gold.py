@@ -76,7 +76,7 @@ def read_gold(
     if not is_used.any() and not question:
         raise ValueError(f"{table.name} has no label for any item of the job; fill some in")
 
-    ids, rows = joined.in_order(joined.one_row_each(codes[:, None], is_used), job)
+    ids, rows = joined.one_row_each(codes[:, None], is_used)
     notes = list(table.notes)
     strangers = compact(joined.ids.take(~is_in_job & (codes != BLANK))).names
     if strangers:
@@ -94,18 +94,17 @@ def _gold_table(
         table = open_table(source, encoding=encoding, has_header=False)
         if len(table.titles) == 2:
             return replace(table, titles=["item", column or "gold"])
-    table = open_by_item(source, "gold", encoding, items)
+    table = open_by_item(source, "gold", encoding, items, column or "gold")
     is_series = hasattr(source, "to_frame") and not hasattr(source, "columns")
-    is_map = table.unit == "key" and table.titles == ["item", "value"]
-    if is_series or is_map or (table.is_array and len(table.titles) == 1):
+    if is_series or (table.is_array and len(table.titles) == 1):
         return replace(table, titles=[*table.titles[:-1], column or "gold"])
     pairs = None if column else known_answers(table, items.column or "", question)
     if pairs is None:
         return table
     if not pairs and not question:
         raise ValueError(f"{table.name} marks no answer as known; name the gold with --gold-column")
-    columns = {"item": [item for item, _ in pairs], question or "gold": [own for _, own in pairs]}
-    return open_table(columns, name=table.name)
+    records = [{"item": item, question or "gold": label} for item, label in pairs]
+    return open_table(records, name=table.name)
 
 
 def _gold_column(joined: Join, column: str | None) -> Column:
@@ -144,10 +143,11 @@ def _answers_to(
             labels = _gold_column(joined, column)
             codes = np.where(asked.where(text_key(question).__eq__), labels.codes, -1)
             return compact(Column.of([*labels.names, ""]).take(codes))
-    index = _column_of(table, question)
-    if index is not None:
-        return table.column(index)
-    if any(_column_of(table, other) is not None for other in questions):
+    # A check-box `GROUP/BOX` may go by the name of its box.
+    for title in (question, question.rpartition("/")[2]):
+        if table.find_all(title):
+            return table.column(table.require(title))
+    if table.find_all(*questions, *(other.rpartition("/")[2] for other in questions)):
         return Column.of([""] * len(table))
     raise ValueError(
         f"{table.name} has no gold for the questions {listing(questions or [question])}; give it "
@@ -155,22 +155,14 @@ def _answers_to(
     )
 
 
-def _column_of(table: Table, question: str) -> int | None:
-    """The column of a question's gold. A check-box `GROUP/BOX` may go by the name of its box."""
-    index = table.find(question)
-    return table.find(question.rpartition("/")[2]) if index is None else index
-
-
 def _class_codes(labels: list[str], classes: Classes, declared: bool) -> Ints:
     """The position of each label's class, or BLANK or OTHER. NA is blank, unless it is a class."""
     codes = classes.codes(labels)
     codes[(codes == OTHER) & np.array(list(map(is_gap, labels)))] = BLANK
     numbers = [spelling(label) for label in compress(labels, codes != BLANK)]
-    Q = len(classes.names)
     are_numbered = all(map(str.isdecimal, numbers)) and not any(map(str.isdecimal, classes.names))
-    if declared and are_numbered and ("0" in numbers or str(Q) in numbers):  # so the start shows
-        first = 0 if "0" in numbers else 1
-        position = {str(first + code): code for code in range(Q)}
+    if declared and are_numbered and "0" in numbers:  # so that they cannot count from 1
+        position = {str(code): code for code in range(len(classes.names))}
         codes[codes != BLANK] = [position.get(number, OTHER) for number in numbers]
     return codes
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,14 +11,13 @@ import numpy as np
 from ldlcc_ref.formats.classes import check_names, split_list
 from ldlcc_ref.formats.layouts import USUAL
 from ldlcc_ref.formats.paths import column_at, paths_in
-from ldlcc_ref.formats.table import Column, Table, cell_text, numbers_in, open_table, title_key
+from ldlcc_ref.formats.table import Column, Table, cell_text, open_table, title_key
+from ldlcc_ref.formats.table.columns import records_table
 from ldlcc_ref.messages import counted, listing, show
 from ldlcc_ref.names import NUMBER, natural_order
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 
-_ID_KEYS = frozenset(USUAL["item"])
 _RENAME = "title the column of ids 'item'"
-_NAME_IT = "name the column of ids with --item"
 _MANY_IDS = 10  # fewer small numbers may be the job's ids by chance
 
 
@@ -46,34 +45,33 @@ class Join:
     table: Table
     ids: Column
     id_columns: Sequence[int] = ()
-    originals: Mapping[str, Any] | None = None  # the caller's own value for each id
+    originals: Mapping[str, Any] = field(default_factory=dict)  # the caller's own value for each id
 
     @property
     def other_columns(self) -> list[int]:
         return [index for index in range(len(self.table.titles)) if index not in self.id_columns]
 
-    def one_row_each(self, values: Floats | Ints, filled: Mask, remedy: str = "keep one") -> Ints:
-        """One of the `filled` rows for each id. Rows of one id must agree in `values` (N, k)."""
-        rows = np.flatnonzero(filled)
-        if len(self.ids.names) == len(self.ids) and "" not in self.ids.names:
-            return rows
-        refuse_row(self.table, filled & ~self.ids.where(bool), "has no item id; add it")
-        _, first, inverse = np.unique(self.ids.codes[rows], return_index=True, return_inverse=True)
-        twins = rows[first[inverse]]
-        agrees = np.isclose(values[rows], values[twins], rtol=0, atol=0, equal_nan=True).all(axis=1)
-        if not agrees.all():
-            row, twin = rows[~agrees][0], twins[~agrees][0]
-            raise ValueError(
-                f"{self.table.place(row)}: item {show(self.ids[row])} has other values than on "
-                f"{self.table.unit} {self.table.lines[twin]}; {remedy}"
-            )
-        return rows[np.sort(first)]
+    def one_row_each(
+        self, values: Floats | Ints, filled: Mask, remedy: str = "keep one"
+    ) -> tuple[tuple[str, ...], Ints]:
+        """The ids of the `filled` rows in natural order, and a row for each.
 
-    def in_order(self, rows: Ints, items: Items) -> tuple[tuple[str, ...], Ints]:
-        """The ids of `rows` in natural order, and the rows in that order."""
-        ids = tuple(self.ids.take(rows).cells())
-        if ids == items.names:
-            return ids, rows
+        The rows of one id must agree in `values` (N, k).
+        """
+        table, rows = self.table, np.flatnonzero(filled)
+        if len(self.ids.names) < len(self.ids) or "" in self.ids.names:
+            refuse_row(table, filled & ~self.ids.where(bool), "has no item id; add it")
+            _, first, twin = np.unique(self.ids.codes[rows], return_index=True, return_inverse=True)
+            twins = rows[first[twin]]
+            agrees = np.isclose(values[rows], values[twins], rtol=0, atol=0, equal_nan=True)
+            if not agrees.all():
+                wrong = agrees.all(axis=1).argmin()
+                raise ValueError(
+                    f"{table.place(rows[wrong])}: item {show(self.ids[rows[wrong]])} has "
+                    f"other values than on {table.unit} {table.lines[twins[wrong]]}; {remedy}"
+                )
+            rows = rows[first]
+        ids = self.ids.take(rows).cells()
         order = natural_order(ids)
         return tuple(map(ids.__getitem__, order)), rows[order]
 
@@ -84,43 +82,44 @@ def refuse_row(table: Table, is_wrong: Mask, cause: str) -> None:
         raise ValueError(f"{table.place(int(is_wrong.argmax()))} {cause}")
 
 
-def required_numbers(table: Table, index: int) -> Floats:
-    """A column's numbers (N,) or vectors (N, d); any other cell is refused."""
-    numbers = numbers_in(table, index, required=True)
-    assert numbers is not None
-    return numbers
-
-
-def open_by_item(source: Any, name: str, encoding: str | None, items: Items) -> Table:
-    """The table in `source`, with a row for each key if it is a mapping from ids."""
-    if isinstance(source, Mapping) and items.names and not _has_id_key(source, items):
-        return Table(name, [], [], [], mapping=source).by_key()
+def open_by_item(
+    source: Any, name: str, encoding: str | None, items: Items, value: str = "value"
+) -> Table:
+    """The table in `source`. A mapping from ids has a row for each, under `item` and `value`."""
+    id_keys = {*USUAL["item"], *map(title_key, (items.column or "item").split(","))}
+    may_be_map = isinstance(source, Mapping) and items.names
+    if may_be_map and id_keys.isdisjoint(title_key(str(key)) for key in source):
+        return _by_key(Table(name, [], [], [], mapping=source), value)
     table = open_table(source, name=name, encoding=encoding)
-    if table.unit == "object" and not _has_id_key(table.titles, items):
-        return table.by_key()
-    index = getattr(getattr(source, "index", None), "name", None)
-    if index is not None and table.titles[0] == str(index) and not _has_id_key(table.titles, items):
-        table.titles[0] = "item"  # a frame's named index
+    if table.unit == "object" and id_keys.isdisjoint(map(title_key, table.titles)):
+        return _by_key(table, value)
     return table
 
 
-def _has_id_key(keys: Iterable[Any], items: Items) -> bool:
-    titles = _ID_KEYS.union(map(title_key, (items.column or "item").split(",")))
-    return any(title_key(str(key)) in titles for key in keys)
+def _by_key(table: Table, value: str) -> Table:
+    mapping = table.mapping or {}
+    records = [own if isinstance(own, Mapping) else {value: own} for own in mapping.values()]
+    rows = records_table(table.name, records, range(1, len(records) + 1))
+    titles, cells = ["item", *rows.titles], [list(mapping), *rows.cells]
+    return replace(table, titles=titles, cells=cells, lines=rows.lines, unit="key")
 
 
 def join(table: Table, items: Items, item: str | None = None, remedy: str = _RENAME) -> Join:
     """`table` with each row's id. `item` is what --item says, and `remedy` ends a refusal."""
     if not len(table):
         raise ValueError(f"{table.name} has no rows; export it again")
-    if item is not None:
-        joined = _named(table, item)
-    elif table.is_array:
+    if item is None and table.is_array:
         return _by_position(table, items)
+    paths = _id_titles(table, items, remedy) if item is None else _titles(table, item)
+    indices = table.find_all(*paths)
+    if len(paths) == 1 and indices:
+        index = table.require(paths[0]) if paths[0] else 0
+        joined = Join(table, table.column(index), [index], table.originals(index))
     else:
-        joined = _titled(table, items, remedy)
+        parts = [Column(*column_at(table, path, "--item")).cells() for path in paths]
+        joined = Join(table, Column.of(map("/".join, zip(*parts, strict=True))), indices)
     if items.names and not items.known.issuperset(joined.ids.names):
-        _check_strangers(joined, items, remedy)
+        _check_strangers(table, joined.ids, items, remedy)
     return joined
 
 
@@ -129,74 +128,56 @@ def _titles(table: Table, typed: str) -> list[str]:
     return [typed] if typed in table.titles else split_list(typed)
 
 
-def _named(table: Table, item: str) -> Join:
-    """The join on one title or path, or on several, whose values a slash joins as in votes."""
-    paths = _titles(table, item)
-    columns = [Column(*column_at(table, path, "--item")) for path in paths]
-    indices = table.find_all(*paths)
-    if len(columns) == 1:
-        return Join(table, columns[0], indices, table.originals(indices[0]) if indices else None)
-    rows = zip(*(column.cells() for column in columns), strict=True)
-    return Join(table, Column.of(map("/".join, rows)), indices)
-
-
-def _titled(table: Table, items: Items, remedy: str) -> Join:
-    """The join on `item`, or on the votes' title, or on the one usual title or untitled index."""
-    index = table.find("item")
-    if index is not None:
-        return Join(table, table.column(index), [index], table.originals(index))
+def _id_titles(table: Table, items: Items, remedy: str) -> list[str]:
+    """`item`, or else the votes' titles, or the one usual title, or an index's empty one."""
+    if table.find_all("item"):
+        return ["item"]
     if items.column and all(map(table.find_all, _titles(table, items.column))):
-        return _named(table, items.column)
-
+        return _titles(table, items.column)
     found = table.find_all(*USUAL["item"])
     if not found and not table.titles[0]:
         found = [0]
+    titles = [table.titles[index] for index in found]
     if len(found) != 1:
-        titles = [table.titles[index] for index in found] or paths_in(table)
         cause = "several columns of ids" if found else "no usual title for the ids"
-        raise ValueError(f"{table.name} has {cause}: {listing(titles, 12)}; {remedy}")
-    joined = Join(table, table.column(found[0]), found, table.originals(found[0]))
-    _check_rivals(joined, items, remedy)
-    return joined
+        raise ValueError(
+            f"{table.name} has {cause}: {listing(titles or paths_in(table))}; {remedy}"
+        )
+    if items.names and _may_number_rows(table, found[0], items):
+        cause = f"column {show(titles[0])} may hold row numbers, but no item ids"
+        raise ValueError(f"{table.name}: {cause}; {remedy}")
+    return titles
 
 
-def _check_rivals(joined: Join, items: Items, remedy: str) -> None:
-    """Refuse ids that may only number the rows, as `id` does beside `leaf_no`."""
-    table, ids = joined.table, joined.ids
-    title = table.titles[joined.id_columns[0]]
-    if not title and items.names and "0" in ids.names and "0" not in items.known:
-        raise ValueError(f"{table.name} has row numbers, but no item ids; {remedy}")
-    if not ids[0].isdigit():
-        return
-    n_matched = len(items.known.intersection(ids.names))
-    for index in joined.other_columns:
-        if not cell_text(next(iter(table.cells[index]))).strip().isdigit():
-            continue
-        rival = table.column(index)
-        is_as_varied = len(rival.names) >= max(len(ids.names), _MANY_IDS)
-        fits_as_well = len(items.known.intersection(rival.names)) >= max(n_matched, 1)
-        if is_as_varied and fits_as_well and rival.cells() != ids.cells():
-            both = listing([title, table.titles[index]])
-            raise ValueError(f"{table.name}: {both} could each hold the job's ids; {remedy}")
+def _may_number_rows(table: Table, index: int, items: Items) -> bool:
+    """Whether an index has a 0 that the job lacks, or another column fits the job's ids as well."""
+    ids = table.column(index)
+    if not table.titles[index] and "0" in ids.names and "0" not in items.known:
+        return True
+    n_matched = max(len(items.known.intersection(ids.names)), 1)
+    for other, cells in enumerate(table.cells):
+        if ids[0].isdigit() and cell_text(next(iter(cells))).strip().isdigit():
+            rival = table.column(other)
+            is_as_varied = len(rival.names) >= max(len(ids.names), _MANY_IDS)
+            fits_as_well = len(items.known.intersection(rival.names)) >= n_matched
+            if is_as_varied and fits_as_well and rival.cells() != ids.cells():
+                return True
+    return False
 
 
-def _check_strangers(joined: Join, items: Items, remedy: str) -> None:
+def _check_strangers(table: Table, ids: Column, items: Items, remedy: str) -> None:
     """Refuse ids outside the job, if all are, or if one is an item's in another spelling."""
-    table, ids = joined.table, joined.ids
     absent = {as_saved(name): name for name in items.known.difference(ids.names)}
     for name in sorted(set(ids.names).difference(items.known)):
         if as_saved(name) in absent:
-            raise ValueError(
-                f"{table.name} has the id {name!a} where the job has "
-                f"{absent[as_saved(name)]!a}; save the ids as text, the same in both"
-            )
+            both = f"the id {name!a} where the job has {absent[as_saved(name)]!a}"
+            raise ValueError(f"{table.name} has {both}; save the ids as text, the same in both")
     if items.known.isdisjoint(ids.names):
         raise ValueError(
             f"{table.name}: none of its ids ({listing(ids.names, 3)}) is in the job "
             f"({listing(items.names, 3)}); write them the same in both, or {remedy}"
         )
-    last = ids[len(ids) - 1]
-    if title_key(last) in ("total", "totals", "sum") and last not in items.known:
+    if ids[-1].lower() in ("total", "totals", "sum") and ids[-1] not in items.known:
         raise ValueError(f"{table.place(len(ids) - 1)} looks like a row of totals; delete it")
 
 
@@ -217,8 +198,7 @@ def _by_position(table: Table, items: Items) -> Join:
         return Join(table, Column.of(items.row_items))
     numbers = {str(row): row for row in range(N)}
     if not items.names or ("0" in items.known and items.known <= numbers.keys()):
-        return Join(table, Column.of(numbers), (), numbers if is_in_memory else None)
-
+        return Join(table, Column.of(numbers), (), numbers if is_in_memory else {})
     if N == len(items.names) == 1:
         return Join(table, Column.of(items.names))
     raise ValueError(
@@ -246,7 +226,7 @@ def read_item_columns(
     if show is None:
         choices = listing(paths_in(table), 30)
         raise ValueError(f"--items needs --show, with the columns to take out of {choices}")
-    joined = join(table, job, item, _NAME_IT)
+    joined = join(table, job, item, "name the column of ids with --item")
     is_wanted = joined.ids.where(job.known.__contains__)
     paths = []
     for entry in [show] if isinstance(show, str) else map(str, show):
@@ -255,8 +235,8 @@ def read_item_columns(
     for path in paths:
         cells = Column(*column_at(table, path, "--show"))
         remedy = f"make them agree, or leave {path!r} out of --show"
-        rows = joined.one_row_each(cells.codes[:, None], is_wanted & cells.where(bool), remedy)
-        cell_of = dict(zip(joined.ids.take(rows).cells(), cells.take(rows).cells(), strict=True))
+        ids, rows = joined.one_row_each(cells.codes[:, None], is_wanted & cells.where(bool), remedy)
+        cell_of = dict(zip(ids, cells.take(rows).cells(), strict=True))
         index = table.find(path)
         title = path if index is None else table.titles[index]
         columns[title] = list(map(cell_of.get, job.names))

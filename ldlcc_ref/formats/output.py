@@ -1,8 +1,4 @@
-"""Columns as the content of a file: CSV, TSV, JSON Lines, Parquet or a workbook.
-
-None and NaN are an empty cell or null. In CSV and TSV, text that could be run as a formula gets a
-leading apostrophe, which this package's reader removes.
-"""
+"""Columns as the content of a file. None and NaN are an empty cell or null."""
 
 import csv
 import io
@@ -82,29 +78,20 @@ def _plain(column: Any) -> list[Any]:
 def _cells(column: Any) -> Iterable[str]:
     """A column as CSV. Text that needs no care is passed whole, at thrice csv.writer's speed."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
-        return _number_cells(column)
-    texts = column.tolist() if hasattr(column, "tolist") else column
+        numbers, codes = np.unique(column, return_inverse=True)  # spelling one is slow
+        spelled = np.array(list(map(repr, numbers.tolist())), object)
+        spelled[np.isnan(numbers)] = ""
+        return spelled[codes].tolist()
     try:
-        joined = "".join(texts)
+        joined = "".join(column)
     except TypeError:  # not all are text
-        texts = ["" if value is None else str(value) for value in _plain(texts)]
-        joined = "".join(texts)
+        return _cells(["" if value is None else str(value) for value in _plain(column)])
     needs_care = any(mark in joined for mark in _NEEDS_CARE) or not joined.isprintable()
-    return map(lru_cache(None)(_careful_cell), texts) if needs_care else texts
-
-
-def _number_cells(numbers: NDArray[Any]) -> list[str]:
-    """Spelling a float is slow, so where numbers recur, each is spelled once."""
-    sample = numbers[::20]
-    if 2 * len(np.unique(sample)) > len(sample) and not np.isnan(numbers).any():
-        return list(map(repr, numbers.tolist()))
-    distinct = np.unique(numbers)
-    spelled = np.array(list(map(repr, distinct.tolist())), object)
-    spelled[np.isnan(distinct)] = ""
-    return spelled[np.searchsorted(distinct, numbers)].tolist()
+    return map(lru_cache(None)(_careful_cell), column) if needs_care else column
 
 
 def _careful_cell(text: str) -> str:
+    """`text` with our guard against formulas, and in quotes if need be."""
     if _NOT_TEXT.search(text):
         raise ValueError(f"{show(text)} holds a character that CSV cannot store; remove it")
     cell = guard(text)

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -19,12 +20,7 @@ __all__ = ["Columns", "PathLike", "check_outputs", "input_paths", "write_files",
 
 Content = Columns | str | bytes
 IsUntouched = Callable[[Table], bool]
-_OTHER_FORMATS = frozenset(
-    {".xlsm", ".xls", ".ods", ".json", ".xml", ".arff", ".pdf", ".png", ".docx"}
-    | {".gz", ".zip", ".bz2", ".xz", ".zst", ".tar", ".7z"}
-    | {".feather", ".arrow", ".npy", ".npz", ".pkl", ".h5", ".db", ".sqlite"}
-)
-_BYTES_SEARCHED = 2**16
+_OTHER_FORMATS = (".xls", ".ods", ".json", ".arff", ".gz", ".zip", ".feather", ".npy", ".npz")
 _TICKET = re.compile(rb"/row=[0-9a-f]{16}")
 _SHEET_TITLE = re.compile(rb'(?im)(^|[,;|\t{]) ?"?(answer|ticket)"?([,;|:\t\r]|$)')
 
@@ -35,7 +31,7 @@ def input_paths(*sources: Any) -> tuple[Path, ...]:
     for source in sources:
         for member in source if isinstance(source, list | tuple) else [source]:
             if isinstance(member, str | os.PathLike):
-                paths.append(Path(_on_disk(member)).absolute())
+                paths.append(Path("/dev/stdin" if member == "-" else member).absolute())
             elif isinstance(getattr(member, "inputs", None), list | tuple):
                 paths.extend(input_paths(*member.inputs))
     return tuple(path for path in dict.fromkeys(paths) if os.path.exists(path))
@@ -47,32 +43,25 @@ def write_files(
     inputs: Iterable[PathLike | None],
     is_untouched: IsUntouched | None = None,
 ) -> None:
-    """Write tables, text or bytes: every file is put in place, or none. None is standard output.
-
-    A table's suffix picks JSON Lines, TSV, Parquet, a workbook or CSV. See `check_outputs`.
-    """
+    """Write tables, text or bytes: every file is put in place, or none. None is standard output."""
     outputs = list(outputs)
-    check_outputs([path for path, _ in outputs], inputs, _OTHER_FORMATS, is_untouched)
+    texts = [path for path, content in outputs if path and isinstance(content, str | bytes)]
+    allow = [Path(path).suffix.lower() for path in texts]
+    check_outputs([path for path, _ in outputs], inputs, allow, is_untouched)
     with ExitStack() as stack:
-        for path, content in outputs:
+        for path, content in sorted(outputs, key=lambda output: output[0] is None):
             if path is not None:
-                _write(stack.enter_context(_replacing(path)), content, path)
-        for path, content in outputs:
-            if path is None:
-                if sys.stdout is None or isinstance(content, bytes):
-                    raise ValueError("this output cannot be printed; name a file with --output")
+                _write(stack.enter_context(_replacing(path)), content, Path(path).suffix.lower())
+            elif sys.stdout is None or isinstance(content, bytes):
+                raise ValueError("this output cannot be printed; name a file with --output")
+            else:
                 with writing("standard output"):
                     sys.stdout.flush()
                     _write(getattr(sys.stdout, "buffer", sys.stdout), content, "")  # as UTF-8
 
 
-def _write(file: Any, content: Content, path: PathLike) -> None:
-    if isinstance(content, str | bytes):
-        parts: Iterable[str | bytes] = [content]
-    else:
-        _check_suffix(path)
-        parts = file_parts(content, Path(path).suffix.lower())
-    for part in parts:
+def _write(file: Any, content: Content, suffix: str) -> None:
+    for part in [content] if isinstance(content, str | bytes) else file_parts(content, suffix):
         if isinstance(part, str) and file.isatty():
             part = "\n".join(map(printable, part.split("\n")))
         if isinstance(part, str) and not isinstance(file, io.TextIOBase):
@@ -89,8 +78,9 @@ def writing(name: object) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        cause = error.strerror or error
         raise ValueError(
-            f"{name} cannot be written: {error.strerror or error}; make room, or use another path"
+            f"{name} cannot be written: {cause}; mend that, or use another path"
         ) from None
 
 
@@ -111,7 +101,6 @@ def _replacing(path: PathLike) -> Iterator[IO[bytes]]:
             with suppress(OSError):  # the target is new, or its file system has no permissions
                 temporary.chmod(target.stat().st_mode)
             yield file
-            file.flush()
             os.fsync(file.fileno())
         temporary.replace(target)
 
@@ -124,35 +113,45 @@ def check_outputs(
 ) -> None:
     """Refuse, before any work, an output that cannot be written or would overwrite other work.
 
-    None stands for standard output, or for an input that was not given. `allow` lists suffixes
-    that are otherwise refused, such as ".npz". An expert's sheet is replaced only if it
-    `is_untouched`.
+    None is standard output, or an input that was not given. `allow` lists suffixes that are no
+    table's, such as ".npz". An expert's sheet is replaced only if it `is_untouched`.
     """
-    sources = [path for path in inputs if path is not None]
-    earlier: list[PathLike] = []
+    sources = input_paths(*inputs)
+    earlier: list[Path] = []
     for path in outputs:
-        if path is None:
+        if path is None or (_is_stream(path) and not os.path.isfile(path)):
             continue
-        if Path(path).suffix.lower() not in allow:
-            _check_suffix(path)
-        _check_writable(path)
-        if os.path.exists(path) and not os.path.isfile(path):
-            continue  # a device or a pipe
-        for source in sources:
-            _check_apart(path, source)
-        if os.path.isfile(path) and _may_hold_answers(path, is_untouched):
-            raise ValueError(
-                f"{path} may hold answers; write to a new file, or delete it first if it holds none"
-            )
-        if any(_same_file(path, other) for other in earlier):
+        _check_writable(path, allow)
+        target = Path(os.path.realpath(path))
+        for place, source in product(filter(Path.exists, [target, *target.parents]), sources):
+            if place.samefile(source):
+                relation = "inside the input folder" if source.is_dir() else "also the input"
+                raise ValueError(f"{path} is {relation} {source}; write the output elsewhere")
+        if target.exists() and _may_hold_answers(target, is_untouched):
+            raise ValueError(f"{path} may hold answers; write to a new file, or delete it if not")
+        if target in earlier:
             raise ValueError(f"{path} is given for two outputs; give each its own path")
-        earlier.append(path)
+        earlier.append(target)
 
 
-def _may_hold_answers(path: PathLike, is_untouched: IsUntouched | None) -> bool:
+def _check_writable(path: PathLike, allow: Iterable[str]) -> None:
+    if Path(path).suffix.lower() in set(_OTHER_FORMATS).difference(allow):
+        raise ValueError(f"{path}: such files are not written; use .csv, .jsonl, .xlsx or .parquet")
+    if os.path.basename(path) in ("", "-"):
+        raise ValueError(f"{path} is no file's name; give one, or none to have a table printed")
+    folder = Path(os.path.realpath(path)).parent
+    if not os.path.exists(folder):
+        raise ValueError(f"{path} cannot be written: {folder} does not exist; create it first")
+    with writing(path):  # the system names any other cause
+        TemporaryDirectory(prefix=".ldlcc-", dir=folder).cleanup()
+        with suppress(FileNotFoundError):
+            open(path, "r+b").close()
+
+
+def _may_hold_answers(path: Path, is_untouched: IsUntouched | None) -> bool:
     """Whether a file is an expert's sheet that was worked on, or could be one and is damaged."""
-    with writing(path), open(path, "rb") as file:
-        start = file.read(_BYTES_SEARCHED)
+    with open(path, "rb") as file:
+        start = file.read(2**16)
     text = start.replace(b"\0", b"")  # UTF-16 then reads like UTF-8
     is_packed = start.startswith((*WORKBOOK_STARTS, b"PAR1")) and b".npy" not in start[:200]
     if not is_packed and not _TICKET.search(text) and not _SHEET_TITLE.search(text):
@@ -166,58 +165,8 @@ def _may_hold_answers(path: PathLike, is_untouched: IsUntouched | None) -> bool:
     return bool(table.find_all("answer") or _TICKET.search(text))
 
 
-def _check_suffix(path: PathLike) -> None:
-    suffix = Path(path).suffix.lower()
-    if suffix in _OTHER_FORMATS:
-        raise ValueError(
-            f"{path}: {suffix} files are not written; "
-            "a table can be .csv, .tsv, .jsonl, .xlsx or .parquet"
-        )
-
-
-def _check_apart(output: PathLike, source: PathLike) -> None:
-    real = _on_disk(source)
-    places = [output, *Path(os.path.realpath(output)).parents]
-    if os.path.exists(real) and any(_same_file(place, real) for place in places):
-        relation = "inside the input folder" if os.path.isdir(real) else "also the input"
-        raise ValueError(f"{output} is {relation} {source}; write the output elsewhere")
-
-
-def _on_disk(source: PathLike) -> PathLike:
-    """Standard input may be redirected from a file."""
-    return "/dev/stdin" if os.fspath(source) == "-" else source
-
-
-def _check_writable(path: PathLike) -> None:
-    target = os.path.realpath(path)
-    folder = os.path.dirname(target)
-    if os.fspath(path) == "-":
-        fault = "that is no file's name; leave the output out to have a table printed"
-    elif os.path.isdir(target) or not os.path.basename(path):
-        fault = "it names a folder; add a file name"
-    elif os.path.exists(path) and not os.access(path, os.W_OK):
-        fault = "it is read-only; change that, or use another path"
-    elif _is_stream(path):
-        return
-    elif not os.path.isdir(folder):
-        fault = f"the folder {folder} does not exist; create it first"
-    elif not os.access(folder, os.W_OK | os.X_OK):
-        fault = f"the folder {folder} is read-only; use another"
-    elif len(os.fsencode(os.path.basename(target))) > 255:
-        fault = "its name is too long; shorten it"
-    else:
-        return
-    raise ValueError(f"{path} cannot be written: {fault}")
-
-
 def _is_stream(path: PathLike) -> bool:
     """Whether renaming onto `path` would replace a device, a pipe or a redirection."""
     is_descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
-    return os.path.exists(path) and (is_descriptor or not os.path.isfile(path))
-
-
-def _same_file(first: PathLike, second: PathLike) -> bool:
-    try:
-        return os.path.samefile(first, second)
-    except OSError:
-        return os.path.realpath(first) == os.path.realpath(second)
+    is_file_or_folder = os.path.isfile(path) or os.path.isdir(path)
+    return os.path.exists(path) and (is_descriptor or not is_file_or_folder)

@@ -24,7 +24,7 @@ def test_distributions_are_ordered_and_renormalised(save):
         ("b,1.1,-0.1", "line 3 has a value outside"),
         ("b,1,", "line 3 lacks a probability"),
         ("b,half,0.5", "line 3: 'half'"),
-        ("a,0.5,0.5", "line 3: item 'a' .* line 2"),
+        ("a,0.5,0.5", "line 3: item 'a' has other values"),
     ],
 )
 def test_rows_that_are_not_distributions(save, row, message):

@@ -48,9 +48,9 @@ def test_a_title_of_gold_or_ids_is_no_feature(title):
     assert file.table.names == ("humid",) and repr(title) in file.notes[0]
 
 
-def test_row_numbers_free_text_and_empty_columns_are_left_out():
+def test_free_text_and_empty_columns_are_left_out():
     n = np.arange(12)
-    table = {"item": n, "serial": n[::-1] + 100, "caption": [f"leaf {i}" for i in n]}
+    table = {"item": n, "caption": [f"leaf {i}" for i in n]}
     table |= {"spare": [None] * 12, "x": n * 2, "y": n % 2}
     assert read_features(table, n).table.names == ("x", "y")
 
@@ -75,6 +75,9 @@ def test_named_columns_are_kept_whatever_they_look_like(save):
         ("item,x\na,1\nb,about 2\nc,3\n", "line 3: 'about 2' in column 'x'"),
         ("item,x\na,1 kg\nb,2 kg\nc,3 kg\n", "line 2: '1 kg' in column 'x'"),
         ("item,x\na,$1\nb,$2\nc,$3\n", r"line 2: '\$1' in column 'x'"),
+        ('item,x\na,"1,200.5"\nb,−2e3\nc,NA\n', "line 2: '1,200.5' in column 'x'"),
+        ("item,x\na,[1. 2.]\nb,[3. 4.]\n", r"line 2: '\[1. 2.\]' in column 'x'"),
+        ("item,x\na,1\nb,inf\n", "line 3: 'x' is infinite"),
         ("item,label\na,oak\n", "no features"),
         (npy(np.array([1, np.nan, -np.inf])), "row 2: .* is infinite"),
         (npy(np.full(3, np.nan)), "no features"),
@@ -152,5 +155,5 @@ def test_the_samples(samples_folder):
     np.testing.assert_array_equal(
         read_features(lacking, items).table.values, np.delete(values, 2, 0)
     )
-    with pytest.raises(ValueError, match="line 14: item 'i3' .* line 4"):
+    with pytest.raises(ValueError, match="line 14: item 'i3' has other values"):
         read_features(conflicting, items)

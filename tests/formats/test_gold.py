@@ -62,10 +62,10 @@ def test_none_is_gold_where_it_is_a_class():
     assert read_gold(gold, ITEMS, ["severe", "mild"]).labels == {"b": "mild"}
 
 
-def test_numbers_stand_for_declared_classes_if_they_show_where_the_count_starts():
-    for gold in ({"a": 0, "b": 1}, {"a": 1, "b": 2}):
-        assert read_gold(gold, ITEMS, CLASSES, declared=True).labels == {"a": "oak", "b": "elm"}
-    for gold, declared in (({"a": 0, "b": 1}, False), ({"a": 1}, True), ({"a": 0, "b": 2}, True)):
+def test_numbers_stand_for_declared_classes_if_they_start_at_0():
+    found = read_gold({"a": 0, "b": 1}, ITEMS, CLASSES, declared=True).labels
+    assert found == {"a": "oak", "b": "elm"}
+    for gold, declared in (({"a": 0, "b": 1}, False), ({"a": 1, "b": 2}, True), ({"a": 0, "b": 2}, True)):
         with pytest.raises(ValueError, match="is not one of the classes"):
             read_gold(gold, ITEMS, CLASSES, declared=declared)
 
@@ -73,7 +73,7 @@ def test_numbers_stand_for_declared_classes_if_they_show_where_the_count_starts(
 @pytest.mark.parametrize(
     ("content", "column", "message"),
     [
-        ("item,label\na,oak\nb,elm\na,elm\n", None, "line 4: item 'a' .* line 2"),
+        ("item,label\na,oak\nb,elm\na,elm\n", None, "line 4: item 'a' has other values"),
         ("item,label\na,yes\nb,no\n", None, "'yes' is not one of the classes"),
         ("item,label\na,\n", None, "no label for any item"),
         ("item,label\na,oak\n,elm\n", None, "line 3 has no item id"),

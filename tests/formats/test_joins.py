@@ -47,7 +47,7 @@ def test_an_id_of_several_columns_is_joined_as_in_the_votes(save):
         {"item": [8, 7], "x": X},
         {"item": [8, 7], "x": sparse.csr_array(X)},
         pd.DataFrame(X, index=[8, 7]),
-        pd.DataFrame(X, index=pd.Index([8, 7], name="leaf")),
+        pd.DataFrame(X, index=pd.Index([8, 7], name="task")),
         pd.Series(list(X), index=[8, 7]),
         [{"id": 8, "x": [3, 4]}, {"id": 7, "x": [1, 2]}],
     ],
@@ -68,7 +68,7 @@ def test_a_mapping_may_have_more_ids_than_a_table_may_have_columns():
         ("id,task,x\n007,a,1\n", "several columns of ids: 'id', 'task'"),
         ("item,x\np,1\n", r"none of its ids \('p'\) is in the job \('007'"),
         ("item,x\n7,1\n100,2\n", "the id '7' where the job has '007'"),
-        ("item,x\n100,1\n100,2\n", "line 3: item '100' has other values than on line 2"),
+        ("item,x\n100,1\n100,2\n", "line 3: item '100' has other values"),
         ("item,x\n100,1\n,2\n", "line 3 has no item id"),
         ("item,x\n100,1\nTotal,1\n", "line 3 looks like a row of totals"),
         (",x\n0,1\n100,2\n", "row numbers"),
@@ -127,7 +127,7 @@ def test_an_export_gives_each_item_its_cells(save):
 def test_row_numbers_beside_the_ids_are_refused_until_one_is_named():
     leaves = list(range(12, 0, -1))
     table = {"id": range(1, 13), "leaf_no": leaves, "text": [f"leaf {n}" for n in leaves]}
-    with pytest.raises(ValueError, match="'id', 'leaf_no' could each.*--item"):
+    with pytest.raises(ValueError, match="'id' may hold row numbers.*--item"):
         read_item_columns(table, [2], "text")
     assert read_item_columns(table, [2], "text", item="leaf_no") == {"text": ["leaf 2"]}
 
@@ -137,7 +137,7 @@ def test_row_numbers_beside_the_ids_are_refused_until_one_is_named():
 )
 def test_the_sample_tables_with_row_numbers(samples_folder, name, item):
     path, items = samples_folder / f"faults/defaults/{name}.csv", list(map(str, range(1, 61)))
-    with pytest.raises(ValueError, match="could each"):
+    with pytest.raises(ValueError, match="may hold row numbers"):
         read_item_columns(path, items, "text")
     texts = read_item_columns(path, items, "text", item=item)["text"]
     assert (

@@ -105,19 +105,18 @@ def test_results_of_version_1_open_whole(name):
     np.testing.assert_array_equal(result.columns["p_oak"], [0.3, np.nan])
 
 
-def test_version_1_gets_its_majority_and_classes_from_the_tally():
+def test_version_1_gets_its_classes_from_the_tally():
     rows = [
         'a,"ratio: 1, low",0.9,0.67,3,ok,"ratio: 1, low: 2, rare: 1"',
         'b,"ratio: 1, low",0.6,0.2,5,overrules_majority,"high: 2, odd: 2, ratio: 1, low: 1"',
     ]
     labels = as_labels(saved("\n".join([f"{HEADER},tally", *rows])))
     assert labels.classes == ("high", "odd", "rare", "ratio: 1, low")
-    assert majority_of(labels) == (["ratio: 1, low", "high"], [2 / 3, 0.4], [(), ("high", "odd")])
 
 
 def test_a_tally_that_a_spreadsheet_made_a_time_of_is_not_believed():
     labels = as_labels(saved(f"{HEADER},tally\na,1,0.9,1,3,ok,01:03:00\n"))
-    assert labels.classes == ("1",) and "majority" not in labels.columns
+    assert labels.classes == ("1",)
 
 
 def test_any_table_of_ids_and_labels():
@@ -132,6 +131,22 @@ def test_anyone_elses_labels_are_respelled_as_votes_are():
     labels = as_labels(saved("item,label\na,cat\nb,Cat\nc,cat\nd,dog\n"))
     assert labels.labels == ("cat", "cat", "cat", "dog")
     assert as_labels(saved("item,label\na,1\nb,NA\nc,2.0\n")).labels == ("1", "", "2")
+
+
+@pytest.mark.parametrize(
+    ("given", "classes", "read"),
+    [
+        ("Cat.|Cat|cat\u200b|Cat", None, "Cat|Cat|Cat|Cat"),
+        ("1.0|1.0|1|1.5|*", None, "1.0|1.0|1.0|1.5|"),
+        ("0,5|0.5|0.50|#REF!", None, "0,5|0.5|0.50|"),
+        ("Yes.|1|true", ["no", "yes"], "yes|1|true"),
+        ("1.10|1.100|01", ["1.1", "1.10", "1"], "1.10|1.100|1"),
+    ],
+)
+def test_anyones_labels_are_spelled_as_when_stored_sheets_were_drawn(given, classes, read):
+    labels = given.split("|")
+    table = {"item": range(len(labels)), "label": labels}
+    assert as_labels(table, classes=classes).labels == tuple(read.split("|"))
 
 
 def test_a_label_beside_a_prediction_may_be_the_truth():

@@ -102,7 +102,7 @@ WAYS = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "titles": "Round 2\nSaved by,ada\n\n" + CLEAN,
     "padded titles": "Round 2,,\nSaved by,ada,\n,,\n" + CLEAN,
-    "comment": "# saved on Monday, at noon, by ada\n" + CLEAN,
+    "comment": "# saved on Monday, by ada\n" + CLEAN,
     "Markdown's rule": CLEAN.replace("007", "---,---,---\n007").replace(",", " | "),
     "a survey's questions": CLEAN.replace("007", 'Which?,Who?,What?\n"{""ImportId"": 1}",,\n007'),
     "repeated header": CLEAN.replace("8,", "\ufeffitem,worker,label\n8,"),
@@ -178,11 +178,9 @@ def test_nested_values_stay_whole_and_numbers_stay_as_written(saved):
     assert opened("[unclear]") == "[unclear]"
 
 
-def test_an_object_is_one_row_or_a_row_for_each_key(saved):
+def test_an_object_is_one_row(saved):
     table = open_table(saved('{"a": "cat", "b": "dog"}'))
     assert rows_of(table) == [["a", "b"], ["cat", "dog"]]
-    assert rows_of(table.by_key()) == [["item", "value"], ["a", "cat"], ["b", "dog"]]
-    assert rows_of(open_table({7: {"gold": "cat"}}).by_key()) == [["item", "gold"], ["7", "cat"]]
 
 
 def test_without_a_header_every_row_is_data(saved):
@@ -221,7 +219,7 @@ def test_standard_input(monkeypatch):
 
 
 def test_an_encoding_is_named_and_can_be_given(saved):
-    assert "read as cp1252, as in 'Jürgen'" in open_table(saved(WAYS["cp1252"])).notes[0]
+    assert "read as cp1252" in open_table(saved(WAYS["cp1252"])).notes[0]
     assert rows_of(saved("a,b\nżółć,1".encode("cp1250")), encoding="cp1250")[1] == ["żółć", "1"]
     assert rows_of(saved(CLEAN), encoding="cp1250") == ROWS
 
@@ -249,16 +247,20 @@ def test_rows_may_stop_short_of_mturks_last_columns(saved):
     ]
 
 
+def test_a_separator_inside_each_row_does_not_outvote_the_headers(saved):
+    assert rows_of(saved("a,b,Approve\n1;,2\n3;,4"))[1] == ["1;", "2", ""]
+
+
 def test_a_long_cell_is_read_and_the_limit_of_csv_is_left_alone(saved):
     before = csv.field_size_limit()
     assert rows_of(saved("a,b\n1," + "x" * 200_000))[1][1] == "x" * 200_000
     assert csv.field_size_limit() == before
 
 
-def test_arff_dense_and_sparse(saved):
+def test_arff(saved):
     text = (
         "% about\n@RELATION r\n@attribute 'a b' real\n@attribute c {z,'y, x'}\n"
-        "@data\n1.5, 'y, x' % note\n?,z,{2}\n{0 3}\n"
+        "@data\n1.5, 'y, x' % note\n?,z\n3,z\n"
     )
     table = open_table(saved(text))
     assert rows_of(table) == [["a b", "c"], ["1.5", "y, x"], ["", "z"], ["3", "z"]]
@@ -271,19 +273,20 @@ DAMAGE = {
     "line 3 has 2 cells.*cut short": "a,b,c\n1,2,3\n1,2",
     "line 3 has 4 cells.*quotes": "a,b,c\n1,2,3\n1,2,3,4\n1,2,3\n1,2,3\n",
     "line 2 has 4 cells": "a,b,c\n1,2,3,4\n1,2,3,4\n",
-    "line 3: a quote is not closed": 'a,b\n1,2\n1,"2\n3,4\n',
+    "line 3 has a stray quote": 'a,b\n1,2\n1,"2\n3,4\n',
     "line 2: a quoted cell seems to hold whole rows": 'a,b,c\n1,"x,3\n2,y",4\n',
     "line 2 has a NUL|line 2 is not": "item,label\ncat\0,dog\n",
     "line 5 is not utf-8": CLEAN.encode() + "1,Jürgen,café".encode("cp1252"),
-    "line 2: not valid JSON at the end": '{"a": 1}\n{"a":',
+    "line 2: not valid JSON at column 6": '{"a": 1}\n{"a":',
     "the key 'a' twice": '[{"a": 1, "a": 2}]',
     "record 2 is not a JSON object": '[{"a": 1}, 2]',
     "cannot be read as gzip": WAYS["gzip"][:-9],
     "cannot be read as a zip file or workbook": workbook()[:-50],
     "cannot be read as Parquet": WAYS["Parquet"][:-9],
     "line 4 does not have one value": "@relation r\n@attribute a real\n@data\n1,2\n",
+    "line 5 does not have one value.*sparse": "@relation r\n" + "@attribute a real\n" * 2 + "@data\n{}",
+    "row 3 has cells merged across": workbook(change=lambda _, page: page.merge_range("B3:C3", "x")),
     "limit of 1,000,000 characters": "a,b\n1," + "x" * (limits.MAX_CELL + 3),
-    "line 2 is above the limit of 8,000,000": "a,b\n" + "," * (limits.MAX_LINE + 1),
     "limit of 100,000 columns": "a," * (limits.MAX_COLUMNS + 1),
     "limit of 100 levels": '[{"a":' + "[" * 5000,
     "limit of 250,000,000 cells": json.dumps([{str(key): 1} for key in range(16_000)]),
@@ -342,42 +345,39 @@ def numbers(saved, cells, separator=","):
     ("cells", "separator", "expected"),
     [
         (["1.234", "", "2e3"], ",", [1.234, np.nan, 2000]),
-        (["1.234", "NA", "−2"], ";", [1.234, np.nan, -2]),
-        (["1,5", "1.234", "1 234,5"], ",", [1.5, 1234, 1234.5]),
-        (["1,234.5", "1,234"], ",", [1234.5, 1234]),
-        (["1,234", "0,5"], ";", [1.234, 0.5]),
+        (["1.234", "NA", "#DIV/0!", "-2"], ";", [1.234, np.nan, np.nan, -2]),
+        (["1,234", "0,5", ""], ";", [1.234, 0.5, np.nan]),
+        (["1,5", "2"], ",", [1.5, 2]),
         (["TRUE", "false"], ",", [1, 0]),
-        (["[1, 2]", "", "[3. 4.]"], ",", [[1, 2], [np.nan, np.nan], [3, 4]]),
+        (["[1,2]", "", "[3, 4.5]"], ",", [[1, 2], [np.nan, np.nan], [3, 4.5]]),
     ],
 )
 def test_numbers_as_people_write_them(saved, cells, separator, expected):
     np.testing.assert_array_equal(numbers(saved, cells, separator), expected)
 
 
+@pytest.mark.parametrize("separator", ",;")
 @pytest.mark.parametrize(
-    ("cells", "cause"),
+    "cells",
     [
-        (["2", "1,234"], "may have a decimal comma"),
-        (["1", "tall", "3"], "is not a number"),
-        (["1.5", "2,5", "3.5"], "is not a number"),
-        (["1", "inf"], "is infinite"),
-        (["[1, 2]", "[1]"], "has 1 number where"),
+        *(["2", cell] for cell in ("1,234", "1 234", "1,234.5", "−2", "tall", "1_2")),
+        ["1.5", "2,5"],
+        ["0,5", "1.234"],
+        ["[1, 2]", "[1]"],
+        ["[1, 2]", "[3. 4.]"],
     ],
 )
-def test_unclear_numbers_are_refused(saved, cells, cause):
-    with pytest.raises(ValueError, match=f"line 3: .* in column 'x' {cause}"):
-        numbers(saved, cells)
+def test_unclear_numbers_are_refused(saved, cells, separator):
+    with pytest.raises(ValueError, match="line 3: .* in column 'x' is not a (number|vector of 2)"):
+        numbers(saved, cells, separator)
 
 
-def test_one_column_shows_the_decimal_mark_of_a_file(saved):
-    table = open_table(saved("a;b;c;d\n1.234;0,5;1,234;2.5\n950;1;2;3\n"))
-    found = [numbers_in(table, index).tolist() for index in range(4)]
-    assert found == [[1234, 950], [0.5, 1], [1.234, 2], [2.5, 3]]
-
-
-def test_text_is_no_number(saved):
-    assert numbers(saved, ["oak", "ash", "3"]) is None
-    assert numbers(saved, ["1_2", "3_4"]) is None
+def test_one_column_shows_that_a_file_has_decimal_commas(saved):
+    table = open_table(saved("a;b;c;d\n0,5;1,234;2.5;1.234\n1;2;3;950\n"))
+    found = [numbers_in(table, index).tolist() for index in range(3)]
+    assert found == [[0.5, 1], [1.234, 2], [2.5, 3]]
+    with pytest.raises(ValueError, match="'1.234' in column 'd' is not a number"):
+        numbers_in(table, 3)
 
 
 @pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])

@@ -203,8 +203,8 @@ def test_links_permissions_and_pipes_survive(save, tmp_path):
         (["export/out.csv"], "inside the input folder"),
         (["out.csv", "./out.csv"], "two outputs"),
         (["absent/out.csv"], "does not exist"),
-        (["export"], "names a folder"),
-        (["new/"], "names a folder"),
+        (["export"], "Is a directory"),
+        (["new/"], "no file's name"),
         (["x" * 300], "too long"),
     ],
 )

@@ -1,6 +1,7 @@
 """The one way in: from a path, a frame, a dict or an array to a Table."""
 
 import os
+import re
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,7 +12,7 @@ from ldlcc_ref.formats.table.delimited import delimited_table
 from ldlcc_ref.formats.table.memory import memory_table, npy_table, parquet_table
 from ldlcc_ref.formats.table.numbers import numbers_in
 from ldlcc_ref.formats.table.records import is_json, json_table
-from ldlcc_ref.formats.table.sources import File, PathLike, as_utf8, files_at
+from ldlcc_ref.formats.table.sources import File, PathLike, as_utf8, files_at, only_file
 from ldlcc_ref.formats.table.workbook import WORKBOOK_STARTS, workbook_table
 
 __all__ = [
@@ -29,12 +30,13 @@ __all__ = [
     "read_text",
     "title_key",
 ]
+_PARTITION = re.compile(r"([^/=]+)=([^/]*)/")  # a folder `question=tree` stands for a column
 
 
 def open_table(
     source: Any,
     *,
-    name: str = "",
+    name: str = "the table",
     encoding: str | None = None,
     sheet: str | None = None,
     has_header: bool = True,
@@ -50,57 +52,41 @@ def open_table(
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
-        return _file_table(_only_file(source), encoding, sheet, has_header)
-    return memory_table(name or "the table", source)
+        source = only_file(source)
+    if not isinstance(source, File):
+        return memory_table(name, source)
+    table = _parsed(source, encoding, sheet, has_header)
+    table.path = source.path
+    table.notes += source.notes
+    return table
 
 
-def open_tables(
-    sources: Any,
-    *,
-    name: str = "",
-    encoding: str | None = None,
-    sheet: str | None = None,
-    has_header: bool = True,
-) -> list[Table]:
-    """A table for each of several sources, and for each data file in a folder or zip."""
+def open_tables(sources: Any, **options: Any) -> list[Table]:
+    """A table for each of several sources, and for each file in a folder or zip."""
     are_several = isinstance(sources, list | tuple) and sources and all(map(_is_whole, sources))
     tables = []
     for source in sources if are_several else [sources]:
-        if isinstance(source, str | os.PathLike):
-            tables += [_file_table(file, encoding, sheet, has_header) for file in files_at(source)]
-        else:
-            tables.append(open_table(source, name=name))
+        if not isinstance(source, str | os.PathLike):
+            tables.append(open_table(source, **options))
+            continue
+        for file in files_at(source):
+            table = open_table(file, **options)
+            for title, value in _PARTITION.findall(file.name.removeprefix(str(source))):
+                if title not in table.titles:
+                    table.titles.append(title)
+                    table.cells = [*table.cells, [unquote(value)] * len(table)]
+            tables.append(table)
     return [table for table in tables if table.titles] or tables  # such as an idle worker's `[]`
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """The text of one file."""
-    return as_utf8(_only_file(path), encoding).decode()
+    return as_utf8(only_file(path), encoding).decode()
 
 
 def _is_whole(source: Any) -> bool:
     """Whether an entry of a list is a table, and not a row of one."""
     return isinstance(source, str | os.PathLike | Table) or hasattr(source, "columns")
-
-
-def _only_file(path: PathLike) -> File:
-    files = files_at(path)
-    file = next(files)
-    if next(files, None):
-        raise ValueError(f"{path} holds several files; give the path of a single file")
-    return file
-
-
-def _file_table(file: File, encoding: str | None, sheet: str | None, has_header: bool) -> Table:
-    table = _parsed(file, encoding, sheet, has_header)
-    table.path = file.path
-    table.notes += file.notes
-    for folder in file.folders:  # `question=tree` holds a part of a partitioned table
-        title, is_partition, value = map(unquote, folder.partition("="))
-        if title and is_partition and title not in table.titles:
-            table.titles.append(title)
-            table.cells = [*table.cells, [value] * len(table)]
-    return table
 
 
 def _parsed(file: File, encoding: str | None, sheet: str | None, has_header: bool) -> Table:

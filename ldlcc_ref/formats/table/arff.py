@@ -1,16 +1,13 @@
-"""Weka's ARFF, dense or sparse, and CEKA's ARFFX, which lists the rows' ids under `@ID-MAP`."""
+"""Weka's dense ARFF, and CEKA's ARFFX, which lists the rows' ids under `@ID-MAP`."""
 
 import re
 
-from ldlcc_ref.formats.limits import check_size
 from ldlcc_ref.formats.table.columns import Table
-from ldlcc_ref.formats.table.sources import File, lines_of
-from ldlcc_ref.messages import counted, show
+from ldlcc_ref.formats.table.sources import File
 
 _START = re.compile(rb"(\s*+%[^\r\n]*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"%.*|({_QUOTED}|[{{}}]|[^\s,{{}}%]+)")  # or a comment
-_TYPES = ("{", "numeric", "real", "integer", "string", "date")
 Lines = list[tuple[int, list[str]]]  # numbers, and tokens
 
 
@@ -20,63 +17,41 @@ def is_arff(file: File) -> bool:
 
 def arff_table(file: File) -> Table:
     """A column for each attribute, and then `item` if the file lists ids."""
-    name = file.name
-    declarations, data, id_map = _sections(file)
+    attributes, rows, ids = _sections(file)
     titles, categories = [], {}
-    for index, (line, tokens) in enumerate(declarations):
-        if len(tokens) < 3 or tokens[2].lower() not in _TYPES:
-            raise ValueError(
-                f"{name}, line {line}: {show(' '.join(tokens))} is not an @attribute that is "
-                "numeric, a string, a date or {a, list}; correct it, or put @data above the rows"
-            )
-        titles.append(_value(tokens[1]))
+    for line, tokens in attributes:
+        if len(tokens) < 3 or tokens[0].lower() != "@attribute":
+            raise ValueError(f"{file.name}, line {line} is no @attribute; put @data above the rows")
         if tokens[2] == "{":
-            categories[index] = tuple(dict.fromkeys(map(_value, tokens[3:-1])))
-    check_size(name, len(data), len(titles))
-    zeros = [(categories.get(index) or ("0",))[0] for index in range(len(titles))]
-    rows = [_row(f"{name}, line {line}", tokens, zeros) for line, tokens in data]
-    if not rows or len(id_map) not in (0, len(rows)):
-        raise ValueError(
-            f"{name} has {counted(len(rows), 'row')} under @data and {counted(len(id_map), 'id')} "
-            "under @ID-MAP; it may have been cut short, so export it again"
-        )
-    cells = list(map(list, zip(*rows, strict=True)))
-    if id_map:
+            categories[len(titles)] = tuple(dict.fromkeys(tokens[3:-1]))
+        titles.append(tokens[1])
+    for line, tokens in rows:
+        if len(tokens) != len(titles) or "{" in tokens:
+            raise ValueError(
+                f"{file.name}, line {line} does not have one value for each attribute; check its "
+                "commas and quotes, and save sparse or weighted rows as plain ones"
+            )
+    if not rows or len(ids) not in (0, len(rows)):
+        raise ValueError(f"{file.name} lacks rows under @data or ids for them; export it again")
+    cells = [[tokens[index] for _, tokens in rows] for index in range(len(titles))]
+    if ids:
         titles.append("item")
-        cells.append([" ".join(tokens) for _, tokens in id_map])
-    lines = [line for line, _ in data]
-    return Table(name, titles, cells, lines, "line", is_array=not id_map, categories=categories)
+        cells.append([" ".join(tokens) for _, tokens in ids])
+    lines = [line for line, _ in rows]
+    return Table(file.name, titles, cells, lines, "line", is_array=not ids, categories=categories)
 
 
 def _sections(file: File) -> tuple[Lines, Lines, Lines]:
     """The lines above @data, under it, and under @ID-MAP."""
-    declarations: Lines = []
-    sections: dict[str, Lines] = {"@data": [], "@id-map": []}
-    section = declarations
-    for line, text in enumerate(lines_of(file), 1):
-        tokens = list(filter(None, _TOKEN.findall(text)))
-        word = tokens[0].lower() if tokens else "@relation"
-        if word in sections:
-            section = sections[word]
-        elif word != "@relation":
+    sections: dict[str, Lines] = {"@relation": [], "@data": [], "@id-map": []}
+    section = sections["@relation"]
+    for line, text in enumerate(file.lines(), 1):
+        tokens = [_value(token) for token in _TOKEN.findall(text) if token]
+        if tokens and tokens[0].lower() in sections:
+            section = sections[tokens[0].lower()]
+        elif tokens:
             section.append((line, tokens))
-    return declarations, sections["@data"], sections["@id-map"]
-
-
-def _row(place: str, tokens: list[str], zeros: list[str]) -> list[str]:
-    """A row's values. In a sparse one, `{1 x, 4 y}`, the others are 0 or the first category."""
-    if len(tokens) > 3 and tokens[-3] == "{":
-        tokens = tokens[:-3]  # the row's weight
-    row = list(map(_value, tokens))
-    if tokens[0] == "{" and tokens[-1] == "}" and len(tokens) % 2 == 0:
-        listed = dict(zip(row[1:-1:2], row[2:-1:2], strict=True))
-        row = [listed.pop(str(index), zero) for index, zero in enumerate(zeros)] + list(listed)
-    if len(row) != len(zeros):
-        raise ValueError(
-            f"{place} does not have one value for each of the {len(zeros)} attributes; "
-            "check its commas and quotes, and that the file was not cut short"
-        )
-    return row
+    return sections["@relation"], sections["@data"], sections["@id-map"]
 
 
 def _value(token: str) -> str:

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Mapping
@@ -111,7 +112,7 @@ def _depth(text: str) -> int:
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record = dict(pairs)
+    record = {sys.intern(key): value for key, value in pairs}  # JSON Lines repeats each key
     if len(record) < len(pairs):
         key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
         raise ValueError(f"an object has the key {show(key)} twice; keep one")

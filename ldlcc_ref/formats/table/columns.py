@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from pathlib import PurePath
@@ -16,6 +16,8 @@ from ldlcc_ref.formats.table.cells import NESTED, cell_text, unguard
 from ldlcc_ref.messages import listing, show
 from ldlcc_ref.names import coded, text_key
 from ldlcc_ref.paper.checks import Ints, Mask
+
+_OPENS_BRACKET = re.compile(r"\0\s*[\[{]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +68,7 @@ class PackedText:
     """A text file's column. A block of cells is one string, in far less memory than a list."""
 
     def __init__(self) -> None:
-        self.blocks: list[str] = []
-
-    def extend(self, cells: Iterable[str]) -> None:
-        self.blocks.append("\0".join(cells))  # a text file with a NUL is refused
+        self.blocks: list[str] = []  # of cells joined by NUL, which no text file may hold
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(block.split("\0") for block in self.blocks)
@@ -88,17 +87,16 @@ class Table:
     name: str  # for messages
     titles: list[str]
     cells: Any  # for each column a PackedText, a list of values, or an array with a row a cell
-    lines: Sequence[int] | Ints  # the number by which messages know each row
+    lines: Any  # the number by which messages know each row
     unit: str = "row"  # what those numbers count
     path: PurePath | None = None  # None in memory
     notes: list[str] = field(default_factory=list)
-    is_guarded: bool = False  # whether text may have our guard against formulas
     has_decimal_commas: bool = False  # some cell is like `0,5`, so `1.234` is in thousands
     is_array: bool = False  # whether rows are known only by their position
     matrix: NDArray[Any] | None = None  # the whole, if it came as an array of numbers
     mapping: Mapping[Any, Any] | None = None  # the whole, if it came as a dict or a JSON object
     categories: dict[int, tuple[str, ...]] = field(default_factory=dict)  # where declared
-    empty_lines: Sequence[int] = ()  # of rows like `,,,`, which were dropped
+    empty_lines: list[int] = field(default_factory=list)  # of rows like `,,,`, which were dropped
     sheet_rows: Sequence[Sequence[Any]] = ()  # a workbook's typed values, from its row 1
     _coded: dict[int, tuple[Column, list[Any]]] = field(default_factory=dict, init=False)
 
@@ -118,10 +116,11 @@ class Table:
         keys = set(map(title_key, titles))
         return [index for index, title in enumerate(self.titles) if title_key(title) in keys]
 
-    def find(self, *titles: str) -> int | None:
-        """The one column that has one of `titles`, if any. An exact title is preferred."""
-        exact = [index for index, title in enumerate(self.titles) if title in titles]
-        found = exact or self.find_all(*titles)
+    def find(self, title: str) -> int | None:
+        """The one column that has `title`, if any. The exact title is preferred."""
+        if self.titles.count(title) == 1:
+            return self.titles.index(title)
+        found = self.find_all(title)
         if len(found) > 1:
             rivals = listing([self.titles[index] for index in found])
             raise ValueError(f"{self.name} has the columns {rivals}; rename all but the right one")
@@ -131,18 +130,16 @@ class Table:
         """The column that has `title`."""
         index = self.find(title)
         if index is None:
-            raise ValueError(
-                f"{self.name} has no column {show(title)}, only {listing(self.titles, 20)}; "
-                "add it, or rename the right one"
-            )
+            titles = listing(self.titles, 20)
+            raise ValueError(f"{self.name} has no column {show(title)}, only {titles}; add it")
         return index
 
     def column(self, index: int, exact: bool = False) -> Column:
         """A column's text, without outer spaces. `exact` keeps them where they cannot be stray."""
         written, _ = self._written(index)
-        if self.is_guarded and "'" in "".join(written.names):
-            return written.renamed(unguard)
-        return written if exact and not self.is_guarded else written.renamed(str.strip)
+        if isinstance(self.cells[index], PackedText):
+            return written.renamed(unguard if "'" in "".join(written.names) else str.strip)
+        return written if exact else written.renamed(str.strip)
 
     def values(self, index: int) -> list[Any]:
         """A column's value in each row, with lists and dicts as they are."""
@@ -158,10 +155,7 @@ class Table:
             return cells.ndim > 1
         if isinstance(cells, list) and _holds_nested(set(map(type, cells))):
             return True
-        names = self._written(index)[0].names
-        text = "".join(names)
-        has_brackets = "[" in text or "{" in text
-        return has_brackets and any(name.lstrip().startswith(("[", "{")) for name in names)
+        return bool(_OPENS_BRACKET.search("\0".join(["", *self._written(index)[0].names])))
 
     def is_stored_as_text(self, row: int, index: int) -> bool:
         """Whether a cell's type shows that no spreadsheet took it for a number. CSV has none."""
@@ -176,17 +170,6 @@ class Table:
         written, values = self._written(index)
         return dict(zip(map(str.strip, written.names), values, strict=True))
 
-    def by_key(self) -> "Table":
-        """The `mapping` with a row for each key, in a column `item`."""
-        mapping = self.mapping or {}
-        values = list(mapping.values())
-        are_records = bool(values) and all(isinstance(value, Mapping) for value in values)
-        columns = record_columns(self.name, values) if are_records else {"value": values}
-        titles = ["item", *map(cell_text, columns)]
-        cells = [list(mapping), *columns.values()]
-        lines = range(1, len(values) + 1)
-        return replace(self, titles=titles, cells=cells, lines=lines, unit="key", categories={})
-
     def _written(self, index: int) -> tuple[Column, list[Any]]:
         if index not in self._coded:
             column, values = _code(self.cells[index])
@@ -200,11 +183,12 @@ class Table:
         return self._coded[index]
 
 
-def record_columns(name: str, records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
-    """A column for each key that some record has."""
+def records_table(name: str, records: Sequence[Any], lines: Any, unit: str = "row") -> Table:
+    """A row for each of the `records`, and a column for each key that one of them has."""
     keys = dict.fromkeys(chain.from_iterable(records))
     check_size(name, len(records), len(keys))
-    return {key: [record.get(key) for record in records] for key in keys}
+    cells = [[record.get(key) for record in records] for key in keys]
+    return Table(name, [cell_text(key).strip() for key in keys], cells, lines, unit)
 
 
 def _holds_nested(kinds: Iterable[type]) -> bool:
@@ -216,11 +200,10 @@ def _code(cells: Any) -> tuple[Column, list[Any]]:
     if isinstance(cells, np.ndarray) and cells.ndim == 1:
         numbers, codes = np.unique(cells, return_inverse=True)
         values = numbers.tolist()
-        if cells.dtype.kind != "f":
-            return Column(codes.astype(np.int32), list(map(str, values))), values
         if np.isnan(numbers).any():  # a gap turns a column of whole numbers into floats
             values = [int(value) if value % 1 == 0 else value for value in values]
-        return Column(codes.astype(np.int32), list(map(cell_text, numbers))), values
+        names = map(cell_text, numbers) if cells.dtype.kind == "f" else map(str, values)
+        return Column(codes.astype(np.int32), list(names)), values
     kinds = {str} if isinstance(cells, PackedText) else set(map(type, cells))
     if kinds <= {str}:
         column = Column.of(cells)

@@ -1,7 +1,4 @@
-"""Tables of typed values: frames, dicts, lists of rows and arrays, and so Parquet and .npy.
-
-No library of frames is imported here.
-"""
+"""Tables of typed values: frames, dicts, lists of rows and arrays, and so Parquet and .npy."""
 
 import io
 import re
@@ -13,7 +10,7 @@ import numpy as np
 from ldlcc_ref.extras import import_extra
 from ldlcc_ref.formats.limits import check_size
 from ldlcc_ref.formats.table.cells import LISTS, cell_text
-from ldlcc_ref.formats.table.columns import Table, record_columns
+from ldlcc_ref.formats.table.columns import Table, records_table
 from ldlcc_ref.formats.table.sources import File, parsing
 
 Pairs = list[tuple[Any, Any]]  # titles and their columns
@@ -27,17 +24,13 @@ def memory_table(name: str, source: Any) -> Table:
     if isinstance(source, Mapping):
         if not all(map(_is_column, source.values())):
             return object_table(name, source)
-        table = _columns_table(name, list(source.items()))
-        table.mapping = source
-        return table
+        return _columns_table(name, list(source.items()), source)
     if hasattr(source, "__len__") and hasattr(source, "columns"):
         return _columns_table(name, _frame_columns(source))
     if index := _pandas_index(source):
         return _columns_table(name, [*index, (source.name or "value", source)])
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
-        return _columns_table(name, list(record_columns(name, source).items()))
-    if isinstance(source, np.ndarray) and source.dtype.names:
-        return _columns_table(name, [(title, source[title]) for title in source.dtype.names])
+        return records_table(name, source, range(len(source)))
     return _array_table(name, source)
 
 
@@ -67,13 +60,13 @@ def _is_column(value: Any) -> bool:
     return type(value) is list or (np.iterable(value) and not isinstance(value, _NO_COLUMNS))
 
 
-def _columns_table(name: str, pairs: Pairs) -> Table:
+def _columns_table(name: str, pairs: Pairs, mapping: Mapping[Any, Any] | None = None) -> Table:
     check_size(name, 1, len(pairs))
     titles = [cell_text(title).strip() for title, _ in pairs]
     cells = [_cells(name, column) for _, column in pairs]
     if len(set(map(len, cells))) > 1:
         raise ValueError(f"{name} has columns of different lengths; give each a cell in every row")
-    table = Table(name, titles, cells, range(len(cells[0]) if cells else 0))
+    table = Table(name, titles, cells, range(len(cells[0]) if cells else 0), mapping=mapping)
     for index, (_, column) in enumerate(pairs):
         if _type_name(column).startswith(_CATEGORIES):
             table.categories[index] = tuple(sorted(filter(None, table.column(index).names)))
@@ -81,19 +74,15 @@ def _columns_table(name: str, pairs: Pairs) -> Table:
 
 
 def _array_table(name: str, rows: Any) -> Table:
-    array = _cells(name, rows) if _is_column(rows) else None
+    if not _is_column(rows) or getattr(rows, "ndim", 1) > 2 or _type_name(rows).startswith("[("):
+        raise ValueError(f"{name} must be a path, a data frame, a dict, a list of rows or a matrix")
+    array = _cells(name, rows)
     if isinstance(array, list):
-        lengths = {len(row) if isinstance(row, LISTS) else None for row in array}
-        if len(lengths) > 1:
+        if len({len(row) if isinstance(row, LISTS) else None for row in array}) > 1:
             raise ValueError(f"{name} has rows of different lengths; give each the same columns")
         values = np.array(array, object)
         are_numbers = all(isinstance(value, int | float | np.number) for value in values.flat)
         array = np.array(array) if are_numbers else values
-    if array is None or array.ndim > 2:
-        raise ValueError(
-            f"{name} must be a path, a data frame, a dict of columns, a list of rows or a matrix, "
-            f"not {type(rows).__name__ if array is None else f'of the shape {array.shape}'}"
-        )
     array = array[:, None] if array.ndim == 1 else array
     check_size(name, 1, array.shape[1])
     titles = list(map(str, range(array.shape[1])))
@@ -103,40 +92,31 @@ def _array_table(name: str, rows: Any) -> Table:
 
 
 def _type_name(column: Any) -> str:
-    """What a frame's library calls a column's type, or nothing for a list or an array."""
-    if isinstance(column, list | tuple | np.ndarray):
-        return ""
     return str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
 
 
 def _cells(name: str, column: Any) -> Any:
-    """A column of any library, as an array if it holds numbers and else as a list."""
+    """A column of any library: an array if it holds numbers that NumPy keeps, and else a list."""
     if isinstance(column, list):
         return column
     if hasattr(column, "toarray"):
         check_size(name, *(*column.shape, 1)[:2])
         return column.toarray()
-    kind = _type_name(column)
-    holds_floats = bool(_FLOATS.match(kind))
-    if hasattr(column, "__array__") and (holds_floats or not kind or "int" in kind[:4]):
+    dtype = getattr(column, "dtype", None)
+    is_numpys = isinstance(dtype, np.dtype) and dtype.kind in "biufM"
+    if (is_numpys or _FLOATS.match(_type_name(column))) and not np.ma.is_masked(column):
         array = np.asarray(column)
-        was_rounded = array.dtype.kind == "f" and "int" in kind[:4]  # to make room for a gap
-        if array.dtype.kind in "biuf" and not was_rounded and not np.ma.is_masked(column):
-            return array
-        if holds_floats or array.dtype.kind in "mM":  # tolist would turn times into integers
-            return list(array)
-    for method in ("to_pylist", "to_list", "tolist"):
-        if hasattr(column, method):
-            return getattr(column, method)()
-    return list(column)
+        return array if array.dtype.kind in "biuf" else list(array)
+    as_list = getattr(column, "to_pylist", None) or getattr(column, "tolist", None)
+    return as_list() if as_list else list(column)
 
 
 def _frame_columns(frame: Any) -> Pairs:
     """The index, unless it only numbers the rows, and then the columns."""
     if hasattr(frame, "column_names"):
         return _arrow_columns(frame)
-    if hasattr(frame, "get_columns"):
-        return [(column.name, column) for column in frame.get_columns()]
+    if not hasattr(frame, "items"):
+        return [(title, frame[title]) for title in frame.columns]
     index = [pair for pair in _pandas_index(frame) if pair[0] not in frame.columns]
     return [*index, *frame.items()]
 
@@ -152,15 +132,13 @@ def _pandas_index(frame: Any) -> Pairs:
 def _arrow_columns(frame: Any) -> Pairs:
     """With the index that pandas stored: as a column, or as the two ends of a range."""
     columns = list(zip(frame.column_names, frame.columns, strict=True))
-    index: Pairs = []
-    for level in (frame.schema.pandas_metadata or {}).get("index_columns", []):
+    for level in reversed((frame.schema.pandas_metadata or {}).get("index_columns", [])):
         if isinstance(level, dict):
-            ids = np.arange(level["start"], level["stop"], level["step"])
-            only_counts = level["name"] is None and np.array_equal(ids, np.arange(len(ids)))
-            if len(ids) == len(frame) and not only_counts:
-                index.append((level["name"], ids))
+            title, ids = level["name"], range(level["start"], level["stop"], level["step"])
+            only_counts = title is None and ids == range(len(ids))
+            if len(ids) == len(frame) and not only_counts and title not in frame.column_names:
+                columns.insert(0, (title, ids))
         elif level in frame.column_names:
-            index.append((None if level.startswith("__index_level_") else level, frame[level]))
-            columns = [pair for pair in columns if pair[0] != level]
-    titles = [title for title, _ in columns]
-    return [pair for pair in index if pair[0] not in titles] + columns
+            others = [pair for pair in columns if pair[0] != level]
+            columns = [(None if level.startswith("__index_") else level, frame[level]), *others]
+    return columns

@@ -2,14 +2,14 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ldlcc_ref.extras import import_extra
 from ldlcc_ref.formats.limits import MAX_EMPTY_CELLS
 from ldlcc_ref.formats.table.cells import cell_text, guard, unguard
 from ldlcc_ref.formats.table.columns import Table
-from ldlcc_ref.formats.table.rows import BLOCK_ROWS, Block, table_of_rows
+from ldlcc_ref.formats.table.rows import table_of_rows
 from ldlcc_ref.formats.table.sources import ZIP_START, File, open_zip, parsing
 from ldlcc_ref.messages import listing, show
 from ldlcc_ref.names import LONG_NUMBER
@@ -37,12 +37,26 @@ def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
         pages = [book.get_sheet_by_name(title, load_merged_cells=True) for title in wanted]
         page = _only_table(file.name, pages)
         rows = page.to_python(skip_empty_area=False, preserve_errors=True)
-        _fill_merged(rows, page.merged_cell_ranges)
+        areas = page.merged_cell_ranges or []
+        for (top, left), (bottom, _) in areas:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
     if page.start and page.start[1]:  # empty columns on the left
         rows = [row[page.start[1] :] for row in rows]
+
+    def text(value: Any) -> str:
+        is_error = isinstance(value, calamine.CellError)
+        return value.value if is_error else cell_text(value).replace("\0", "\ufffd")
+
     name = f"{file.name}, sheet {show(page.name)}"
-    table = table_of_rows(name, "row", _blocks(rows, calamine.CellError), has_header)
+    block = range(1, len(rows) + 1), [list(map(text, row)) for row in rows]
+    table = table_of_rows(name, "row", iter([block]), has_header)
     table.sheet_rows = rows
+    merged = {top + 1 for (top, left), (_, right) in areas if right > left}.intersection(
+        table.lines
+    )
+    if merged:
+        raise ValueError(f"{name}, row {min(merged)} has cells merged across columns; unmerge them")
     return table
 
 
@@ -70,38 +84,6 @@ def _only_table(name: str, pages: list[Any]) -> Any:
             "hide or delete all but one, or for votes, name their sheet with --sheet"
         )
     return tables[0]
-
-
-def _fill_merged(rows: list[list[Any]], areas: list[Any]) -> None:
-    """Give each cell of a merged area its value, except in titles, notes and names of groups."""
-    merged_across = {top for (top, left), (_, right) in areas if right > left}
-    is_alone = [row.count("") >= len(row) - 1 for row in rows] if areas else []
-    filled = (number for number, alone in enumerate(is_alone) if not alone)
-    header = next((number for number in filled if number not in merged_across), 0)
-    cells_left = sum(map(len, rows))
-    for (top, left), (bottom, right) in areas:
-        covered = rows[top : bottom + 1]
-        if not covered or left >= len(covered[0]):
-            continue
-        if right > left and (top < header or is_alone[top]):
-            continue
-        shown = [covered[0][left]] * len(covered[0][left : right + 1])
-        cells_left -= len(covered) * len(shown)
-        if cells_left < 0:
-            raise ValueError("its merged cells overlap")
-        for row in covered:
-            row[left : right + 1] = shown
-
-
-def _blocks(rows: list[list[Any]], error_type: Any) -> Iterator[Block]:
-    def text(value: Any) -> str:
-        if isinstance(value, error_type):
-            return value.value
-        return cell_text(value).replace("\0", "\ufffd")
-
-    for start in range(0, len(rows), BLOCK_ROWS):
-        block = [list(map(text, row)) for row in rows[start : start + BLOCK_ROWS]]
-        yield range(start + 1, start + 1 + len(block)), block
 
 
 def workbook_bytes(
