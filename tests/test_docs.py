@@ -78,7 +78,9 @@ def run_command(command, request):
         return  # .ci/run runs these, in fresh environments
     if not command.startswith("ldlcc ") or "<<" in command:
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        subprocess.run(["bash", "-ec", command], check=True, env=os.environ | {"PATH": path})
+        subprocess.run(
+            ["bash", "-ec", command], check=True, env=os.environ | {"PATH": path}, timeout=60
+        )
         return
     words = shlex.split(command, comments=True)[1:]
     if words == ["demo", "--save", "job"]:  # the demo's own tests run the rest of it
