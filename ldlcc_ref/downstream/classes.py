@@ -58,8 +58,7 @@ def class_shares(labels: Ints, gold: Ints, settled: Mask, n_classes: int) -> Flo
     lineup = Lineup(labels, np.arange(N), np.zeros(N), settled)
     draw = Draw(pools=(np.flatnonzero(~settled),), sampled=(gold >= 0) & ~settled)
     answers = np.where(settled, labels, gold)
-    with_others = n_classes + 1  # gold may name a class that the labels lack
-    return class_figures(lineup, draw, answers, np.zeros(N, bool), with_others).count[:-1] / N
+    return class_figures(lineup, draw, answers, np.zeros(N, bool), n_classes).count / N
 
 
 def _split_at_review(pool: Ints, waiting: Mask, sampled: Mask) -> tuple[Ints, Ints]:
