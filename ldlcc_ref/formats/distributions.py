@@ -99,8 +99,10 @@ def _probabilities(joined: Join, is_result: bool) -> tuple[Floats, list[str]]:
     if not indices:
         raise ValueError(f"{table.name} has no p_CLASS columns, which --distribution writes")
     P = np.column_stack([numbers_in(table, index) for index in indices])
-    if table.is_array or P.shape[1] > len(indices):  # or a column of vectors
+    if table.is_array or P.shape[1] > len(indices) == 1:  # or one column of vectors
         return P, []
+    if P.shape[1] > len(indices):
+        raise ValueError(f"{table.name} has vectors beside other columns; keep one or the other")
     names = [_PREFIX.sub("", table.titles[index]) for index in indices]
     return P, check_classes(f"the header of {table.name}", names)
 

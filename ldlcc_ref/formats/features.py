@@ -249,7 +249,8 @@ def _side_by_side(table: Table, chosen: dict[int, Values], like: Encoder | None)
     if np.isinf(matrix).any():
         row, column = np.argwhere(np.isinf(matrix))[0]
         raise ValueError(f"{table.place(row)}: {show(names[column])} is infinite; leave it empty")
-    if like and (absent := sorted(set(like.names).difference(names))):
+    if like is not None and len(names) < len(like.names):
+        absent = sorted(set(like.names).difference(names))
         table.notes.append(f"{table.name}: absent columns count as missing: {listing(absent)}")
     return FeatureTable(matrix, tuple(names), categories)
 

@@ -82,12 +82,13 @@ def _cells(column: Any) -> Iterable[str]:
         spelled = np.array(list(map(repr, numbers.tolist())), object)
         spelled[np.isnan(numbers)] = ""
         return spelled[codes].tolist()
+    texts = column.tolist() if hasattr(column, "tolist") else column
     try:
-        joined = "".join(column)
+        joined = "".join(texts)
     except TypeError:  # not all are text
-        return _cells(["" if value is None else str(value) for value in _plain(column)])
+        return _cells(["" if value is None else str(value) for value in _plain(texts)])
     needs_care = any(mark in joined for mark in _NEEDS_CARE) or not joined.isprintable()
-    return map(lru_cache(None)(_careful_cell), column) if needs_care else column
+    return map(lru_cache(None)(_careful_cell), texts) if needs_care else texts
 
 
 def _careful_cell(text: str) -> str:

@@ -103,7 +103,14 @@ def _labels_in(table: Table, declared: Sequence[str] | None) -> dict[str, Labels
         titles = listing([table.titles[index] for index in found])
         raise ValueError(f"{table.name}: {titles} could each be the label; keep one of them")
     indices = _our_titles(table, found[0])
-    columns = {title: _column(table, index, title, is_ours) for title, index in indices.items()}
+    columns = {}
+    for title, index in indices.items():
+        if _holds_numbers(table, index, title, is_result):
+            columns[title] = _numbers(table, index, title)
+        else:
+            column = table.column(index, exact=is_ours)
+            names = list(map(_status, column.names)) if title == "status" else column.names
+            columns[title] = np.array(names, object)[column.codes]
     if is_final:
         is_settled = np.isin(columns["source"], ["expert", "gold"])
         columns["status"] = np.where(is_settled, columns["source"], "ok")
@@ -136,15 +143,14 @@ def _our_titles(table: Table, label: int) -> dict[str, int]:
     return indices
 
 
-def _column(table: Table, index: int, title: str, is_ours: bool) -> NDArray[Any]:
-    """Numbers under our titles for them, and otherwise text."""
-    is_further = bool(_FURTHER_NUMBERS.fullmatch(title))
-    if is_further and not is_ours:  # in anyone's table, `p_name` may hold anything
-        is_further = all(map(NUMBER.fullmatch, filter(None, table.column(index).names)))
-    if not is_further and title not in (*_CONFIDENCES, "votes"):
-        column = table.column(index, exact=is_ours)
-        names = list(map(_status, column.names)) if title == "status" else column.names
-        return np.array(names, object)[column.codes]
+def _holds_numbers(table: Table, index: int, title: str, is_result: bool) -> bool:
+    """Whether a title is ours for numbers. In anyone's table, `p_name` may hold anything."""
+    if not _FURTHER_NUMBERS.fullmatch(title):
+        return title in (*_CONFIDENCES, "votes")
+    return is_result or all(map(NUMBER.fullmatch, filter(None, table.column(index).names)))
+
+
+def _numbers(table: Table, index: int, title: str) -> NDArray[Any]:
     numbers = numbers_in(table, index).astype(float)
     if numbers.ndim > 1:
         raise ValueError(f"{table.name}: {show(title)} must hold one number in each row")

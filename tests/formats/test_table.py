@@ -139,6 +139,13 @@ def test_a_gap_does_not_round_long_ids(kind):
     assert rows_of(kind({"id": [2**60 + 1, None]}))[1:] == [[str(2**60 + 1)], [""]]
 
 
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_lists_in_a_frame_stay_lists(kind):
+    table = open_table(kind({"tags": [["a", "b"], []], "v": [[1, 2], [3, 4]]}))
+    assert table.values(0) == [["a", "b"], []]
+    assert numbers_in(table, 1).tolist() == [[1, 2], [3, 4]]
+
+
 def test_a_column_may_be_an_iterator():
     assert rows_of({"a": map(float, "12")}) == [["a"], ["1"], ["2"]]
 

@@ -18,7 +18,8 @@ def is_arff(file: File) -> bool:
 def arff_table(file: File) -> Table:
     """A column for each attribute, and then `item` if the file lists ids."""
     attributes, rows, ids = _sections(file)
-    titles, categories = [], {}
+    titles: list[str] = []
+    categories = {}
     for line, tokens in attributes:
         if len(tokens) < 3 or tokens[0].lower() != "@attribute":
             raise ValueError(f"{file.name}, line {line} is no @attribute; put @data above the rows")

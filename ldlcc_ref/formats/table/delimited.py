@@ -13,7 +13,7 @@ from ldlcc_ref.formats.table.columns import Table
 from ldlcc_ref.formats.table.rows import HEAD_ROWS, Block, Row, table_of_rows
 from ldlcc_ref.formats.table.sources import File
 
-_BLOCK_ROWS = 128  # few enough for the cache, and not to wake the garbage collector
+_BLOCK_ROWS = 256  # few enough for the cache, and not to wake the garbage collector
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as a comma may be a decimal comma
 _DECIMAL_COMMA = re.compile(r"\0-?(0,\d+|\d+,(\d\d?|\d{4,}))(e[-+]\d+)? *\0", re.I)  # not 1,234
 _LINE_END = re.compile(r"\r\n?|\n")

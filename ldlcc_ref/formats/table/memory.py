@@ -57,7 +57,7 @@ def npy_table(file: File) -> Table:
 
 
 def _is_column(value: Any) -> bool:
-    return type(value) is list or (np.iterable(value) and not isinstance(value, _NO_COLUMNS))
+    return hasattr(value, "__iter__") and np.iterable(value) and not isinstance(value, _NO_COLUMNS)
 
 
 def _columns_table(name: str, pairs: Pairs, mapping: Mapping[Any, Any] | None = None) -> Table:
@@ -103,12 +103,14 @@ def _cells(name: str, column: Any) -> Any:
         check_size(name, *(*column.shape, 1)[:2])
         return column.toarray()
     dtype = getattr(column, "dtype", None)
-    is_numpys = isinstance(dtype, np.dtype) and dtype.kind in "biufM"
+    is_numpys = isinstance(dtype, np.dtype) and dtype.kind in "biufmM"
     if (is_numpys or _FLOATS.match(_type_name(column))) and not np.ma.is_masked(column):
         array = np.asarray(column)
         return array if array.dtype.kind in "biuf" else list(array)
-    as_list = getattr(column, "to_pylist", None) or getattr(column, "tolist", None)
-    return as_list() if as_list else list(column)
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, method):
+            return getattr(column, method)()
+    return list(column)
 
 
 def _frame_columns(frame: Any) -> Pairs:

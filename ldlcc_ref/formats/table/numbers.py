@@ -19,7 +19,7 @@ _WORDS = {"true": "1", "false": "0"}
 def numbers_in(table: Table, index: int) -> Floats:
     """A column as numbers (N,) or vectors (N, d), with NaN for a gap. Other cells are refused."""
     cells = table.cells[index]
-    if isinstance(cells, np.ndarray) and cells.ndim <= 2:
+    if isinstance(cells, np.ndarray) and cells.ndim <= 2 and cells.size:
         return _floats(cells)
     if isinstance(cells, PackedText):
         text = "\0".join(cells.blocks)
@@ -34,7 +34,7 @@ def numbers_in(table: Table, index: int) -> Floats:
 
 
 def _floats(values: Any) -> Floats:
-    """float32 stays float32."""
+    """An array of floats, in which float32 stays float32."""
     is_narrow = isinstance(values, np.ndarray) and values.dtype.char in "ef"
     return np.asarray(values, np.float32 if is_narrow else np.float64)
 
@@ -51,7 +51,7 @@ def _number(value: Any) -> float:
 def _vectors(table: Table, index: int, cells: Any) -> Floats:
     """(N, d), if each cell is a gap or a list of d numbers. Otherwise the first other is named."""
     vectors: dict[int, Floats] = {}
-    first = np.empty(0)
+    first: Floats = np.empty(0)
     for row, cell in enumerate(cells):
         try:
             value = cell if isinstance(cell, LISTS) else opened(cell)

@@ -65,8 +65,9 @@ def _add(table: Table, block: Block, repeats: list[Row]) -> None:
     """Add the rows that hold data. A block without a sign of others is taken whole."""
     lines, rows = block
     columns = list(zip(*rows, strict=False))
+    has_repeat = bool(columns) and any(row[0] in columns[0] for row in repeats)
     is_even = set(map(len, rows)) == {len(table.titles)}
-    if not is_even or not all(map(str.strip, columns[0])) or any(row in rows for row in repeats):
+    if not is_even or not all(map(str.strip, columns[0])) or has_repeat:
         lines, rows = [], []
         for line, row in zip(*block, strict=True):
             is_empty = not "".join(row).strip()

@@ -28,14 +28,9 @@ def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
         if file.data.startswith(ZIP_START):
             _check_span(file)
         book = calamine.load_workbook(io.BytesIO(file.data))
-        if sheet is not None and sheet not in book.sheet_names:
-            choice = f"give --sheet one of {listing(book.sheet_names)}"
-            raise ValueError(f"{file.name} has no sheet {show(sheet)}; {choice}")
         visible = calamine.SheetVisibleEnum.Visible
         titles = [entry.name for entry in book.sheets_metadata if entry.visible == visible]
-        wanted = [sheet] if sheet else titles
-        pages = [book.get_sheet_by_name(title, load_merged_cells=True) for title in wanted]
-        page = _only_table(file.name, pages)
+        page = _only_table(file.name, book, [sheet] if sheet else titles)
         rows = page.to_python(skip_empty_area=False, preserve_errors=True)
         areas = page.merged_cell_ranges or []
         for (top, left), (bottom, _) in areas:
@@ -52,9 +47,7 @@ def workbook_table(file: File, sheet: str | None, has_header: bool) -> Table:
     block = range(1, len(rows) + 1), [list(map(text, row)) for row in rows]
     table = table_of_rows(name, "row", iter([block]), has_header)
     table.sheet_rows = rows
-    merged = {top + 1 for (top, left), (_, right) in areas if right > left}.intersection(
-        table.lines
-    )
+    merged = set(table.lines) & {top + 1 for (top, left), (_, right) in areas if right > left}
     if merged:
         raise ValueError(f"{name}, row {min(merged)} has cells merged across columns; unmerge them")
     return table
@@ -75,7 +68,11 @@ def _check_span(file: File) -> None:
             )
 
 
-def _only_table(name: str, pages: list[Any]) -> Any:
+def _only_table(name: str, book: Any, titles: list[str]) -> Any:
+    if not set(titles) <= set(book.sheet_names):
+        choice = f"give --sheet one of {listing(book.sheet_names)}"
+        raise ValueError(f"{name} has no sheet {listing(titles)}; {choice}")
+    pages = [book.get_sheet_by_name(title, load_merged_cells=True) for title in titles]
     tables = [page for page in pages if page.width > 1 and page.height > 1]
     tables = tables or [page for page in pages if page.height] or pages[:1]
     if len(tables) > 1:
