@@ -21,6 +21,7 @@ from ldlcc_ref.names import as_text
 from ldlcc_ref.paper.checks import Ints
 
 INDEX = ":index"  # the path of the first column, which R and pandas leave without a title
+_CONTAINERS = (dict, list)
 _SAMPLE = 200  # values that are looked into, to list the keys below a path
 _MOST_KEYS = 30  # an object with more is taken for a map by id, and its keys are listed as `*`
 
@@ -80,19 +81,19 @@ class Paths:
         taken: columns that a star does not match.
         """
         parts = []
-        walked: list[tuple[int, Place, str]] = []
+        walk = _Walk(split)
         for index, stars, rest in self.columns(path):
             if stars and index in taken:
                 continue
             if split or self.table.is_nested(index):
-                walked += self._walk_column(index, rest, stars, split)
+                self._walk_column(walk, index, rest, stars)
             elif not rest:
                 column = self.table.column(index)
                 whole = Found(column, np.arange(len(column)), [stars] * len(column))
                 parts.append(whole.only(keep))
-        if walked or not parts:
-            rows, places, texts = zip(*walked, strict=True) if walked else ((), (), ())
-            parts.append(Found(Column.of(texts), np.array(rows, int), list(places)).only(keep))
+        if walk.rows or not parts:
+            walked = Found(Column.of(walk.texts), np.array(walk.rows, int), walk.places)
+            parts.append(walked.only(keep))
         return parts[0] if len(parts) == 1 else _together(parts)
 
     def by_row(self, path: str) -> Column:
@@ -105,18 +106,14 @@ class Paths:
             texts[row].append(text)
         return Column.of(cell_text(own) if len(own) > 1 else "".join(own) for own in texts)
 
-    def _walk_column(
-        self, index: int, path: str, stars: Place, split: str
-    ) -> Iterator[tuple[int, Place, str]]:
+    def _walk_column(self, walk: "_Walk", index: int, path: str, stars: Place) -> None:
         if index not in self._parsed:
             self._parsed[index] = list(self.table.values(index))
         cells = self._parsed[index]
         for row, cell in enumerate(cells):
             try:
                 cells[row] = opened(cell)
-                for place, value in _walk(cells[row], path, stars, split):
-                    text = cell_text(value).strip()
-                    yield row, place, "" if text in ("[]", "{}") else text
+                walk.follow(cells[row], path, row, stars)
             except ValueError as error:
                 raise ValueError(f"{self.table.place(row)}: {error}") from None
 
@@ -127,26 +124,40 @@ def _together(parts: list[Found]) -> Found:
     return Found(values, rows, [place for part in parts for place in part.places])
 
 
-def _walk(node: Any, path: str, place: Place, split: str) -> Iterator[tuple[Place, Any]]:
-    """Each value at `path` below `node`, with its place. An empty list is an empty value."""
-    if not isinstance(node, dict | list):
-        node = opened(node)
-    if split and not path and isinstance(node, str) and split in node:
-        node = node.split(split)
-    if isinstance(node, list) and node:
-        for position, entry in enumerate(node):
-            own = (*place, (position, len(node)))
-            if path:
-                yield from _walk(entry, path, own, split)
-            else:
-                yield own, entry
-    elif isinstance(node, list) or not path:
-        yield place, node
-    elif isinstance(node, dict):
-        for key, entry in node.items():
-            if step := _step(path, key):
-                stars, rest = step
-                yield from _walk(entry, rest, place + stars, split)
+class _Walk:
+    """Gathers the values at a path. An empty list is an empty value."""
+
+    def __init__(self, split: str) -> None:
+        self.split = split
+        self.texts: list[str] = []
+        self.rows: list[int] = []
+        self.places: list[Place] = []
+
+    def follow(self, node: Any, path: str, row: int, place: Place) -> None:
+        if not isinstance(node, _CONTAINERS):
+            node = opened(node)
+        if path and isinstance(node, dict):
+            for key, entry in node.items():
+                if step := _step(path, key):
+                    stars, rest = step
+                    self.follow(entry, rest, row, place + stars)
+        elif isinstance(node, list) and node:
+            for position, entry in enumerate(node):
+                own = (*place, (position, len(node)))
+                if path:
+                    self.follow(entry, path, row, own)
+                else:
+                    self.add(entry, row, own)
+        elif not path and self.split and isinstance(node, str) and self.split in node:
+            self.follow(node.split(self.split), path, row, place)
+        elif not path or isinstance(node, list):
+            self.add(node, row, place)
+
+    def add(self, value: Any, row: int, place: Place) -> None:
+        text = cell_text(value).strip()
+        self.texts.append("" if text in ("[]", "{}") else text)
+        self.rows.append(row)
+        self.places.append(place)
 
 
 @lru_cache(maxsize=10_000, typed=True)
@@ -173,8 +184,8 @@ def _starts(path: str) -> list[tuple[re.Pattern[str], str]]:
     return starts
 
 
-def beside(found: Found, labels: Found) -> Column:
-    """For each label, the value in its row with the longest place that starts its own."""
+def beside(found: Found, labels: Found) -> Ints:
+    """For each label, the value in its row with the longest place that starts its own, or -1."""
     spots = zip(found.rows.tolist(), found.places, strict=True)
     value_at = {spot: value for value, spot in enumerate(spots)}
     chosen = np.full(len(labels.rows), -1)
@@ -182,7 +193,7 @@ def beside(found: Found, labels: Found) -> Column:
         spots = zip(labels.rows.tolist(), labels.places, strict=True)
         values = np.array([value_at.get((row, place[:depth]), -1) for row, place in spots], int)
         chosen = np.where(values < 0, chosen, values)
-    return concatenate([found.values, Column.of([""])]).take(chosen)
+    return chosen
 
 
 def compact(column: Column) -> Column:

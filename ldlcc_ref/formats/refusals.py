@@ -22,8 +22,9 @@ _MOST_LISTED = 60  # columns
 _FEW = 10  # different values, in a column that could hold classes
 _SPOILED = re.compile(r"\n([0-9][.,][0-9]+[eE]\+[0-9][0-9]|#N/A|#NAME\?|#[A-Z/0]+!)\n")
 _NOT_A_WORKER = re.compile(
-    "(gold|groundtruth|truth|true|majority|consensus|final|resolved)(label)?|label"
+    "(gold|groundtruth|truth|true|majority|consensus|final|resolved|mean|median|mode)(label)?|label"
 )
+_TALLY = "(?i:count|n|total|sum|n(um)?.?(votes|raters|annotators))"
 # The last key of a path, and the values there that may mean "no vote".
 _REJECTIONS = {
     re.compile(".*stat(us|e)"): "reject(ed)?|declined|denied|invalid|spam|cancell?ed|discarded"
@@ -54,8 +55,13 @@ def check_layout(paths: Paths, layout: Layout, flags: Flags) -> None:
                 raise no_such_path(table, path, f"{hint}--{role}")
     if not (layout.item and layout.worker and layout.label):
         raise _unknown_titles(paths, layout)
-    if layout.worker == (Word.NOBODY,) and not layout.counts and table.find_all("count", "n"):
-        raise ValueError(f"{table.name} has a tally; for --format counts, give each class a column")
+    tallies = fitting(tuple(table.titles), _TALLY) if layout.worker == (Word.NOBODY,) else ()
+    has_named_classes = layout.counts and flags.label
+    if tallies and not has_named_classes:
+        raise ValueError(
+            f"{table.name} has a tally in {listing(tallies)}; give each class a column of counts, "
+            "and name those, as in --format counts --label A,B"
+        )
 
 
 def leads_somewhere(paths: Paths, path: str) -> bool:
@@ -263,7 +269,9 @@ def check_label_varies(votes: Responses, unused: Collection[str], classes: Class
 
 def check_single_labels(votes: Responses, labels: Collection[str], known: Collection[str]) -> None:
     """No label is a span, a box, or several labels joined in one text."""
-    singles = set(map(spelling, [*labels, *known]))
+    parts = Counter(spelling(part) for label in labels for part in re.split("[|;#]", label))
+    recurring = [part for part, uses in parts.items() if part and uses > 1]
+    singles = {*map(spelling, [*labels, *known]), *recurring}
     for label in labels:
         if isinstance(opened(label), list | dict):
             paths = choices(votes.table, votes.layout.label[0].partition("*")[0])
@@ -276,7 +284,8 @@ def check_single_labels(votes: Responses, labels: Collection[str], known: Collec
             if all(are_known) or (mark in "|;#" and any(are_known)):
                 raise ValueError(
                     f"{first_use(votes, label)} may be several labels; read them as check-boxes "
-                    f"with {remedy('split', mark, '--questions all')}, or list it in --classes"
+                    f"with {remedy('split', mark, '--questions all')}, or as votes of several "
+                    "annotators with --split alone, or list it in --classes"
                 )
 
 

@@ -39,7 +39,8 @@ class Source:
         table = self.paths.table
         if path in WORDS:
             return self._word(path)
-        if path in table.titles:
+        is_title = path in table.titles
+        if is_title:
             index = table.require(path)
             if whole or not (split or table.is_nested(index)):
                 return table.column(index).take(self.labels.rows)
@@ -47,7 +48,15 @@ class Source:
             first, others = path.split("|", 1)
             values = self.at(first)
             return values if values.where(bool).all() else filled_in(values, self.at(others))
-        return beside(self.paths.find(path, split, keep=bool), self.labels)
+        found = self.paths.find(path, split, keep=None if is_title else bool)
+        chosen = beside(found, self.labels)
+        unpaired = self.labels.rows[(chosen < 0) & self.labels.values.where(bool)]
+        if is_title and len(unpaired):
+            raise ValueError(
+                f"{table.place(unpaired[0])}: the lists {show(path)} and "
+                f"{show(self.layout.label[0])} differ in length, and may be out of step; mend them"
+            )
+        return concatenate([found.values, Column.of([""])]).take(chosen)
 
     def _word(self, word: str) -> Column:
         table, rows = self.paths.table, self.labels.rows

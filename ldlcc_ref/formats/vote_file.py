@@ -81,7 +81,7 @@ def vote_file(
 
     items, workers, labels = about["originals"]
     originals = Originals(items, workers, labels | classes.originals)
-    fields = about | {"notes": notes, "originals": originals}
+    fields: dict[str, Any] = about | {"notes": notes, "originals": originals}
     return VoteFile(votes, rows_read=len(responses), skipped=dict(skipped), **fields)
 
 

@@ -131,6 +131,8 @@ def test_a_remedy_works(text, flags, remedy, votes):
         ("id,n,worker,label a,1,x,oak a,2,x,elm", "", "differ in 'n', 'label'"),
         ("item,label,count a,oak,2", "--worker :none", "has a tally"),
         ("item,x,y,final a,oak,oak,oak", "--format wide", "'final' may hold no votes"),
+        ("item,oak,elm,n_raters a,2,1,3", "--format counts", "a tally in 'n_raters'"),
+        ("item,worker,label a,x|y,oak|elm b,x|y,elm|ash", "", "--split alone"),
         ("item,worker,oak a,x,2", "--format counts", "no tick of one worker"),
         ("item,oak,elm a,0.5,0.5", "--format counts", "no count"),
         ("item,oak a,999999999999999999999999", "--format counts", "limit"),
@@ -228,14 +230,23 @@ def test_a_matrix_that_numpy_saved(tmp_path):
 def test_lists_of_unequal_length_are_refused(who, labels, split):
     rows = [{"id": 1, "who": ["x"], "said": ["ash"]}, {"id": 2, "who": who, "said": labels}]
     flags = f"--worker who --label said {split}"
-    assert "row 1: a vote has no worker, or its lists differ in length" in refusal(rows, flags)
-    assert said(follow(rows, "--skip who=", flags)) == "1,x,ash"
+    assert "row 1: the lists 'who' and 'said' differ in length" in refusal(rows, flags)
+    nested = [{"id": row["id"], "v": row} for row in rows]
+    flags = f"--worker v.who --label v.said {split}"
+    assert "row 1: a vote has no worker, or its lists differ in length" in refusal(nested, flags)
+    assert said(follow(nested, "--skip v.who=", flags)) == "1,x,ash"
+
+
+def test_a_list_of_statuses_goes_with_one_of_labels():
+    row = {"id": 1, "worker": ["x", "y"], "label": ["oak", "elm"], "status": ["", "spam"]}
+    assert said(follow([row], "--skip status=spam")) == "1,x,oak"
+    assert "differ in length" in refusal([row | {"status": ["spam"]}])
 
 
 def test_a_list_of_items_goes_with_one_of_labels():
     rows = [{"worker": "x", "item": ["a", "b"], "label": ["oak", "elm"]}]
     assert said(read(rows)) == "a,x,oak b,x,elm"
-    assert "lists differ in length" in refusal([rows[0] | {"label": ["oak"]}])
+    assert "differ in length" in refusal([rows[0] | {"label": ["oak"]}])
 
 
 def test_an_id_may_hold_a_list_or_the_mark_of_a_split():
