@@ -38,8 +38,6 @@ def sheet(options: Namespace) -> None:
 
 def _teaching_advice(options: Namespace) -> str:
     advice = "With this much work left, it usually pays to teach first. In place of this sheet"
-    if options.answers:
-        return f"{advice}, {_relabel(options.answers)}."
     first = unused_name(Path(options.output).with_stem("first"))
     drawing = command("sheet", options, [], *_SHOWING)
     return f"{advice}, send a small one: {drawing} --budget {TEACHING_SHEET} -o {first}"

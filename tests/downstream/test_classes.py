@@ -96,10 +96,10 @@ def test_the_intervals_cover_with_200_unsure_answers_that_are_all_errors(lineup_
     assert np.mean(covered, axis=0).min() >= 0.94
 
 
-def test_class_shares_correct_the_labels_bias_and_allow_for_another_class():
+def test_class_shares_correct_the_labels_bias():
     labels = np.repeat([0, 1], 500)
     truth = np.repeat([0, 1, 2], [700, 250, 50])
     gold = np.where(np.arange(1000) % 5 == 0, truth, -1)
-    shares = class_shares(labels, gold, np.zeros(1000, bool), 2)
-    np.testing.assert_allclose(shares[:, 1], [0.7, 0.25])
+    shares = class_shares(labels, gold, np.zeros(1000, bool), 3)
+    np.testing.assert_allclose(shares[:, 1], [0.7, 0.25, 0.05])
     assert np.all(shares[:, 2] - shares[:, 0] < 0.15)
