@@ -79,7 +79,7 @@ def only_file(path: PathLike) -> File:
 
 
 def _files_on_disk(name: str) -> list[File]:
-    if name == "-":
+    if name == "-" and sys.stdin is not None:
         return _unzipped(File("standard input", _read_limited("standard input", sys.stdin.buffer)))
     if os.path.isdir(name):
         paths = filter(Path.is_file, Path(name).rglob("*"))
