@@ -65,7 +65,11 @@ def test_none_is_gold_where_it_is_a_class():
 def test_numbers_stand_for_declared_classes_if_they_start_at_0():
     found = read_gold({"a": 0, "b": 1}, ITEMS, CLASSES, declared=True).labels
     assert found == {"a": "oak", "b": "elm"}
-    for gold, declared in (({"a": 0, "b": 1}, False), ({"a": 1, "b": 2}, True), ({"a": 0, "b": 2}, True)):
+    for gold, declared in (
+        ({"a": 0, "b": 1}, False),
+        ({"a": 1, "b": 2}, True),
+        ({"a": 0, "b": 2}, True),
+    ):
         with pytest.raises(ValueError, match="is not one of the classes"):
             read_gold(gold, ITEMS, CLASSES, declared=declared)
 

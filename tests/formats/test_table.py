@@ -291,8 +291,12 @@ DAMAGE = {
     "cannot be read as a zip file or workbook": workbook()[:-50],
     "cannot be read as Parquet": WAYS["Parquet"][:-9],
     "line 4 does not have one value": "@relation r\n@attribute a real\n@data\n1,2\n",
-    "line 5 does not have one value.*sparse": "@relation r\n" + "@attribute a real\n" * 2 + "@data\n{}",
-    "row 3 has cells merged across": workbook(change=lambda _, page: page.merge_range("B3:C3", "x")),
+    "line 5 does not have one value.*sparse": "@relation r\n"
+    + "@attribute a real\n" * 2
+    + "@data\n{}",
+    "row 3 has cells merged across": workbook(
+        change=lambda _, page: page.merge_range("B3:C3", "x")
+    ),
     "limit of 1,000,000 characters": "a,b\n1," + "x" * (limits.MAX_CELL + 3),
     "limit of 100,000 columns": "a," * (limits.MAX_COLUMNS + 1),
     "limit of 100 levels": '[{"a":' + "[" * 5000,
