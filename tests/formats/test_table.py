@@ -255,7 +255,7 @@ def test_rows_may_stop_short_of_mturks_last_columns(saved):
 
 
 def test_a_separator_inside_each_row_does_not_outvote_the_headers(saved):
-    assert rows_of(saved("a,b,Approve\n1;,2\n3;,4"))[1] == ["1;", "2", ""]
+    assert rows_of(saved("a,b,APPROVE\n1;,2\n3;,4"))[1] == ["1;", "2", ""]
 
 
 def test_a_long_cell_is_read_and_the_limit_of_csv_is_left_alone(saved):

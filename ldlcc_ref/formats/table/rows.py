@@ -15,7 +15,7 @@ Row = list[str]
 Block = tuple[Sequence[int], list[Row]]  # rows, after the numbers that they go by
 HEAD_ROWS = 50  # among which the header is
 _UNDER_HEADER = re.compile(r'[-: ]{9,}|\{"ImportId".*')  # Markdown's rule; Qualtrics' third row
-_OPTIONAL = ("", "Approve", "Reject")  # MTurk's rows stop short of the requester's two columns
+_OPTIONAL = ("", "approve", "reject")  # MTurk's rows stop short of the requester's two columns
 
 
 def table_of_rows(name: str, unit: str, blocks: Iterator[Block], has_header: bool) -> Table:
@@ -84,7 +84,7 @@ def _add(table: Table, block: Block, repeats: list[Row]) -> None:
 
 def _fitted(table: Table, line: int, row: Row) -> Row:
     width = len(table.titles)
-    is_short = any(title not in _OPTIONAL for title in table.titles[len(row) :])
+    is_short = any(title.lower() not in _OPTIONAL for title in table.titles[len(row) :])
     if is_short or any(map(str.strip, row[width:])):
         raise ValueError(
             f"{table.name}, {table.unit} {line} has {counted(len(row), 'cell')}, starting with "
