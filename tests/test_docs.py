@@ -141,7 +141,7 @@ def test_docstring_examples_run(empty_folder):
 
 def test_every_flag_is_in_the_manual():
     flags = {flag.partition("=")[0] for flags in interface.commands().values() for flag in flags}
-    assert flags - {"-h"} <= set(re.findall(r"--?[a-z][a-z-]*", text_of("docs/cli.md")))
+    assert flags - {"-h"} <= set(re.findall(r"--?[a-z][a-z-]*", "".join(map(text_of, MANUAL))))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -4,6 +4,7 @@ MAX_CLASSES = 10_000
 MAX_QUESTIONS = 1_000  # and check-boxes, in one job
 MAX_COLUMNS = 100_000
 MAX_CELL = 1_000_000  # characters
+MAX_LINE = 8_000_000  # bytes, in a table or JSON Lines
 MAX_DEPTH = 100  # levels of lists and objects inside each other
 MAX_COUNTED = 10_000_000  # the sum of a table of counts
 MAX_CELLS = 250_000_000  # where a tiny file can stand for many: Parquet, JSON, sparse data

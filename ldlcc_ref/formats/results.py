@@ -259,9 +259,8 @@ def _tallied(tallies: Iterable[tuple[str, int]], known: Collection[str]) -> list
     names = []
     for tally, n_votes in tallies:
         entries = entry.findall(tally)
-        if (
-            sum(int(count) for _, count in entries) != n_votes
-        ):  # a spreadsheet made a time of "1: 3"
+        total = sum(int(count) for _, count in entries)
+        if total != n_votes:  # a spreadsheet made a time of "1: 3"
             return []
         names += [name for name, _ in entries]
     return names

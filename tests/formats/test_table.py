@@ -299,6 +299,7 @@ DAMAGE = {
     ),
     "limit of 1,000,000 characters": "a,b\n1," + "x" * (limits.MAX_CELL + 3),
     "limit of 100,000 columns": "a," * (limits.MAX_COLUMNS + 1),
+    "limit of 8,000,000 bytes": "a,b\n" + "," * (limits.MAX_LINE + 1),
     "limit of 100 levels": '[{"a":' + "[" * 5000,
     "limit of 250,000,000 cells": json.dumps([{str(key): 1} for key in range(16_000)]),
     "column XFD and row 600, past": workbook(change=lambda book, page: page.write("XFD600", "x")),
@@ -396,3 +397,10 @@ def test_vectors_in_a_frame_keep_their_precision(kind):
     vectors = np.arange(6, dtype=np.float32).reshape(2, 3)
     found = numbers_in(open_table(kind({"x": list(vectors)})), 0)
     assert (found.tolist(), found.dtype) == (vectors.tolist(), np.float32)
+
+
+def test_a_file_whose_name_only_starts_like_a_licence_is_data(tmp_path):
+    for name in ("LICENSE.txt", "license_plates.csv", "readme_votes.csv"):
+        (tmp_path / name).write_text("a,b\n1,2\n")
+    names = [table.path.name for table in open_tables(tmp_path)]
+    assert names == ["license_plates.csv", "readme_votes.csv"]

@@ -13,12 +13,12 @@ from itertools import filterfalse
 from pathlib import Path, PurePath
 from typing import Any, TextIO
 
-from ldlcc_ref.formats.limits import MAX_UNPACKED
+from ldlcc_ref.formats.limits import MAX_LINE, MAX_UNPACKED
 from ldlcc_ref.messages import listing
 
 PathLike = str | os.PathLike[str]
 ZIP_START = b"PK\3\4"
-_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX|~\$|readme|licen[cs]e|$)", re.IGNORECASE)
+_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX|~\$|((readme|licen[cs]e)(\.\w+)?)?$)", re.IGNORECASE)
 _DATA = re.compile(r"\.([ct]sv|txt|(nd)?jsonl?|xlsx|parquet)(\.gz)?$", re.IGNORECASE)
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 _COMMON_ENCODINGS = (
@@ -39,6 +39,15 @@ class File:
 
     def lines(self) -> TextIO:
         """The lines of UTF-8 text. Each ends in LF, CRLF or a bare CR, which it keeps."""
+        start = 0
+        while len(self.data) - start > MAX_LINE:
+            last_end = max(self.data.rfind(end, start, start + MAX_LINE + 1) for end in b"\n\r")
+            if last_end < 0:
+                raise ValueError(
+                    f"{self.name} has a line above the limit of {MAX_LINE:,} bytes; check that it "
+                    "has one row on each line"
+                )
+            start = last_end + 1
         return io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
 
 
