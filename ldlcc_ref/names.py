@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import count
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ldlcc_ref.paper.checks import Ints
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 LONG_NUMBER = 10**15  # from here on, a float or a spreadsheet may have rounded a whole number
 _DIGITS = re.compile(r"[0-9]+")
+_SHORT_NUMBER = re.compile(r"[0-9]{1,15}")
 _LENGTH_MARKS = {length: "0" + chr(length) for length in range(100)}  # longer runs sort as text
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+)[.,]0")
 
@@ -34,7 +36,12 @@ def text_key(text: str) -> str:
 
 def natural_order(names: Sequence[str]) -> list[int]:
     """The positions that sort `names`: numbers by value, then text with `w2` before `w10`."""
-    keys = list(map(_sort_key, names))
+    # Most ids are one word and a number. The word decides nothing, and numbers sort much faster.
+    word = commonprefix(list(names)).rstrip("0123456789")
+    endings = [name[len(word) :] for name in names]
+    is_word = not word or not NUMBER.fullmatch(word + "0")
+    are_numbered = is_word and all(map(_SHORT_NUMBER.fullmatch, endings))
+    keys = list(map(float, endings) if are_numbered else map(_sort_key, names))
     by_spelling = sorted(range(len(names)), key=names.__getitem__)  # settles `007` and `7`
     numbers = [position for position in by_spelling if isinstance(keys[position], float)]
     words = [position for position in by_spelling if isinstance(keys[position], str)]

@@ -44,6 +44,13 @@ def test_numbers_inside_names_are_ordered_by_value(endings):
     assert [names[i] for i in natural_order(names)] == sorted(names, key=by_words_and_numbers)
 
 
+@given(st.sampled_from(["", "w", "w1x", "-", "1.", "1e"]), st.sets(st.text("019", min_size=1)))
+def test_a_word_that_all_ids_share_changes_no_order(word, endings):
+    names = [word + ending for ending in endings]
+    beside_another = [i for i in natural_order([*names, "zz"]) if i < len(names)]
+    assert natural_order(names) == beside_another
+
+
 def test_hashes_are_ordered_in_little_memory():
     names = [sha256(bytes(str(i), "ascii")).hexdigest() for i in range(15_000)]
     names.append("w" + "1" * 30)  # one long number must not widen all the others

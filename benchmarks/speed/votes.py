@@ -59,7 +59,9 @@ def measure(data: Path, quick: bool) -> Iterator[Row]:
     what = f"the same: against {size // 10:,} votes"
     yield Row(what, runs[10 * n].seconds, runs[n].seconds, cost=True)
 
-    job = simulate_job(n_items=n // 2, n_workers=300, n_classes=n // 200, n_features=1)
+    job = simulate_job(
+        n_items=n // 2, n_workers=300, n_classes=n // 200, n_features=1, votes_per_item=3
+    )
     with command_on(job, "label") as words:
         run = run_python(words)
     what = f"{len(job.votes):,} votes, three an item, in {job.votes.n_classes:,} classes"

@@ -18,7 +18,7 @@ from ldlcc_ref.messages import show
 from ldlcc_ref.names import is_missing
 
 Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
-_BLOCK = 100_000  # cells
+_BLOCK = 500_000  # cells
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')  # any separator that a spreadsheet might split on
 _NEEDS_CARE = (*" \"',;|", *FORMULA_STARTS)  # as does any character that is not printable
