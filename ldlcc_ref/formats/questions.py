@@ -9,7 +9,7 @@ from ldlcc_ref.formats.classes import BLANK, NO, YES, Classes, spelling, usual_s
 from ldlcc_ref.formats.layouts import Word
 from ldlcc_ref.formats.limits import MAX_QUESTIONS
 from ldlcc_ref.formats.refusals import check_single_labels, in_order, remedy
-from ldlcc_ref.formats.responses import Responses, filled_only, groups, plain_name, tally, varies
+from ldlcc_ref.formats.responses import Responses, filled_only, groups, plain_name, uses_of, varies
 from ldlcc_ref.formats.second_answers import are_many
 from ldlcc_ref.formats.table import Column
 from ldlcc_ref.formats.titles import Flags
@@ -24,7 +24,7 @@ def check_one_question(responses: Responses, votes: Responses) -> None:
             f"{votes.name} has answers that choose nothing; read the options as check-boxes with "
             f"`--questions all`, or skip them with {remedy('skip', layout.label[0] + '=')}"
         )
-    questions = tally(votes.question) if layout.question else {}
+    questions = uses_of(votes.question) if layout.question else {}
     if len(questions) > 1:
         is_column = layout.question in votes.table.titles
         as_one = "--format long ignores the column" if is_column else "ticks need --format counts"
@@ -75,7 +75,7 @@ def _check_limit(responses: Responses, questions: Collection[str]) -> None:
 def _parted(responses: Responses) -> Iterator[tuple[str, Responses]]:
     """The responses to each question that somebody answered, in the order of the columns."""
     layout, votes = responses.layout, responses.votes()
-    names = tally(votes.question)
+    names = uses_of(votes.question)
     _check_limit(responses, names)
     if list(names) == [""]:
         is_one_column = not set("*{") & set(layout.label[0]) and not layout.is_grid
@@ -139,7 +139,7 @@ def _boxes(
     """For each check-box, a yes or a no from every worker who answered the group."""
     responses = responses.take(responses.worker.where(bool) & responses.item.where(bool))
     known = [name.removeprefix(prefix) for name in known if name.startswith(prefix)]
-    uses = tally(responses.votes().label)
+    uses = uses_of(responses.votes().label)
     uses = {text: count for text, count in uses.items() if classes.code(text) != BLANK}
     _check_limit(responses, uses)
     check_single_labels(responses, [text for text in uses if text not in known], known)
@@ -165,7 +165,7 @@ def _boxes(
 
 def check_not_ticks(responses: Responses, classes: Classes) -> None:
     """A column of only `on` and gaps is a check-box, whose gaps would be lost as no answers."""
-    keys = set(map(spelling, tally(responses.label)))
+    keys = set(map(spelling, uses_of(responses.label)))
     ticks = {"on", "x"} if classes.names else {"on", "x", "1", "true"}
     if "" in keys and keys - {""} <= ticks and responses.layout.question == Word.HEADER:
         raise ValueError(

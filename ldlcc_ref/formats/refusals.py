@@ -12,7 +12,7 @@ import numpy as np
 from ldlcc_ref.formats.classes import BLANK, Classes, spelling
 from ldlcc_ref.formats.layouts import ROLES, WORDS, Layout, Word
 from ldlcc_ref.formats.paths import Paths, choices, compact, no_such_path, paths_in
-from ldlcc_ref.formats.responses import Responses, groups, joined, sets_by, tally, varies
+from ldlcc_ref.formats.responses import Responses, groups, joined, sets_by, uses_of, varies
 from ldlcc_ref.formats.table import is_gap, opened, title_key
 from ldlcc_ref.formats.titles import Flags, fitting
 from ldlcc_ref.messages import flag, listing, printable, show
@@ -113,7 +113,7 @@ def check_ids(votes: Responses) -> None:
     """Each vote has one item and one worker, whose ids no spreadsheet has spoiled."""
     for role, ids in (("item", votes.item), ("worker", votes.worker)):
         path = getattr(votes.layout, role)[0]
-        if "" in ids.names and path != Word.NOBODY and "" in tally(ids):
+        if "" in ids.names and path != Word.NOBODY and "" in uses_of(ids):
             unnamed = ", or leave out all names with `--worker :none`" if role == "worker" else ""
             raise ValueError(
                 f"{votes.take(~ids.where(bool)).place()}: a vote has no {role}, or its lists "
@@ -125,7 +125,7 @@ def check_ids(votes: Responses) -> None:
                 f"{votes.name}: the {role} {show(spoiled[1])} was rounded or lost by a "
                 "spreadsheet, which may have merged ids; export the column again, as text"
             )
-    for worker in tally(votes.worker):
+    for worker in uses_of(votes.worker):
         if isinstance(opened(worker), list | dict):
             paths = choices(votes.table)
             raise ValueError(f"{votes.name}: {show(worker)} is not one worker; name one of {paths}")
@@ -134,7 +134,7 @@ def check_ids(votes: Responses) -> None:
 def check_rejections(votes: Responses) -> None:
     """No column seems to reject some votes, and no worker is a curator."""
     layout = votes.layout
-    curators = fitting(tuple(tally(votes.worker)), "(?i:curation_user|ground.?truth)")
+    curators = fitting(tuple(uses_of(votes.worker)), "(?i:curation_user|ground.?truth)")
     rules = [f"{layout.worker[0]}={worker}" for worker in curators]
     tables = {tuple(source.paths.table.titles): source.paths.table for source in votes.sources}
     paths: set[str] = set()
@@ -143,7 +143,7 @@ def check_rejections(votes: Responses) -> None:
     for path in sorted(paths.difference(layout.label, layout.other_paths)):
         for title, words in _REJECTIONS.items():
             if title.fullmatch(title_key(path.rpartition(".")[2])):
-                found = fitting(tuple(tally(votes.at(path, whole=False))), f"(?i:{words})")
+                found = fitting(tuple(uses_of(votes.at(path, whole=False))), f"(?i:{words})")
                 rules += [f"{path}={text}" for text in sorted(found)]
     if rules:
         skips = " ".join(flag("skip", rule) for rule in rules)
@@ -181,18 +181,18 @@ def check_contents(votes: Responses, flags: Flags) -> None:
 def check_grid(votes: Responses, classes: Classes) -> None:
     """Each column that was taken for a worker's, or an item's, shares labels with the others."""
     layout, header = votes.layout, votes.at(Word.HEADER)
-    if layout.format == "cleanlab" and _could_be_counts(votes, len(tally(header))):
+    if layout.format == "cleanlab" and _could_be_counts(votes, len(uses_of(header))):
         raise ValueError(
             f"{votes.name} holds whole numbers without a gap; pass `--format cleanlab` if each "
             f"column is an annotator, or {remedy('item', layout.item, '--format counts')} if each "
             "is a class"
         )
-    strays = {title for title in tally(header) if _NOT_A_WORKER.fullmatch(title_key(title))}
+    strays = {title for title in uses_of(header) if _NOT_A_WORKER.fullmatch(title_key(title))}
     if not classes.names:
         is_answer = votes.label.where(lambda text: classes.code(text) != BLANK)
         strays.update(_sharing_no_labels(votes.take(is_answer)))
     if strays:
-        others = [title for title in tally(header) if title not in strays] or header.names
+        others = [title for title in uses_of(header) if title not in strays] or header.names
         shape = "--format transposed" if Word.HEADER in layout.item else "--format wide"
         raise ValueError(
             f"{votes.name}: {listing(sorted(strays))} may hold no votes; name the columns that do, "
@@ -214,7 +214,7 @@ def _sharing_no_labels(votes: Responses) -> Iterator[str]:
 def _could_be_counts(votes: Responses, n_columns: int) -> bool:
     """Whether all cells are whole numbers. An array's rows, ten or more, must also sum alike."""
     table = votes.table
-    are_whole = all(spelling(text).isdecimal() for text in tally(votes.label))
+    are_whole = all(spelling(text).isdecimal() for text in uses_of(votes.label))
     if not are_whole or len(votes) < len(table) * n_columns:
         return False
     if table.matrix is None:
@@ -234,11 +234,12 @@ def check_one_row_each(votes: Responses) -> None:
 
 def check_items_recur(votes: Responses, unused: Collection[str]) -> None:
     """An item `id` has several votes somewhere, or else no unused column looks more like items."""
-    if title_key(votes.layout.item[0]) not in ("id", "uid") or len(tally(votes.item)) < len(votes):
+    items_recur = len(uses_of(votes.item)) < len(votes)
+    if items_recur or title_key(votes.layout.item[0]) not in ("id", "uid"):
         return
     for title in unused:
         values = votes.at(title)
-        recurs = 1 < len(tally(values)) < len(votes)
+        recurs = 1 < len(uses_of(values)) < len(votes)
         n_pairs = groups(values.codes, votes.worker.codes).max() + 1
         if recurs and n_pairs > 0.9 * len(votes):  # as items, few would be answered twice
             raise ValueError(
@@ -258,7 +259,7 @@ def check_label_varies(votes: Responses, unused: Collection[str], classes: Class
             continue
         if classes.names and classes.codes(values.names).min() < 0:
             continue
-        mixed_items = tally(votes.item.take(varies(values.codes, votes.item.codes)))
+        mixed_items = uses_of(votes.item.take(varies(values.codes, votes.item.codes)))
         if len(mixed_items) >= 3 and varies(values.codes, votes.worker.codes).any():
             raise ValueError(
                 f"{votes.name}: {listing(votes.layout.label)} never differs within an item, while "

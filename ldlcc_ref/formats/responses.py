@@ -201,8 +201,8 @@ def _columns(source: Source, flags: Flags) -> tuple[Column, ...]:
         label = label.renamed(_taxonomy_path)
     split = layout.split if flags.questions is None else ""  # check-boxes have one worker
     is_one_id = layout.is_tool or not source.labels.are_in_lists()  # even if it is a list
-    item = joined([source.at(path, whole=is_one_id) for path in layout.item])
-    worker = joined([source.at(path, split) for path in layout.worker])
+    item = _joined_ids(source, [source.at(path, whole=is_one_id) for path in layout.item])
+    worker = _joined_ids(source, [source.at(path, split) for path in layout.worker])
     question = skipped = constant("", len(label))
     if layout.question:
         question = source.at(layout.question)
@@ -213,6 +213,20 @@ def _columns(source: Source, flags: Flags) -> tuple[Column, ...]:
         if any(reason.names):
             skipped = filled_in(skipped, reason)
     return item, worker, label, question, skipped
+
+
+def _joined_ids(source: Source, parts: Sequence[Column]) -> Column:
+    """One id from its parts, unless slashes in them would make two ids one."""
+    ids = joined(parts)
+    if len(parts) > 1:
+        is_merged = varies(groups(*(part.codes for part in parts)), ids.codes)
+        if is_merged.any():
+            first = int(is_merged.argmax())
+            raise ValueError(
+                f"{source.paths.table.place(source.labels.rows[first])}: different cells join to "
+                f"the one id {show(ids[first])}; replace the slashes in them"
+            )
+    return ids
 
 
 def _star_words(path: str, star: int, labels: Found) -> Column:
@@ -305,7 +319,7 @@ def filled_only(column: Column, wanted: Mask) -> Column:
     return Column(np.where(wanted, column.codes, np.int32(names.index(""))), names)
 
 
-def tally(column: Column) -> dict[str, int]:
+def uses_of(column: Column) -> dict[str, int]:
     """How many rows hold each name that is in use."""
     counts = np.bincount(column.codes, minlength=len(column.names)).tolist()
     return {name: count for name, count in zip(column.names, counts, strict=True) if count}

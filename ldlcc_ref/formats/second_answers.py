@@ -3,7 +3,7 @@
 import numpy as np
 
 from ldlcc_ref.formats.layouts import Word
-from ldlcc_ref.formats.responses import Responses, groups, tally, varies
+from ldlcc_ref.formats.responses import Responses, groups, uses_of, varies
 from ldlcc_ref.messages import listing, show
 from ldlcc_ref.paper.checks import Floats, Ints
 
@@ -53,7 +53,7 @@ def _two_labels(changed: Responses) -> ValueError:
     other = np.argmax((pairs == pairs[0]) & (labels != labels[0]))
     both = changed.take(np.array([0, other]))
     paths = [Word.FILE, *filter(None, both.table.titles[:100])]
-    differing = [path for path in paths if len(tally(both.at(path))) > 1]
+    differing = [path for path in paths if len(uses_of(both.at(path))) > 1]
     by_file = "`--worker :file` if each file is an annotator, " if Word.FILE in differing else ""
     return ValueError(
         f"{both.place(0)}: {show(both.worker[0])} gives {show(both.item[0])} the label "

@@ -10,7 +10,7 @@ from ldlcc_ref.formats.classes import BLANK, OTHER, Classes, spelling, usual_spe
 from ldlcc_ref.formats.layouts import Word
 from ldlcc_ref.formats.limits import MAX_CLASSES
 from ldlcc_ref.formats.paths import choices, compact
-from ldlcc_ref.formats.responses import Responses, tally
+from ldlcc_ref.formats.responses import Responses, uses_of
 from ldlcc_ref.formats.second_answers import later_last
 from ldlcc_ref.formats.table import Column, is_error
 from ldlcc_ref.formats.titles import Flags
@@ -51,7 +51,7 @@ def vote_file(
     layout, kept = responses.layout, responses
     skipped: Counter[str] = Counter()
     if any(responses.skipped.names):
-        skipped.update(tally(responses.skipped))
+        skipped.update(uses_of(responses.skipped))
         del skipped[""]
         kept = responses.take(~responses.skipped.where(bool))
     class_of = _classes_of_labels(kept, classes, flags, skipped)
@@ -89,7 +89,7 @@ def _classes_of_labels(
     responses: Responses, classes: Classes, flags: Flags, skipped: Counter[str]
 ) -> dict[str, str]:
     """The class of each label that is a vote. The answers with other labels join `skipped`."""
-    uses = tally(responses.label)
+    uses = uses_of(responses.label)
     if len(uses) > MAX_CLASSES and not classes.names:
         raise ValueError(
             f"{responses.name} has more than the limit of {MAX_CLASSES:,} classes, so its labels "

@@ -13,7 +13,7 @@ from ldlcc_ref.formats.classes import BLANK, NO, YES, Classes, by_text, check_na
 from ldlcc_ref.formats.layouts import KNOWN_ANSWER, ROLES, VOTE_FORMATS, WORDS, Layout, Word
 from ldlcc_ref.formats.paths import INDEX, Paths, compact, no_such_path
 from ldlcc_ref.formats.questions import by_question, check_not_ticks, check_one_question
-from ldlcc_ref.formats.responses import Responses, filled_only, joined, read_responses, tally
+from ldlcc_ref.formats.responses import Responses, filled_only, joined, read_responses, uses_of
 from ldlcc_ref.formats.table import Table, open_tables
 from ldlcc_ref.formats.titles import Flags, as_flags, choose_layout
 from ldlcc_ref.formats.vote_file import Originals, VoteFile, no_votes, vote_file
@@ -247,7 +247,7 @@ def _check(responses: Responses, flags: Flags, classes: Classes, unused: tuple[s
     """Each refusal that applies to the layout. Those of labels follow, question by question."""
     votes, layout = responses.votes(), responses.layout
     if not len(votes):
-        raise no_votes(responses, tally(responses.skipped))
+        raise no_votes(responses, uses_of(responses.skipped))
     refusals.check_ids(votes)
     takes_all_columns = layout.is_grid and layout.label == ("*",) and not flags.label
     if takes_all_columns and flags.format not in ("cleanlab", "matrix"):

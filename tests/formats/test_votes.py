@@ -58,6 +58,13 @@ def test_the_reading_can_be_typed_and_names_what_it_left():
     assert said(read(votes, file.reading)) == "v/1,ada,oak v/2,ada,elm"
 
 
+def test_two_ids_that_would_join_to_one_are_refused():
+    votes = table("site,clip,worker,label x/y,z,ada,oak x,y/z,bea,elm")
+    assert "join to the one id 'x/y/z'" in refusal(votes, "--item site,clip")
+    votes = table("site,clip,worker,label x/y,z,ada,oak x,y/w,bea,elm")
+    assert said(read(votes, "--item site,clip")) == "x/y/w,bea,elm x/y/z,ada,oak"
+
+
 @pytest.mark.parametrize("title", ["a,b", "a.b", "a*", "a|b", "{a}"])
 def test_a_title_is_taken_whole_whatever_it_holds(title):
     votes = {"item": ["i"], "worker": ["w"], title: ["oak"], "ab": ["elm"], "a": ["ash"]}
