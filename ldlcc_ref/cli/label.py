@@ -77,9 +77,10 @@ def _arguments(options: Namespace) -> dict[str, Any]:
     arguments = {name: getattr(options, name, None) for name in names} | flags.reading_of(options)
     groups = [flags.names_in(text, options.encoding) for text in options.group_workers or ()]
     arguments["group_workers"] = groups or None
-    arguments["exclude_workers"] = []
+    excluded: list[str] = []
     for text in options.exclude_workers or ():
-        arguments["exclude_workers"] += flags.names_in(text, options.encoding) or []
+        excluded += flags.names_in(text, options.encoding) or []
+    arguments["exclude_workers"] = excluded
     if options.queue and options.budget is None:
         arguments["target_accuracy"] = options.target_accuracy or DEFAULT_TARGET
     return {name: value for name, value in arguments.items() if value is not None}
