@@ -88,7 +88,7 @@ def is_answer_column(title: str) -> bool:
 
 def choices(classes: Sequence[str]) -> list[str]:
     """The classes as an expert should write them: `[1.10]` if a spreadsheet would make it `1.1`."""
-    uses = Counter(map(_value, classes))
+    uses = Counter(map(_value, filter(NUMBER.fullmatch, classes)))
     is_twin = [NUMBER.fullmatch(name) and uses[_value(name)] > 1 for name in classes]
     return [f"[{name}]" if twin else name for name, twin in zip(classes, is_twin, strict=True)]
 
@@ -145,7 +145,8 @@ class _Merger:
         self.places: dict[int, str] = {}  # where each item got its answer
         self.faults: list[str] = []
         self.code_of = {choice: code for code, choice in enumerate(choices(classes))}
-        self.twins = {_value(name): name for name in classes[::-1] if name not in self.code_of}
+        self.offered = set(self.code_of)
+        self.twins = {_value(name): name for name in classes[::-1] if name not in self.offered}
 
     def add(self, sheet: ReturnedSheet, index: int) -> None:
         cells = sheet.table.column(index).cells()
@@ -173,7 +174,8 @@ class _Merger:
     def _ambiguous_rows(self, table: Table, index: int) -> set[int]:
         """The rows whose answer is a number that a spreadsheet makes of several classes."""
         column = table.column(index)
-        rows = np.flatnonzero(column.where(lambda cell: _value(cell) in self.twins)).tolist()
+        is_twin = column.where(lambda cell: cell not in self.offered and _value(cell) in self.twins)
+        rows = np.flatnonzero(is_twin).tolist()
         suspects = {row for row in rows if _may_be_respelled(column[row])}
         texts = {row for row in rows if table.is_stored_as_text(row, index)}
         # CSV has no types, but a spreadsheet that left one `1.10` alone has left them all.

@@ -75,6 +75,19 @@ def test_classes_that_are_one_number_stay_apart_or_are_refused(desk):
     assert "exactly one item" in desk.deliver("audit.csv more.csv", 2)[0]
 
 
+@pytest.mark.parametrize("classes", [["0,5", "0.5"], ["0,5", "0.5", "0.50"]])
+def test_a_class_with_a_comma_is_answered_as_it_is_spelled(desk, classes):
+    desk.make(classes, SECTION_IDS)
+    desk.run("sheet --budget 40 -o audit.csv")
+    rows = desk.answer("audit.csv")
+    offered = {choice.strip("[]"): choice for choice in next_sheet("result.csv").choices["answer"]}
+    assert (offered["0,5"], offered["0.5"]) == ("0,5", "[0.5]" if "0.50" in classes else "0.5")
+    desk.save("audit.csv", [row | {"answer": offered[row["answer"]]} for row in rows])
+    final = deliver("result.csv", "audit.csv").columns
+    label_of = dict(zip(final["item"], final["label"], strict=True))
+    assert [label_of[row["item"]] for row in rows] == [row["answer"] for row in rows]
+
+
 def test_one_number_pasted_among_a_workbooks_texts_is_refused(desk):
     desk.make(SECTIONS, SECTION_IDS)
     desk.run("sheet --budget 40 -o blank.xlsx")
