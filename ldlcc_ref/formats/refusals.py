@@ -234,8 +234,8 @@ def check_one_row_each(votes: Responses) -> None:
 
 def check_items_recur(votes: Responses, unused: Collection[str]) -> None:
     """An item `id` has several votes somewhere, or else no unused column looks more like items."""
-    items_recur = len(uses_of(votes.item)) < len(votes)
-    if items_recur or title_key(votes.layout.item[0]) not in ("id", "uid"):
+    may_number_rows = title_key(votes.layout.item[0]) in ("id", "uid")
+    if not may_number_rows or len(uses_of(votes.item)) < len(votes):
         return
     for title in unused:
         values = votes.at(title)
