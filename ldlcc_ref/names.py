@@ -48,6 +48,12 @@ def natural_order(names: Sequence[str]) -> list[int]:
     return sorted(numbers, key=keys.__getitem__) + sorted(words, key=keys.__getitem__)
 
 
+def in_order(names: Iterable[str]) -> list[str]:
+    """The `names`, sorted by `natural_order`."""
+    names = list(names)
+    return [names[position] for position in natural_order(names)]
+
+
 def _sort_key(name: str) -> Any:
     return float(name) if NUMBER.fullmatch(name) else _DIGITS.sub(_with_length, name.casefold())
 

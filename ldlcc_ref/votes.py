@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ldlcc_ref.names import code_names, natural_order
+from ldlcc_ref.names import code_names, in_order, natural_order
 from ldlcc_ref.paper.checks import Ints, Mask
 
 JOINS_BY_ID = "ldlcc_ref.label_items takes data frames and names, and joins them by item id"
@@ -253,8 +253,8 @@ def with_items(votes: Votes, names: Iterable[str]) -> Votes:
 
 def with_classes(votes: Votes, names: Iterable[str]) -> Votes:
     """The same votes, with any of `names` that is new added after the other classes."""
-    new = list(set(names).difference(votes.classes))
-    added = tuple(new[position] for position in natural_order(new))
+    new = set(names).difference(votes.classes)
+    added = tuple(in_order(new))
     return replace(votes, classes=votes.classes + added)
 
 

@@ -18,7 +18,7 @@ from ldlcc_ref.job.options import Options
 from ldlcc_ref.job.scores import SCORES, Scores, scorable, score, score_lines
 from ldlcc_ref.job.truth import class_indices, read_gold_files
 from ldlcc_ref.messages import counted, printable
-from ldlcc_ref.names import natural_order
+from ldlcc_ref.names import in_order
 from ldlcc_ref.paper.checks import Ints
 
 _MOST_SHARES = 50  # classes
@@ -28,8 +28,8 @@ def evaluate(options: Namespace) -> None:
     """Score a result against ground truth, beside what there was before it."""
     given = Options(None, gold_column=options.gold_column, **flags.reading_of(options))
     by_question = read_labels(options.result, classes=given.classes, encoding=options.encoding)
-    ids = list({item for labels in by_question.values() for item in labels.items})
-    items = Items(tuple(ids[position] for position in natural_order(ids)), options.item)
+    ids = {item for labels in by_question.values() for item in labels.items}
+    items = Items(tuple(in_order(ids)), options.item)
     classes = {question: labels.class_names for question, labels in by_question.items()}
     files = read_gold_files(options.gold, items, classes, given)
 

@@ -8,12 +8,13 @@ import numpy as np
 from ldlcc_ref.formats.classes import BLANK, NO, YES, Classes, spelling, usual_spellings
 from ldlcc_ref.formats.layouts import Word
 from ldlcc_ref.formats.limits import MAX_QUESTIONS
-from ldlcc_ref.formats.refusals import check_single_labels, in_order, remedy
+from ldlcc_ref.formats.refusals import check_single_labels, remedy
 from ldlcc_ref.formats.responses import Responses, filled_only, groups, plain_name, uses_of, varies
 from ldlcc_ref.formats.second_answers import are_many
 from ldlcc_ref.formats.table import Column
 from ldlcc_ref.formats.titles import Flags
 from ldlcc_ref.messages import listing, show
+from ldlcc_ref.names import in_order
 
 
 def check_one_question(responses: Responses, votes: Responses) -> None:

@@ -16,7 +16,7 @@ from ldlcc_ref.formats.responses import Responses, groups, joined, sets_by, uses
 from ldlcc_ref.formats.table import is_gap, opened, title_key
 from ldlcc_ref.formats.titles import Flags, fitting
 from ldlcc_ref.messages import flag, listing, printable, show
-from ldlcc_ref.names import NUMBER, natural_order
+from ldlcc_ref.names import NUMBER, in_order
 
 _MOST_LISTED = 60  # columns
 _FEW = 10  # different values, in a column that could hold classes
@@ -38,11 +38,6 @@ def remedy(name: str, value: str | Collection[str], before: str = "") -> str:
     """A flag with its value, after any that it needs, set off from the sentence around it."""
     own = flag(name, value if isinstance(value, str) else list(value))
     return f"`{before} {own}`" if before else f"`{own}`"
-
-
-def in_order(names: Collection[str]) -> list[str]:
-    names = list(names)
-    return [names[position] for position in natural_order(names)]
 
 
 def check_layout(paths: Paths, layout: Layout, flags: Flags) -> None:

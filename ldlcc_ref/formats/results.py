@@ -28,7 +28,7 @@ from ldlcc_ref.formats.table import (
 )
 from ldlcc_ref.formats.writing import input_paths
 from ldlcc_ref.messages import listing, show
-from ldlcc_ref.names import NUMBER, as_text, coded, natural_order, text_key
+from ldlcc_ref.names import NUMBER, as_text, coded, in_order, text_key
 from ldlcc_ref.paper.checks import Ints
 from ldlcc_ref.paper.labels import winning_labels
 
@@ -247,7 +247,7 @@ def _classes(table: Table, columns: Arrays, is_result: bool) -> tuple[str, ...]:
         raise ValueError(f"{cause}; title the column of classes 'label'")
     saved = set(map(as_saved, in_use))  # a spreadsheet makes TRUE of a label, but leaves `p_true`
     names = [name for name in named - {""} if name in in_use or as_saved(name) not in saved]
-    return tuple(names[position] for position in natural_order(names))
+    return tuple(in_order(names))
 
 
 def _tallied(tallies: Iterable[tuple[str, int]], known: Collection[str]) -> list[str]:

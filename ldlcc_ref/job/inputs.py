@@ -15,7 +15,7 @@ from ldlcc_ref.formats.joins import Items
 from ldlcc_ref.formats.votes import Originals, VoteFile, read_questions, read_votes
 from ldlcc_ref.job.options import READING, Options
 from ldlcc_ref.messages import counted, listing, show
-from ldlcc_ref.names import natural_order
+from ldlcc_ref.names import in_order
 from ldlcc_ref.paper.checks import Floats, Ints, Mask
 from ldlcc_ref.votes import Votes, with_classes, with_items, without_workers
 
@@ -98,8 +98,8 @@ def items_of(jobs: Mapping[str, Job]) -> Items:
     first, *others = jobs.values()
     names = first.items
     if any(job.items != names for job in others):
-        everything = list(set(names).union(*(job.items for job in others)))
-        names = tuple(everything[position] for position in natural_order(everything))
+        everything = set(names).union(*(job.items for job in others))
+        names = tuple(in_order(everything))
     if first.file is None:
         return Items(names)
     return Items(names, first.file.item_column, first.file.row_items)
